@@ -86,8 +86,13 @@ Convention convention_of(const Function& function) {
   return result;
 }
 
+// Equal requests get the same type: the linker will not match two of ours with one of nvcc's.
 StructType* named_struct(LLVMContext& context, ArrayRef<Type*> fields, StringRef name) {
-  return StructType::create(context, fields, ("struct." + name).str());
+  for (std::string full = ("struct." + name).str();; full += ".nvcc") {
+    StructType* known = StructType::getTypeByName(context, full);
+    if (known == nullptr) return StructType::create(context, fields, full);
+    if (!known->isPacked() && known->elements() == fields) return known;
+  }
 }
 
 // nvcc has only unpacked, named structs, and it spells their tail padding as single bytes.

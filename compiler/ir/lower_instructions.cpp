@@ -1,5 +1,6 @@
 // Lowers the instructions and variables that libNVVM lacks, and refuses those that a GPU lacks.
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Demangle/Demangle.h>
 
 #include "lowering.hpp"
 
@@ -31,9 +32,10 @@ void check_type(const Place& place, const Type* type) {
 }
 
 void check_instruction(const Instruction& instruction) {
-  if (isa<InvokeInst>(instruction) || instruction.isEHPad() || isa<ResumeInst>(instruction)) {
-    throw error_at(instruction, fmt::format("{} needs exception handling, which a GPU lacks",
-                                            instruction.getOpcodeName()));
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  const StringRef callee = call != nullptr ? call->getCalledOperand()->getName() : "";
+  if (is_contained({"__cxa_throw", "__cxa_rethrow", "_Unwind_RaiseException"}, callee)) {
+    throw error_at(instruction, callee.str() + " throws an exception, which a GPU cannot do");
   }
   if (isa<IndirectBrInst, CallBrInst>(instruction)) {
     throw error_at(instruction, fmt::format("{} is not supported", instruction.getOpcodeName()));
@@ -142,6 +144,22 @@ void lower_freeze(Instruction& freeze, BackEnd& back_end) {
 }
 
 }  // namespace
+
+void remove_unwinding(Module& module) {
+  run_passes(module, "function(lower-invoke,unreachableblockelim)");
+  for (Function& function : module) {
+    if (function.hasPersonalityFn()) function.setPersonalityFn(nullptr);
+    if (!function.isDeclaration() || !function.doesNotReturn()) continue;
+    // Rust leaves the functions that report a panic to its precompiled `core` library.
+    const std::string name = demangle(function.getName());
+    if (!name.starts_with("core::") && name != "abort") continue;
+    function.setLinkage(GlobalValue::InternalLinkage);
+    Builder builder(BasicBlock::Create(module.getContext(), "", &function));
+    call_by_name(builder, "llvm.trap", builder.getVoidTy(), {});
+    builder.CreateUnreachable();
+  }
+  run_passes(module, "globaldce");
+}
 
 void refuse_unsupported(Module& module) {
   for (const GlobalIFunc& function : module.ifuncs()) {

@@ -33,7 +33,7 @@ bool is_native(const CallInst& call) {
            is_contained({"tid", "ntid", "ctaid", "nctaid", "warpsize", "laneid"},
                         name.split('.').first);
   }
-  if (name == "fma" || name == "sqrt") {
+  if (name == "fma") {
     const Type* type = call.getType();
     return type->isFloatTy() || type->isDoubleTy() || type->isHalfTy();
   }

@@ -116,8 +116,6 @@ void lower_math_intrinsics(Module& module) {
     // These are exact bit operations or single instructions on 16-bit types: the back end's job.
     const bool narrow = call->getType()->getScalarType()->is16bitFPTy();
     if (narrow && is_contained({"fabs", "copysign", "minnum", "maxnum"}, name)) continue;
-    // libNVVM applies -prec-sqrt to this one at link time.
-    if (name == "sqrt" && (call->getType()->isFloatTy() || call->getType()->isDoubleTy())) continue;
     replace_with_libdevice(*call, *stem, SmallVector<Value*>(call->args()));
   }
 }

@@ -9,7 +9,10 @@ namespace kernpack::ir {
 // Answers __nvvm_reflect and removes the branches that are for other targets or options.
 void fold_target_queries(llvm::Module& module, const Target& target, const Options& options);
 
-// Rejects what no GPU code can do: exceptions, thread-local data, long double and the like.
+// Nothing unwinds on a GPU: clean-up paths go, and Rust's panics become traps.
+void remove_unwinding(llvm::Module& module);
+
+// Rejects what no GPU code can do: throwing, thread-local data, long double and the like.
 void refuse_unsupported(llvm::Module& module);
 
 // Moves variables of the generic address space, as Rust and Numba make them, to global memory.

@@ -250,8 +250,9 @@ std::string MetadataTable::finish() {
         "isOptimized: {}, emissionKind: {}, globals: !{{{}}})",
         file, level_ != DebugLevel::full,
         level_ == DebugLevel::full ? "FullDebug" : "DebugDirectivesOnly", join(variables_, ", "));
+    // The flag must merge as nvcc's does, or the two cannot be linked.
     result = fmt::format("!llvm.dbg.cu = !{{{}}}\n!llvm.module.flags = !{{{}}}\n", unit(),
-                         add(R"(!{i32 2, !"Debug Info Version", i32 3})"));
+                         add(R"(!{i32 1, !"Debug Info Version", i32 3})"));
   }
   for (std::size_t i = 0; i < texts_.size(); ++i) result += fmt::format("!{} = {}\n", i, texts_[i]);
   return result;

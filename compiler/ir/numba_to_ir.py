@@ -160,6 +160,25 @@ def define_half_pointer() -> Any:
     return HalfPointer("half*")
 
 
+def declare_void_as_void() -> None:
+    """Numba's C convention has a void function return a pointer, unlike the C++ that defines it."""
+    from llvmlite import ir
+    from numba.cuda import types
+    from numba.cuda.core.callconv import CUDACABICallConv
+
+    result_type, call = CUDACABICallConv.get_return_type, CUDACABICallConv.call_function
+
+    def get_return_type(self: Any, result: Any) -> Any:
+        return ir.VoidType() if result == types.void else result_type(self, result)
+
+    def call_function(self: Any, builder: Any, callee: Any, result: Any, *rest: Any) -> Any:
+        status, value = call(self, builder, callee, result, *rest)
+        return status, self.context.get_dummy_value() if result == types.void else value
+
+    CUDACABICallConv.get_return_type = get_return_type
+    CUDACABICallConv.call_function = call_function
+
+
 class Numba:
     """numba-cuda, set up to compile for one architecture."""
 
@@ -178,6 +197,7 @@ class Numba:
         self.options = options
         self.capability = divmod(options.arch, 10)
         self.half_pointer = define_half_pointer()
+        declare_void_as_void()
         # A call to another @cuda.jit function asks the present GPU what to compile it for.
         device = SimpleNamespace(compute_capability=self.capability)
         dispatcher.get_current_device = lambda: device

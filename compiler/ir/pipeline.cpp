@@ -18,7 +18,7 @@ namespace {
 using namespace llvm;
 
 Dialect dialect_for(const Request& request, const Nvvm& nvvm) {
-  Dialect dialect{.typed_byval = request.target.number >= 100, .version = nvvm.ir_version()};
+  Dialect dialect{.is_modern = request.target.number >= 100, .version = nvvm.ir_version()};
   if (request.options.lineinfo) dialect.debug = DebugLevel::lines;
   if (request.options.debug) dialect.debug = DebugLevel::full;
   return dialect;
@@ -37,6 +37,7 @@ int ptx_version(const Module& module, const Dialect& dialect, const Nvvm& nvvm) 
 void lower(Module& module, const Request& request, int ptx_version) {
   BackEnd back_end(request.target, request.options, ptx_version);
   fold_target_queries(module, request.target, request.options);
+  remove_unwinding(module);
   refuse_unsupported(module);
   place_variables(module);
   lower_atomics(module, request.target);

@@ -189,6 +189,31 @@ void normalise(const std::string& source, Module& module) {
   appendToCompilerUsed(module, definitions);
 }
 
+// Optimisers turn comparisons of slices into calls to these, and a GPU has no C library.
+constexpr const char* byte_comparison = R"(
+  define linkonce_odr i32 @{}(ptr %left, ptr %right, i64 %size) nounwind {{
+  entry:
+    br label %check
+  check:
+    %index = phi i64 [0, %entry], [%next, %compare]
+    %at_end = icmp eq i64 %index, %size
+    br i1 %at_end, label %done, label %compare
+  compare:
+    %left_address = getelementptr i8, ptr %left, i64 %index
+    %right_address = getelementptr i8, ptr %right, i64 %index
+    %left_byte = load i8, ptr %left_address
+    %right_byte = load i8, ptr %right_address
+    %left_value = zext i8 %left_byte to i32
+    %right_value = zext i8 %right_byte to i32
+    %difference = sub i32 %left_value, %right_value
+    %next = add i64 %index, 1
+    %same = icmp eq i32 %difference, 0
+    br i1 %same, label %check, label %done
+  done:
+    %result = phi i32 [0, %check], [%difference, %compare]
+    ret i32 %result
+  }})";
+
 class CollectErrors : public DiagnosticHandler {
  public:
   explicit CollectErrors(std::string& text) : stream_(text) {}
@@ -236,6 +261,12 @@ Sources read_sources(const Request& request, LLVMContext& context) {
       link_into(sources.module, input, std::move(text), context);
     }
     sources.dependencies = std::move(output.dependencies);
+  }
+  for (const char* name : {"memcmp", "bcmp"}) {
+    const Function* wanted = sources.module->getFunction(name);
+    if (wanted == nullptr || !wanted->isDeclaration()) continue;
+    link_into(sources.module, source_of(*wanted), fmt::format(byte_comparison, name), context);
+    sources.module->getFunction(name)->setLinkage(GlobalValue::InternalLinkage);
   }
   erase_used_lists(*sources.module);
   sources.module->setModuleIdentifier(join(request.inputs, ", "));

@@ -166,7 +166,7 @@ class Writer {
   std::string parameter(Type* type, AttributeSet attributes) {
     std::string text = spelling_.parameter_type(type, attributes);
     if (Type* pointee = attributes.getByValType()) {
-      text += dialect_.typed_byval ? " byval(" + spelling_.type(pointee) + ")" : " byval";
+      text += dialect_.is_modern ? " byval(" + spelling_.type(pointee) + ")" : " byval";
     }
     text += attribute_list(attributes, {Attribute::ZExt, Attribute::SExt});
     if (!type->isPointerTy()) return text;
@@ -384,6 +384,8 @@ class Writer {
     for (const DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange())) {
       const auto expression = MetadataTable::expression(*record.getExpression());
       if (!expression || record.hasArgList() || record.isKillLocation()) continue;
+      // ptxas crashes on the location lists that the modern compiler makes of these.
+      if (dialect_.is_modern && !record.isDbgDeclare()) continue;
       const Value* value = record.getVariableLocationOp(0);
       std::string location = typed(value);
       // The back end finds a variable's frame slot only through the alloca itself.

@@ -14,7 +14,7 @@ inline constexpr const char* nvvm_layout =
 enum class DebugLevel { none, lines, full };
 
 struct Dialect {
-  bool typed_byval = false;  // from sm_100 on, libNVVM wants byval(T) where it wanted byval
+  bool is_modern = false;  // from sm_100 on, libNVVM is built on a recent LLVM
   DebugLevel debug = DebugLevel::none;
   std::array<int, 4> version{};  // the operands of !nvvmir.version
 };
