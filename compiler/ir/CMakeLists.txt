@@ -54,6 +54,8 @@ endif()
 target_link_libraries(kernpack-ir PRIVATE
   LLVM fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_precompile_headers(kernpack-ir PRIVATE llvm.hpp)
+# clang-tidy reads these commands, and must pass over GCC's precompiled header.
+target_compile_options(kernpack-ir PRIVATE -Wno-ignored-gch)
 set_source_files_properties(errors.cpp main.cpp nvvm.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 set_target_properties(kernpack-ir PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS kernpack-ir RUNTIME DESTINATION bin)

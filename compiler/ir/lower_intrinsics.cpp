@@ -67,6 +67,22 @@ bool returns_its_operand(StringRef name) {
                       name);
 }
 
+// The back end would call a library for 128 bits, where libNVVM has the plain conversion.
+Value* saturate_to_wide_integer(Builder& builder, Value* real, Type* type, bool is_signed) {
+  Value* value = builder.CreateFPExt(real, builder.getDoubleTy());
+  const unsigned bits = type->getIntegerBitWidth();
+  const double limit = std::ldexp(1.0, static_cast<int>(is_signed ? bits - 1 : bits));
+  const auto bound = [&](double number) { return ConstantFP::get(value->getType(), number); };
+  const APInt least = is_signed ? APInt::getSignedMinValue(bits) : APInt::getZero(bits);
+  Value* result = is_signed ? builder.CreateFPToSI(value, type) : builder.CreateFPToUI(value, type);
+  result = builder.CreateSelect(builder.CreateFCmpOLE(value, bound(is_signed ? -limit : 0)),
+                                builder.getInt(least), result);
+  result = builder.CreateSelect(builder.CreateFCmpOGE(value, bound(limit)), builder.getInt(~least),
+                                result);
+  return builder.CreateSelect(builder.CreateFCmpUNO(value, value), builder.getIntN(bits, 0),
+                              result);
+}
+
 // Intrinsics that are common in index arithmetic become IR that libNVVM can reason about.
 Value* as_plain_ir(Builder& builder, CallInst& call) {
   const auto operand = [&](unsigned index) { return call.getArgOperand(index); };
@@ -102,6 +118,11 @@ Value* as_plain_ir(Builder& builder, CallInst& call) {
       return builder.CreateMemSet(operand(0), operand(1), operand(2), fill.getDestAlign(),
                                   fill.isVolatile());
     }
+    case Intrinsic::fptosi_sat:
+    case Intrinsic::fptoui_sat:
+      if (!call.getType()->isIntegerTy(128)) return nullptr;
+      return saturate_to_wide_integer(builder, operand(0), call.getType(),
+                                      call.getIntrinsicID() == Intrinsic::fptosi_sat);
     case Intrinsic::ubsantrap:
       return call_by_name(builder, "llvm.trap", builder.getVoidTy(), {});
     default:

@@ -89,7 +89,11 @@ def parse_type(text: str) -> CType:
     """Parses a type and an optional name. A reference is passed as a pointer, so it is one."""
     tokens = re.findall(r"\w+|\S", re.sub(r"(::)?(cuda::)?\bstd::|^\s*::", "", text))
     tokens = [token for token in tokens if token not in QUALIFIERS]
-    if len(tokens) > 1 and tokens[-1].isidentifier() and tokens[-1] not in {*INTEGER_WORDS, *SCALARS}:
+    if (
+        len(tokens) > 1
+        and tokens[-1].isidentifier()
+        and tokens[-1] not in {*INTEGER_WORDS, *SCALARS}
+    ):
         tokens.pop()
     declarator = "".join(token for token in tokens if token in "*&")
     words = tokens[: len(tokens) - len(declarator)]
@@ -113,16 +117,20 @@ def parse_signature(text: str) -> tuple[CType, list[CType]]:
     return parse_type(match[1]), parameters
 
 
+def load_module(name: str) -> Any:
+    """Untyped, since numba-cuda replaces the `numba.cuda` that Numba's type stubs describe."""
+    return importlib.import_module(name)
+
+
 def define_half_pointer() -> Any:
     """A pointer whose elements are stored as half and read and written as float32.
 
     numba-cuda computes with float16 by calling C++ that it compiles at launch time.
     """
-    from llvmlite import ir
-    from numba.cuda import extending, models, types
+    ir, types = load_module("llvmlite.ir"), load_module("numba.cuda.types")
+    extending, models = load_module("numba.cuda.extending"), load_module("numba.cuda.models")
 
-    class HalfPointer(types.Type):  # type: ignore[misc]
-        pass
+    half_pointer = type("HalfPointer", (types.Type,), {})
 
     def make_model(manager: Any, numba_type: Any) -> Any:
         return models.PrimitiveModel(manager, numba_type, ir.HalfType().as_pointer())
@@ -145,28 +153,26 @@ def define_half_pointer() -> Any:
     load_half, store_half = extending.intrinsic(load), extending.intrinsic(store)
 
     def get_item(pointer, index):  # type: ignore[no-untyped-def]  # Numba compares annotations
-        if isinstance(pointer, HalfPointer):
+        if isinstance(pointer, half_pointer):
             return lambda pointer, index: load_half(pointer, index)
         return None
 
     def set_item(pointer, index, value):  # type: ignore[no-untyped-def]
-        if isinstance(pointer, HalfPointer):
+        if isinstance(pointer, half_pointer):
             return lambda pointer, index, value: store_half(pointer, index, value)
         return None
 
-    models.register_model(HalfPointer)(make_model)
+    models.register_model(half_pointer)(make_model)
     extending.overload(operator.getitem)(get_item)
     extending.overload(operator.setitem)(set_item)
-    return HalfPointer("half*")
+    return half_pointer("half*")
 
 
 def declare_void_as_void() -> None:
     """Numba's C convention has a void function return a pointer, unlike the C++ that defines it."""
-    from llvmlite import ir
-    from numba.cuda import types
-    from numba.cuda.core.callconv import CUDACABICallConv
-
-    result_type, call = CUDACABICallConv.get_return_type, CUDACABICallConv.call_function
+    ir, types = load_module("llvmlite.ir"), load_module("numba.cuda.types")
+    convention = load_module("numba.cuda.core.callconv").CUDACABICallConv
+    result_type, call = convention.get_return_type, convention.call_function
 
     def get_return_type(self: Any, result: Any) -> Any:
         return ir.VoidType() if result == types.void else result_type(self, result)
@@ -175,8 +181,8 @@ def declare_void_as_void() -> None:
         status, value = call(self, builder, callee, result, *rest)
         return status, self.context.get_dummy_value() if result == types.void else value
 
-    CUDACABICallConv.get_return_type = get_return_type
-    CUDACABICallConv.call_function = call_function
+    convention.get_return_type = get_return_type
+    convention.call_function = call_function
 
 
 class Numba:
@@ -190,17 +196,15 @@ class Numba:
                 f"Python sources need numba-cuda; install it with "
                 f"`{sys.executable} -m pip install numba-cuda`"
             )
-        from numba.cuda import compiler, dispatcher, types
-
-        self.compiler = compiler
-        self.types = types
+        self.compiler = load_module("numba.cuda.compiler")
+        self.types = load_module("numba.cuda.types")
         self.options = options
         self.capability = divmod(options.arch, 10)
         self.half_pointer = define_half_pointer()
         declare_void_as_void()
         # A call to another @cuda.jit function asks the present GPU what to compile it for.
         device = SimpleNamespace(compute_capability=self.capability)
-        dispatcher.get_current_device = lambda: device
+        load_module("numba.cuda.dispatcher").get_current_device = lambda: device
 
     def type_of(self, c_type: CType) -> Any:
         if c_type.is_half:
@@ -320,7 +324,9 @@ def compile_source(options: argparse.Namespace) -> None:
         texts.append(entry_point(name, compiled.fndesc.llvm_func_name, result, parameters))
         texts += [text for text in compiled.library.llvm_strs if text not in texts]
     for index, text in enumerate(texts):
-        (options.output / (f"module.{index}.ll" if index else "module.ll")).write_text(text, "utf-8")
+        (options.output / (f"module.{index}.ll" if index else "module.ll")).write_text(
+            text, "utf-8"
+        )
     files = (vars(loaded).get("__file__") for loaded in list(sys.modules.values()) if loaded)
     imported = {os.path.abspath(f) for f in files if isinstance(f, str) and is_project_file(f)}
     listed = [options.source, *sorted(imported - {str(source)})]
@@ -358,7 +364,7 @@ def main() -> int:
     warnings.filterwarnings("ignore", module="numba")
     try:
         compile_source(options)
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - the user's code may raise anything
         (options.output / "error").write_text("\n".join(describe(error, options.source)), "utf-8")
         return 1
     return 0

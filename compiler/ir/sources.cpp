@@ -260,6 +260,10 @@ Sources read_sources(const Request& request, LLVMContext& context) {
     for (std::string& text : output.modules) {
       link_into(sources.module, input, std::move(text), context);
     }
+    // Python cannot define device variables; these are Numba's own bookkeeping.
+    for (GlobalVariable& variable : sources.module->globals()) {
+      if (variable.hasCommonLinkage()) variable.setLinkage(GlobalValue::InternalLinkage);
+    }
     sources.dependencies = std::move(output.dependencies);
   }
   for (const char* name : {"memcmp", "bcmp"}) {

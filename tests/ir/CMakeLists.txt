@@ -61,7 +61,7 @@ target_link_libraries(ir_tests PRIVATE GTest::gmock GTest::gtest_main fmt::fmt-h
   nlohmann_json::nlohmann_json "${KERNPACK_TEST_NVJITLINK}" ${CMAKE_DL_LIBS})
 target_precompile_headers(ir_tests PRIVATE <fmt/format.h> <gmock/gmock.h>)
 # The time goes to the programs that these tests run; optimising them would only slow the build.
-target_compile_options(ir_tests PRIVATE -O0)
+target_compile_options(ir_tests PRIVATE -O0 -Wno-ignored-gch)
 target_compile_definitions(ir_tests PRIVATE
   KERNPACK_IR="$<TARGET_FILE:kernpack-ir>"
   KERNPACK_NVCC="${KERNPACK_NVCC}"

@@ -62,9 +62,12 @@ class Module {
   void launch(const std::string& kernel, std::vector<void*> arguments) const {
     CUfunction function = nullptr;
     check(DRIVER(cuModuleGetFunction)(&function, module_, kernel.c_str()));
-    check(DRIVER(cuLaunchKernel)(function, 2, 1, 1, 64, 1, 1, 256, nullptr, arguments.data(),
-                                 nullptr));
-    check(DRIVER(cuCtxSynchronize)());
+    CUlaunchAttribute cluster{.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION};
+    cluster.value.clusterDim = {2, 1, 1};
+    const unsigned attribute_count = kernel == "clusters" ? 1 : 0;
+    const CUlaunchConfig config{2, 1, 1, 64, 1, 1, 256, nullptr, &cluster, attribute_count};
+    check(DRIVER(cuLaunchKernelEx)(&config, function, arguments.data(), nullptr));
+    ASSERT_EQ(DRIVER(cuCtxSynchronize)(), CUDA_SUCCESS) << kernel;
   }
 
   // Launches kernel(in, out), or with `only_output` kernel(out), and returns what it wrote.
@@ -144,6 +147,7 @@ class Gpu : public testing::Test {
         cubin(stem + "_nvcc", [&] { return link({read_file(corpus_file(stem + ".ptx"))}, "90"); });
     if (!has_gpu) GTEST_SKIP() << "stored the cubins";
     for (const std::string& kernel : kernels) {
+      SCOPED_TRACE(kernel);
       const Words expected = Module(theirs).output_of(kernel);
       EXPECT_THAT(expected, testing::Contains(Not(0))) << kernel;
       for (const auto& [route, image] : ours) {
@@ -208,6 +212,9 @@ struct Rule {
 const std::vector<Rule>& rules() {
   const std::string nan = "0x7FF8000000000000";
   const auto is_nan = [](const std::string& call) { return call + "\n%r = fcmp uno float %t, %t"; };
+  const auto high_word = [](const std::string& call) {
+    return call + "\n%h = lshr i128 %t, 96\n%r = trunc i128 %h to i32";
+  };
   static const std::vector<Rule> all = {
       {"float", nan, "1.0", is_nan("%t = call float @llvm.maximum.f32(float %a, float %b)"), "i1",
        1},
@@ -219,6 +226,12 @@ const std::vector<Rule>& rules() {
       {"double", nan, "0.0", "%r = call i32 @llvm.fptosi.sat.i32.f64(double %a)", "i32", 0},
       {"float", "300.0", "0.0", "%r = call i8 @llvm.fptosi.sat.i8.f32(float %a)", "i8", 127},
       {"float", "-5.0", "0.0", "%r = call i16 @llvm.fptoui.sat.i16.f32(float %a)", "i16", 0},
+      {"double", "1.0e300", "0.0", high_word("%t = call i128 @llvm.fptosi.sat.i128.f64(double %a)"),
+       "i32", 0x7fffffff},
+      {"float", "-1.0", "0.0", high_word("%t = call i128 @llvm.fptoui.sat.i128.f32(float %a)"),
+       "i32", 0},
+      {"float", nan, "0.0", high_word("%t = call i128 @llvm.fptosi.sat.i128.f32(float %a)"), "i32",
+       0},
       {"float", "0.0", "0.0", "%r = fneg float %a", "float", 0x80000000},
       {"float", "0x41E0000000000000", "3.0", "%r = frem float %a, %b", "float", 0x40000000},
       {"float", "2.5", "0.0", "%r = call float @llvm.round.f32(float %a)", "float", 0x40400000},

@@ -97,6 +97,15 @@ TEST(Roots, KernelsKeepTheirParametersAndLaunchAttributes) {
   }
 }
 
+TEST(Roots, KernelsKeepTheirClusterAndBlockShapes) {
+  const std::string path = write_file("a.ll", R"(
+    define ptx_kernel void @k() "nvvm.cluster_dim"="2,1,1" "nvvm.reqntid"="64" { ret void })");
+  for (const char* arch : {"90", "120"}) {
+    EXPECT_THAT(link_to_ptx({compile({path, "--kernel", "k"}, arch).ltoir}, arch),
+                testing::AllOf(HasSubstr(".reqnctapercluster 2, 1, 1"), HasSubstr(".reqntid 64")));
+  }
+}
+
 TEST(CallingConvention, AnExportedFunctionInlinesIntoAnNvccKernel) {
   const Outcome outcome = compile({write_file("a.ll", R"(
     define void @f(ptr sret({float, i32}) %out, i1 %flag, half %h, <4 x float> %v, ptr addrspace(1) %p) {

@@ -142,6 +142,8 @@ const std::vector<Case> intrinsics = {
      " 42;"},
     {"MaximumPropagatesNan", call("float", "maximum.f32", 2), "max.NaN.f32", "", {"80", "120"}},
     {"SaturatingVectors", call("<4 x i8>", "sadd.sat.v4i8", 2), "st.global"},
+    {"WideSaturatingConversions",
+     on("float", "call i128 @llvm.fptosi.sat.i128.f32(float %a)", "i128"), "setp"},
     {"WideBitCounts", call("i128", "ctpop.i128"), "popc.b64.*popc.b64"},
     {"Reductions", on("<4 x i32>", "call i32 @llvm.vector.reduce.smax.v4i32(<4 x i32> %a)", "i32"),
      "max.s32"},

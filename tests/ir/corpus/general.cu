@@ -96,7 +96,7 @@ KERNEL(arithmetic) {
   row.put(__ldg(in + thread()) / (b % 1000 + 1));
   row.put_wide((static_cast<unsigned __int128>(a) << 70) / (b | 1));
   row.put_real(fmaf(x, x, -x));
-  row.put_real(sqrtf(fabsf(x)));
+  row.put_real(__fsqrt_rn(fabsf(x)));  // clang's own sqrtf is approximate, and nvcc's is not
   row.put_real(x / 3.0f);
   row.put_real(floorf(x) + rintf(x) + truncf(x) + roundf(x));
   row.put_real(fmodf(x, 1.75f));

@@ -37,7 +37,8 @@ KERNEL(asynchronous_copies) {
   out[thread()] = tile[63 - threadIdx.x];
 }
 
-extern "C" __global__ void __cluster_dims__(2, 1, 1) clusters(const unsigned* in, unsigned* out) {
+// Launched as one cluster: clang 22 leaves __cluster_dims__ out of its IR.
+KERNEL(clusters) {
   __shared__ unsigned tile[64];
   tile[threadIdx.x] = in[thread()];
 #ifdef __clang__
