@@ -46,7 +46,8 @@ add_executable(kernpack-ir
 target_include_directories(kernpack-ir PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 # Older toolkits keep nvvm.h beside libNVVM.
 target_include_directories(kernpack-ir SYSTEM PRIVATE
-  ${LLVM_INCLUDE_DIRS} "${KERNPACK_CUDA_INCLUDE_DIR}" "${KERNPACK_CUDA_INCLUDE_DIR}/../nvvm/include")
+  ${LLVM_INCLUDE_DIRS} "${KERNPACK_CUDA_INCLUDE_DIR}"
+  "${KERNPACK_CUDA_INCLUDE_DIR}/../nvvm/include")
 if(NOT LLVM_ENABLE_RTTI)
   set_source_files_properties(sources.cpp inline_ptx.cpp PROPERTIES
     COMPILE_OPTIONS -fno-rtti SKIP_PRECOMPILE_HEADERS ON)

@@ -1,6 +1,7 @@
 // Lowers the instructions and variables that libNVVM lacks, and refuses those that a GPU lacks.
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include "lowering.hpp"
 
@@ -146,8 +147,9 @@ void lower_freeze(Instruction& freeze, BackEnd& back_end) {
 }  // namespace
 
 void remove_unwinding(Module& module) {
-  run_passes(module, "function(lower-invoke,unreachableblockelim)");
+  run_passes(module, "function(lower-invoke)");
   for (Function& function : module) {
+    if (!function.isDeclaration()) EliminateUnreachableBlocks(function);
     if (function.hasPersonalityFn()) function.setPersonalityFn(nullptr);
     if (!function.isDeclaration() || !function.doesNotReturn()) continue;
     // Rust leaves the functions that report a panic to its precompiled `core` library.

@@ -293,7 +293,8 @@ def find_function(module: ModuleType, name: str, parameter_count: int) -> Any:
     code = getattr(functions[name], "py_func", functions[name]).__code__
     if code.co_argcount != parameter_count:
         raise SourceError(
-            f"'{name}' takes {code.co_argcount} parameters, but its signature has {parameter_count}",
+            f"'{name}' takes {code.co_argcount} parameters, "
+            f"but its signature has {parameter_count}",
             f"{code.co_filename}:{code.co_firstlineno}",
         )
     return functions[name]
@@ -322,7 +323,11 @@ def compile_source(options: argparse.Namespace) -> None:
                 "and `link=` do; compute in float32, and call C++ through a slot"
             )
         texts.append(entry_point(name, compiled.fndesc.llvm_func_name, result, parameters))
-        texts += [text for text in compiled.library.llvm_strs if text not in texts]
+        # Numba only declares the atomics that LLVM 7 lacks, until this defines them.
+        modules = map(
+            load_module("numba.cuda.cudadrv.nvvm").llvm_replace, compiled.library.llvm_strs
+        )
+        texts += sorted(set(modules) - set(texts))
     for index, text in enumerate(texts):
         (options.output / (f"module.{index}.ll" if index else "module.ll")).write_text(
             text, "utf-8"

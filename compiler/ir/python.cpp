@@ -65,6 +65,8 @@ PythonOutput compile_python(const Request& request) {
   const std::vector<std::string> arguments = script_arguments(request, folder);
   std::vector<StringRef> command = {*python};
   command.insert(command.end(), arguments.begin(), arguments.end());
+  // Numba names constants by their hashes, which must not differ from one build to the next.
+  setenv("PYTHONHASHSEED", "0", 1);
   const int status = sys::ExecuteAndWait(*python, command);
 
   if (sys::fs::exists(folder.file("error"))) {

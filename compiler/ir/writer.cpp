@@ -381,7 +381,7 @@ class Writer {
   }
 
   void write_variable_records(const Instruction& instruction) {
-    for (const DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange())) {
+    for (DbgVariableRecord& record : filterDbgVars(instruction.getDbgRecordRange())) {
       const auto expression = MetadataTable::expression(*record.getExpression());
       if (!expression || record.hasArgList() || record.isKillLocation()) continue;
       // ptxas crashes on the location lists that the modern compiler makes of these.

@@ -1,6 +1,7 @@
 # Tests of kernpack-ir. They run the program, and link what it writes with nvJitLink.
 if(NOT TARGET kernpack-ir)
-  add_test(NAME ir.needs_llvm COMMAND "${CMAKE_COMMAND}" -E echo "skipped: kernpack-ir is not built")
+  add_test(NAME ir.needs_llvm
+    COMMAND "${CMAKE_COMMAND}" -E echo "skipped: kernpack-ir is not built")
   set_tests_properties(ir.needs_llvm PROPERTIES SKIP_REGULAR_EXPRESSION skipped)
   return()
 endif()
@@ -26,7 +27,8 @@ file(MAKE_DIRECTORY "${corpus}")
 set(corpus_outputs)
 macro(compile_corpus output source)
   add_custom_command(OUTPUT "${corpus}/${output}" DEPENDS corpus/${source}
-    COMMAND ${ARGN} "${CMAKE_CURRENT_SOURCE_DIR}/corpus/${source}" -o "${corpus}/${output}" VERBATIM)
+    COMMAND ${ARGN} "${CMAKE_CURRENT_SOURCE_DIR}/corpus/${source}" -o "${corpus}/${output}"
+    VERBATIM)
   list(APPEND corpus_outputs "${corpus}/${output}")
 endmacro()
 

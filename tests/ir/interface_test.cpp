@@ -108,7 +108,8 @@ TEST(Roots, KernelsKeepTheirClusterAndBlockShapes) {
 
 TEST(CallingConvention, AnExportedFunctionInlinesIntoAnNvccKernel) {
   const Outcome outcome = compile({write_file("a.ll", R"(
-    define void @f(ptr sret({float, i32}) %out, i1 %flag, half %h, <4 x float> %v, ptr addrspace(1) %p) {
+    define void @f(ptr sret({float, i32}) %out, i1 %flag, half %h, <4 x float> %v,
+                   ptr addrspace(1) %p) {
       %a = fpext half %h to float
       %b = extractelement <4 x float> %v, i32 3
       %c = select i1 %flag, float %a, float %b

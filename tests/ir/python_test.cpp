@@ -45,7 +45,9 @@ def metric(total, x, table, flip):
   const std::string kernel = nvcc_ltoir(R"(
     #include <cuda_fp16.h>
     extern "C" __device__ bool slot(float&, __half, const unsigned char*, bool);
-    __global__ void k(float* p, __half h, unsigned char* t, bool* b) { *b = slot(*p, h, t, *b); })");
+    __global__ void k(float* p, __half h, unsigned char* t, bool* b) {
+      *b = slot(*p, h, t, *b);
+    })");
   EXPECT_THAT(link_to_ptx({kernel, outcome.ltoir}, "90"),
               testing::AllOf(HasSubstr("sqrt.rn.f32"), Not(HasCall())));
 }
@@ -88,6 +90,22 @@ def checked(out, n):
                "--kernel", "checked", "--signature", "void(long long*, int)", "--debug"});
   EXPECT_THAT(outcome.ptx, testing::AllOf(HasSubstr("checked.py"), HasSubstr("trap;")));
   EXPECT_THAT(link(outcome.modules, "90", {"-g"}), HasSubstr(".debug_line"));
+}
+
+TEST_F(Python, NumbasOwnLibraryIsIncludedAndTheOutputIsReproducible) {
+  const Strings arguments = {write_file("peak.py", R"(
+from numba import cuda
+
+def peak(x):
+    most = cuda.shared.array(1, "float32")
+    cuda.atomic.max(most, 0, x)
+    print("peak", most[0])
+)"),
+                             "--kernel", "peak", "--signature", "void(float)"};
+  const Outcome outcome = compile(arguments);
+  EXPECT_THAT(outcome.prototypes, ElementsAre(testing::Key("peak"), testing::Key("vprintf")));
+  EXPECT_THAT(link({outcome.ptx}, "90"), IsCubin());
+  EXPECT_EQ(compile(arguments).ptx, outcome.ptx);
 }
 
 TEST_F(Python, ErrorsShowTheUsersFileAndLine) {
