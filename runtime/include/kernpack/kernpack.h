@@ -1,0 +1,112 @@
+/* The C interface of the kernpack runtime: packages and kernels by name.
+ *
+ * Every function may be called from any thread, also on a handle that other threads use, except
+ * that a handle must not be in use when it is released. A function that can fail returns
+ * KERNPACK_OK or an error code, and leaves its outputs alone on failure. */
+#ifndef KERNPACK_KERNPACK_H
+#define KERNPACK_KERNPACK_H
+
+#include <stddef.h>
+
+#ifndef KERNPACK_API
+#define KERNPACK_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum kernpack_status {
+  KERNPACK_OK = 0,
+  KERNPACK_INVALID_ARGUMENT = 1,
+  KERNPACK_BAD_PACKAGE = 2,
+  KERNPACK_NO_ROUTE = 3,
+  KERNPACK_LINK_FAILED = 4,
+  KERNPACK_LINK_FORBIDDEN = 5,
+  KERNPACK_COMPILE_FAILED = 6,
+  KERNPACK_MISSING_LIBRARY = 7,
+  KERNPACK_DRIVER_ERROR = 8,
+  KERNPACK_DEVICE_ERROR = 9,
+  KERNPACK_SYSTEM_ERROR = 10
+} kernpack_status;
+
+typedef struct kernpack_package kernpack_package;
+typedef struct kernpack_kernel kernpack_kernel;
+
+/* Integers and booleans are written out too: "256", "true". */
+typedef struct kernpack_axis_value {
+  const char* axis;
+  const char* value;
+} kernpack_axis_value;
+
+typedef enum kernpack_code_kind {
+  KERNPACK_CODE_SOURCE = 0,
+  KERNPACK_CODE_LTOIR = 1,
+  KERNPACK_CODE_PTX = 2,
+  KERNPACK_CODE_FATBIN = 3
+} kernpack_code_kind;
+
+/* Code for an open slot. It is copied. `function` is null if the code defines the slot itself. */
+typedef struct kernpack_slot_code {
+  const char* slot;
+  kernpack_code_kind kind;
+  const void* bytes;
+  size_t size;
+  const char* function;
+} kernpack_slot_code;
+
+/* Start from zeros and set `size` to sizeof(kernpack_launch_config), so that fields can be added.
+ * A zero y or z counts as 1. `stream` is a CUstream or cudaStream_t. */
+typedef struct kernpack_launch_config {
+  size_t size;
+  unsigned grid[3];
+  unsigned block[3];
+  unsigned cluster[3];
+  int cooperative;
+  size_t shared_memory;
+  void* stream;
+} kernpack_launch_config;
+
+/* The message of the calling thread's latest failure, valid until its next one. */
+KERNPACK_API const char* kernpack_last_error(void);
+
+KERNPACK_API kernpack_status kernpack_package_open(const char* path, kernpack_package** package);
+/* The bytes must outlive the package and its kernels. */
+KERNPACK_API kernpack_status kernpack_package_from_memory(const void* bytes, size_t size,
+                                                          kernpack_package** package);
+/* The package's kernels stay valid. Null is ignored. */
+KERNPACK_API void kernpack_package_release(kernpack_package* package);
+
+/* Checks the request. Nothing is linked until the kernel is used. */
+KERNPACK_API kernpack_status kernpack_package_kernel(const kernpack_package* package,
+                                                     const char* name,
+                                                     const kernpack_axis_value* values,
+                                                     size_t value_count,
+                                                     const kernpack_slot_code* slots,
+                                                     size_t slot_count, kernpack_kernel** kernel);
+/* Null is ignored. */
+KERNPACK_API void kernpack_kernel_release(kernpack_kernel* kernel);
+
+/* The rest act on the calling thread's device, as the members of kernpack::Kernel do. */
+
+/* `arguments` holds the address of each argument, and `sizes` its size. */
+KERNPACK_API kernpack_status kernpack_kernel_launch(const kernpack_kernel* kernel,
+                                                    const kernpack_launch_config* config,
+                                                    const void* const* arguments,
+                                                    const size_t* sizes, size_t count);
+KERNPACK_API kernpack_status kernpack_kernel_preload(const kernpack_kernel* kernel);
+KERNPACK_API kernpack_status kernpack_kernel_check(const kernpack_kernel* kernel, void* stream);
+/* Gives the CUkernel, valid until the kernel is released. */
+KERNPACK_API kernpack_status kernpack_kernel_handle(const kernpack_kernel* kernel, void** handle);
+KERNPACK_API kernpack_status kernpack_kernel_read_global(const kernpack_kernel* kernel,
+                                                         const char* name, void* to, size_t size,
+                                                         void* stream);
+KERNPACK_API kernpack_status kernpack_kernel_write_global(const kernpack_kernel* kernel,
+                                                          const char* name, const void* from,
+                                                          size_t size, void* stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,51 @@
+// The shape of a launch. Needs no CUDA header.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include <kernpack/version.hpp>
+
+struct CUstream_st;  // NOLINT(readability-identifier-naming): CUDA's name
+struct CUkern_st;    // NOLINT(readability-identifier-naming): CUDA's name
+
+namespace kernpack {
+inline namespace KERNPACK_ABI {
+
+/// A `cudaStream_t` or `CUstream`. Null is the legacy default stream.
+using Stream = CUstream_st*;
+
+/// Made from one to three integers of any type, or from a `dim3`.
+struct Dim3 {
+  long long x = 1;
+  long long y = 1;
+  long long z = 1;
+
+  constexpr Dim3() = default;
+
+  template <class X, class Y = int, class Z = int,
+            std::enable_if_t<
+                std::is_integral_v<X> && std::is_integral_v<Y> && std::is_integral_v<Z>, int> = 0>
+  constexpr Dim3(X width, Y height = 1, Z depth = 1)
+      : x(static_cast<long long>(width)),
+        y(static_cast<long long>(height)),
+        z(static_cast<long long>(depth)) {}
+
+  template <class Other, class = decltype(Other::z)>
+  constexpr Dim3(const Other& other) : Dim3(other.x, other.y, other.z) {}
+};
+
+struct LaunchConfig {
+  Dim3 grid = {};
+  Dim3 block = {};
+  /// Dynamic shared memory in bytes. More than 48 KB needs no further call.
+  std::size_t shared_memory = 0;
+  /// Belongs to the calling thread's device, as with `<<<>>>`.
+  Stream stream = nullptr;
+  /// Blocks in a cluster. Zero leaves it to the kernel.
+  Dim3 cluster = 0;
+  bool cooperative = false;
+};
+
+}  // namespace KERNPACK_ABI
+}  // namespace kernpack

@@ -1,0 +1,94 @@
+// What generated headers are made of. Programs use those headers, and name only `unset` from here.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <limits>
+#include <tuple>
+#include <type_traits>
+
+#include <kernpack/error.hpp>
+#include <kernpack/package.hpp>
+
+namespace kernpack {
+inline namespace KERNPACK_ABI {
+
+struct Unset {};
+/// The value for an axis that is not needed, because the caller's code fills its slot.
+inline constexpr Unset unset{};
+
+namespace detail {
+
+/// An axis value in a typed request: an integer itself, 0 or 1, or a label's position.
+using Word = std::int64_t;
+inline constexpr Word no_word = std::numeric_limits<Word>::min();
+
+/// A field for an axis that has a default.
+template <class T>
+struct Optional {
+  Word word = no_word;
+
+  constexpr Optional() = default;
+  constexpr Optional(Unset) {}
+  constexpr Optional(T value) : word(static_cast<Word>(value)) {}
+};
+
+/// A field for an axis without a default. `Message::omitted` holds the compile error.
+template <class T, class Message>
+struct Required {
+  Word word = no_word;
+
+  template <bool Given = false>
+  constexpr Required() {
+    Message::template omitted<Given>();
+  }
+  constexpr Required(Unset) {}
+  constexpr Required(T value) : word(static_cast<Word>(value)) {}
+};
+
+/// The rows of an axis that a launcher's template arguments fit.
+template <bool... Fits>
+struct Rows {
+  static constexpr int count = (0 + ... + (Fits ? 1 : 0));
+
+  static constexpr Word first() {
+    Word row = 0;
+    for (const bool fits : {Fits...}) {
+      if (fits) break;
+      ++row;
+    }
+    return row;
+  }
+
+  /// The row that a label field names, or else the default or only one.
+  static constexpr Word choose(Word label, Word default_row) {
+    constexpr bool fits[] = {Fits...};
+    if (label == no_word)
+      return default_row != no_word && fits[default_row] ? default_row : first();
+    if (label < 0 || label >= Word{sizeof...(Fits)} || !fits[label]) {
+      throw Error(ErrorCode::invalid_argument,
+                  "the label names a row whose variables differ from the template arguments");
+    }
+    return label;
+  }
+};
+
+template <std::size_t Index, class... Signatures>
+using Pick = std::tuple_element_t<Index, std::tuple<Signatures*...>>;
+
+/// These packages live as long as the process, so that static destructors may launch kernels.
+const Package& open_embedded(const void* bytes, std::size_t size, std::uint64_t fingerprint);
+/// Looks for the file near the program or library that holds `anchor`, then in `folders`.
+const Package& open_external(const char* file, const void* anchor,
+                             std::initializer_list<const char*> folders, std::uint64_t fingerprint);
+
+/// `words` has one value for each axis of the kernel. Takes no lock and allocates nothing once the
+/// combination has been seen.
+Kernel look_up(const Package& package, std::uint32_t kernel, const Word* words, std::size_t count);
+Kernel look_up(const Package& package, std::uint32_t kernel, const Word* words, std::size_t count,
+               const KernelOptions& options);
+
+}  // namespace detail
+}  // namespace KERNPACK_ABI
+}  // namespace kernpack

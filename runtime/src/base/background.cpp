@@ -1,0 +1,130 @@
+#include "base/background.hpp"
+
+#include <condition_variable>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "base/system.hpp"
+
+namespace kernpack::detail {
+namespace {
+
+struct State {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::deque<std::function<void()>> tasks;
+  unsigned workers = 0;
+  /// Threads inside an Activity.
+  unsigned active = 0;
+  bool forking = false;
+  bool exiting = false;
+};
+
+State* current = nullptr;
+thread_local unsigned depth = 0;
+
+/// Waits until no other thread is active.
+void wait_for_others(std::unique_lock<std::mutex>& lock) {
+  current->changed.wait(lock, [] { return current->active == (depth > 0 ? 1 : 0); });
+}
+
+void before_fork() {
+  std::unique_lock lock(current->mutex);
+  current->forking = true;
+  wait_for_others(lock);
+  lock.release();
+}
+
+void after_fork_in_parent() {
+  current->forking = false;
+  current->mutex.unlock();
+  current->changed.notify_all();
+}
+
+void after_fork_in_child() {
+  // The old state may record waiters that do not exist in the child.
+  current = new State;
+  current->active = depth > 0 ? 1 : 0;
+}
+
+void before_exit() {
+  if (current == nullptr) return;
+  std::unique_lock lock(current->mutex);
+  current->exiting = true;
+  wait_for_others(lock);
+}
+
+State& state() {
+  static const bool started = [] {
+    current = new State;
+    on_fork(before_fork, after_fork_in_parent, after_fork_in_child);
+    return std::atexit(before_exit) == 0;
+  }();
+  static_cast<void>(started);
+  return *current;
+}
+
+/// nvJitLink registers destructors in the middle of a link, and those run before any handler that
+/// was registered earlier. The exiting thread's thread-local destructors run before them all.
+struct ExitWatch {
+  ~ExitWatch() { before_exit(); }
+};
+
+bool watch_exit() noexcept {
+  if (!on_main_thread()) return false;
+  thread_local const ExitWatch watch;
+  return true;
+}
+
+[[maybe_unused]] const bool watching = watch_exit();
+
+void work() {
+  State& shared = state();
+  for (;;) {
+    const Activity activity;
+    std::unique_lock lock(shared.mutex);
+    if (shared.tasks.empty() || shared.exiting) {
+      --shared.workers;
+      return;
+    }
+    const auto task = std::move(shared.tasks.front());
+    shared.tasks.pop_front();
+    lock.unlock();
+    task();
+  }
+}
+
+}  // namespace
+
+Activity::Activity() {
+  if (depth++ > 0) return;
+  State& shared = state();
+  std::unique_lock lock(shared.mutex);
+  shared.changed.wait(lock, [&] { return !shared.forking; });
+  ++shared.active;
+}
+
+Activity::~Activity() {
+  if (--depth > 0) return;
+  const std::scoped_lock lock(state().mutex);
+  --state().active;
+  state().changed.notify_all();
+}
+
+void run_in_background(std::function<void()> task) {
+  State& shared = state();
+  std::unique_lock lock(shared.mutex);
+  if (shared.exiting) {
+    lock.unlock();
+    task();
+    return;
+  }
+  shared.tasks.push_back(std::move(task));
+  if (shared.workers >= usable_cores()) return;
+  std::thread(work).detach();
+  ++shared.workers;
+}
+
+}  // namespace kernpack::detail

@@ -1,0 +1,34 @@
+#include "base/hash.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace kernpack::detail {
+
+std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
+
+std::string hexadecimal(std::uint64_t value) {
+  std::string digits(16, '0');
+  for (size_t i = digits.size(); i-- > 0; value >>= 4U) digits[i] = "0123456789abcdef"[value & 15U];
+  return digits;
+}
+
+std::string Key::name() const { return hexadecimal(high) + hexadecimal(low); }
+
+KeyBuilder& KeyBuilder::add(std::string_view text) {
+  add(text.size());
+  bytes_ += text;
+  return *this;
+}
+
+KeyBuilder& KeyBuilder::add(std::uint64_t number) {
+  bytes_.append(reinterpret_cast<const char*>(&number), sizeof number);
+  return *this;
+}
+
+Key KeyBuilder::key() const {
+  const XXH128_hash_t hash = XXH3_128bits(bytes_.data(), bytes_.size());
+  return {.low = hash.low64, .high = hash.high64};
+}
+
+}  // namespace kernpack::detail

@@ -1,0 +1,93 @@
+#include "base/log.hpp"
+
+#include <nvtx3/nvToolsExt.h>
+
+#include <cstdio>
+#include <mutex>
+#include <set>
+
+#include "base/system.hpp"
+#include "base/text.hpp"
+
+namespace kernpack::detail {
+namespace {
+
+struct LogState {
+  std::mutex mutex;
+  std::function<void(LogLevel, std::string_view)> callback;
+  std::set<std::string> warned;
+  Counters counters;
+};
+
+/// Never destroyed, since static destructors may log.
+LogState& state() {
+  static auto* const instance = new LogState;
+  return *instance;
+}
+
+bool printed(LogLevel level) {
+  const std::string setting = environment("KERNPACK_LOG");
+  if (setting == "0" || setting == "off") return false;
+  if (setting.empty() || setting == "warning") return level == LogLevel::warning;
+  return setting == "debug" || level != LogLevel::debug;
+}
+
+nvtxDomainHandle_t domain() {
+  static auto* const handle = nvtxDomainCreateA("kernpack");
+  return handle;
+}
+
+}  // namespace
+
+void log(LogLevel level, const std::string& message) {
+  std::unique_lock lock(state().mutex);
+  const auto callback = state().callback;
+  lock.unlock();
+  if (callback) {
+    callback(level, message);
+  } else if (printed(level)) {
+    const char* const label = level == LogLevel::warning ? "warning: " : "";
+    std::fputs(concat("kernpack: ", label, message, '\n').c_str(), stderr);
+  }
+}
+
+void warn_once(const std::string& message) {
+  constexpr size_t most_remembered = 1000;
+  std::unique_lock lock(state().mutex);
+  const bool first =
+      state().warned.size() < most_remembered && state().warned.insert(message).second;
+  lock.unlock();
+  if (first) log(LogLevel::warning, message);
+}
+
+void count(std::uint64_t Counters::* counter, std::uint64_t amount) {
+  const std::scoped_lock lock(state().mutex);
+  state().counters.*counter += amount;
+}
+
+TraceRange::TraceRange(const std::string& name) {
+  nvtxEventAttributes_t event = {};
+  event.version = NVTX_VERSION;
+  event.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
+  event.messageType = NVTX_MESSAGE_TYPE_ASCII;
+  event.message.ascii = name.c_str();
+  nvtxDomainRangePushEx(domain(), &event);
+}
+
+TraceRange::~TraceRange() { nvtxDomainRangePop(domain()); }
+
+}  // namespace kernpack::detail
+
+namespace kernpack::inline KERNPACK_ABI {
+
+void set_log_callback(std::function<void(LogLevel, std::string_view)> callback) {
+  const std::scoped_lock lock(detail::state().mutex);
+  detail::state().callback = std::move(callback);
+}
+
+Counters counters() {
+  const std::scoped_lock lock(detail::state().mutex);
+  return detail::state().counters;
+}
+
+}  // namespace kernpack::inline KERNPACK_ABI

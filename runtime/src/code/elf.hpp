@@ -1,0 +1,48 @@
+// Reads what kernpack needs of cubins, and the exported names of NVIDIA's libraries.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kernpack/architecture.hpp>
+
+#include "base/system.hpp"
+
+namespace kernpack::detail {
+
+struct CubinSymbol {
+  enum class Kind { kernel, function, variable };
+
+  std::string name;
+  Kind kind = Kind::function;
+  bool defined = false;
+  /// Visible to other code, and not weak.
+  bool strong = false;
+};
+
+struct Cubin {
+  Capability capability;
+  bool relocatable = false;
+  std::vector<CubinSymbol> symbols;
+
+  [[nodiscard]] bool defines(std::string_view name, CubinSymbol::Kind kind) const;
+};
+
+/// Throws if the bytes are no cubin, or if a section lies outside them.
+Cubin read_cubin(std::string_view bytes);
+
+/// Throws unless every section of an ELF file lies inside it.
+void check_elf(std::string_view bytes);
+
+struct Exports {
+  std::vector<std::string> names;
+  /// Differs between builds of the library, and not between copies.
+  std::uint64_t identity = 0;
+};
+
+/// Reads a few kilobytes of a shared library without loading it.
+Exports read_exports(const File& library);
+
+}  // namespace kernpack::detail

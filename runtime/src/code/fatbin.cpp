@@ -1,0 +1,87 @@
+#include "code/fatbin.hpp"
+
+#include <cstdint>
+
+#include "base/bytes.hpp"
+#include "base/text.hpp"
+#include "code/targets.hpp"
+
+namespace kernpack::detail {
+namespace {
+
+struct Header {
+  std::uint32_t magic = 0xba55ed50;
+  std::uint16_t version = 1;
+  std::uint16_t size = sizeof(Header);
+  std::uint64_t entries_size = 0;
+};
+
+struct EntryHeader {
+  std::uint16_t kind;
+  std::uint16_t version;
+  std::uint32_t size;
+  std::uint64_t code_size;
+  std::uint32_t compressed_size;
+  std::uint32_t options_offset;
+  std::uint32_t code_version;
+  std::uint32_t architecture;
+  std::uint64_t name;
+  std::uint64_t flags;
+};
+
+constexpr std::uint64_t specific_flag = 0x100000;
+constexpr std::uint64_t family_flag = 0x200000;
+
+std::optional<Form> form_of(std::uint16_t kind) {
+  if (kind == 1) return Form::ptx;
+  if (kind == 2) return Form::cubin;
+  if (kind == 8) return Form::lto;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::string FatbinEntry::as_fatbin() const {
+  return concat(bytes_of(Header{.entries_size = whole.size()}), whole);
+}
+
+std::vector<FatbinEntry> read_fatbin(std::string_view bytes) {
+  if (!bytes.starts_with(bytes_of(Header().magic))) {
+    throw Error(ErrorCode::invalid_argument, "it is no fatbin");
+  }
+  const auto header = read_at<Header>(bytes, 0);
+  std::string_view rest = bytes_at(bytes, header.size, header.entries_size);
+  std::vector<FatbinEntry> entries;
+  while (!rest.empty()) {
+    const auto entry = read_at<EntryHeader>(rest, 0);
+    const std::string_view code = bytes_at(rest, entry.size, entry.code_size);
+    const std::string_view whole = rest.substr(0, entry.size + code.size());
+    bytes_at(rest.substr(0, entry.size), 0, sizeof(EntryHeader));
+    bytes_at(code, 0, entry.compressed_size);
+    rest.remove_prefix(whole.size());
+    const auto form = form_of(entry.kind);
+    if (!form) continue;
+    Architecture architecture{static_cast<int>(entry.architecture % 1000)};
+    if ((entry.flags & family_flag) != 0) architecture.kind = Architecture::Kind::family;
+    if ((entry.flags & specific_flag) != 0) architecture.kind = Architecture::Kind::specific;
+    entries.push_back({*form, architecture, whole, entry.compressed_size == 0 ? code : ""});
+  }
+  return entries;
+}
+
+bool fits(Architecture code, Form form, Architecture target) {
+  if (code.kind > target.kind) return false;
+  return form == Form::cubin ? code.runs_on(target.capability()) : code.serves(target.capability());
+}
+
+std::optional<FatbinEntry> best_entry(const std::vector<FatbinEntry>& entries, Form form,
+                                      Architecture target) {
+  std::optional<FatbinEntry> best;
+  for (const FatbinEntry& entry : entries) {
+    if (entry.form != form || !fits(entry.architecture, form, target)) continue;
+    if (!best || more_specific(entry.architecture, best->architecture)) best = entry;
+  }
+  return best;
+}
+
+}  // namespace kernpack::detail

@@ -1,0 +1,37 @@
+// Reads the container of a fatbin. The code inside stays opaque.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <kernpack/architecture.hpp>
+
+namespace kernpack::detail {
+
+/// The views point into the fatbin.
+struct FatbinEntry {
+  Form form = Form::lto;
+  Architecture architecture;
+  /// The entry with its header.
+  std::string_view whole;
+  /// Its code. Empty if that is compressed.
+  std::string_view code;
+
+  /// A fatbin that holds this entry alone.
+  [[nodiscard]] std::string as_fatbin() const;
+};
+
+/// Throws unless every entry lies inside the bytes: nvJitLink reads past the size it is given.
+std::vector<FatbinEntry> read_fatbin(std::string_view bytes);
+
+/// The most specific entry of a form that code for `target` can be linked with. Some versions of
+/// nvJitLink ignore the `a` and `f` suffixes when they pick.
+std::optional<FatbinEntry> best_entry(const std::vector<FatbinEntry>& entries, Form form,
+                                      Architecture target);
+
+/// Whether `code` may be linked into something that is built for `target`.
+bool fits(Architecture code, Form form, Architecture target);
+
+}  // namespace kernpack::detail

@@ -1,0 +1,257 @@
+#include "code/ptx.hpp"
+
+#include <algorithm>
+
+#include <kernpack/error.hpp>
+
+#include "base/text.hpp"
+
+namespace kernpack::detail {
+namespace {
+
+using Kind = PtxItem::Kind;
+using Linkage = PtxItem::Linkage;
+
+bool in_word(char c) { return is_word_character(c) || c == '$' || c == '%' || c == '.'; }
+
+bool is_name(std::string_view token) {
+  return in_word(token[0]) && token[0] != '.' && !is_digit(token[0]);
+}
+
+std::string_view between(std::string_view first, std::string_view last) {
+  return {first.data(), last.data() + last.size()};
+}
+
+/// Adds up a declaration such as `.align 8 .b8 name[16]`, token by token.
+struct Declarator {
+  std::uint64_t element = 0;
+  std::uint64_t count = 1;
+  bool in_brackets = false;
+
+  void add(std::string_view token) {
+    if (token == "[" || token == "]") in_brackets = token == "[";
+    if (in_brackets) count *= parse_number<std::uint64_t>(token).value_or(1);
+    if (token[0] != '.' || token.size() < 3) return;
+    const auto number = parse_number<unsigned>(token.substr(2));
+    if (number && token[1] == 'v') count *= *number;
+    if (number && contains("busf", token.substr(1, 1))) element = *number / 8;
+  }
+  [[nodiscard]] std::uint64_t size() const { return element * count; }
+};
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : tokens_(text) { advance(); }
+
+  [[nodiscard]] bool done() const { return token_.empty(); }
+
+  PtxItem item() {
+    PtxItem item;
+    if (token_ == ".visible" || token_ == ".common") item.linkage = Linkage::visible;
+    if (token_ == ".weak") item.linkage = Linkage::weak;
+    if (token_ == ".extern") item.linkage = Linkage::external;
+    if (item.linkage != Linkage::local) take();
+    const std::string_view first = take();
+    if (first == ".entry" || first == ".func") {
+      item.kind = first == ".entry" ? Kind::kernel : Kind::function;
+      function(item);
+    } else if (first == ".global" || first == ".const" || first == ".shared" || first == ".local") {
+      item.space = first;
+      variable(item);
+    } else if (first == ".section") {
+      while (token_ != "{") take();
+      block(item);
+    } else if (first == ".pragma" || first == ".alias") {
+      while (take() != ";") note_reference(item, last_);
+    } else if (first[0] == '.') {
+      while (!done() && !contains(between(first, token_), "\n")) take();
+    } else {
+      throw Error(ErrorCode::invalid_argument,
+                  concat("it is no PTX: unexpected '", first.substr(0, 40), "'"));
+    }
+    item.text = between(first, last_);
+    return item;
+  }
+
+ private:
+  void advance() { token_ = tokens_.next(); }
+
+  std::string_view take() {
+    if (done()) throw Error(ErrorCode::invalid_argument, "the PTX is cut short");
+    last_ = token_;
+    advance();
+    return last_;
+  }
+
+  static void note_reference(PtxItem& item, std::string_view token) {
+    if (is_name(token) && token[0] != '%' && !contains(token, "."))
+      item.references.push_back(token);
+  }
+
+  /// Reads `(a, b)`, and gives the size of each.
+  std::vector<std::uint32_t> parameters() {
+    std::vector<std::uint32_t> sizes;
+    take();
+    while (last_ != ")") {
+      Declarator parameter;
+      while (take() != "," && last_ != ")") parameter.add(last_);
+      if (parameter.element != 0) sizes.push_back(static_cast<std::uint32_t>(parameter.size()));
+    }
+    return sizes;
+  }
+
+  std::uint32_t product_of_numbers() {
+    std::uint32_t product = parse_number<std::uint32_t>(take()).value_or(0);
+    while (token_ == ",") {
+      take();
+      product *= parse_number<std::uint32_t>(take()).value_or(0);
+    }
+    return product;
+  }
+
+  void function(PtxItem& item) {
+    if (token_ == ".attribute") {
+      take();
+      parameters();
+    }
+    if (token_ == "(") {
+      for (const std::uint32_t size : parameters()) item.result_size += size;
+    }
+    item.name = take();
+    if (token_ == "(") item.parameter_sizes = parameters();
+    while (token_ != "{") {
+      if (take() == ";") return;
+      if (last_ == ".pragma") {
+        while (take() != ";") continue;
+      } else if (last_ == ".maxntid" || last_ == ".reqntid") {
+        item.max_threads = product_of_numbers();
+      } else if (last_ == ".minnctapersm") {
+        item.min_blocks = product_of_numbers();
+      }
+    }
+    block(item);
+  }
+
+  void block(PtxItem& item) {
+    const std::string_view first = take();
+    for (size_t depth = 1; depth > 0;) {
+      if (take() == "{") ++depth;
+      if (last_ == "}") --depth;
+      note_reference(item, last_);
+      if (last_ == ".shared") {
+        Declarator variable;
+        while (take() != ";") variable.add(last_);
+        item.shared_memory += variable.size();
+      }
+    }
+    item.body = between(first, last_);
+  }
+
+  void variable(PtxItem& item) {
+    item.kind = Kind::variable;
+    Declarator declarator;
+    while (take() != ";" && last_ != "=") {
+      declarator.add(last_);
+      if (item.name.empty() && is_name(last_)) item.name = last_;
+    }
+    item.size = declarator.size();
+    if (item.space == ".shared" && item.linkage != Linkage::external)
+      item.shared_memory = item.size;
+    if (last_ == ";") return;
+    const std::string_view first = token_;
+    while (take() != ";") note_reference(item, last_);
+    item.body = between(first, last_);
+  }
+
+  PtxTokens tokens_;
+  std::string_view token_;
+  std::string_view last_;
+};
+
+}  // namespace
+
+std::string_view PtxTokens::next() {
+  const auto skip_past = [&](std::string_view end, size_t from) {
+    const size_t at = rest_.find(end, from);
+    return at == std::string_view::npos ? rest_.size() : at + end.size();
+  };
+  while (!rest_.empty()) {
+    size_t skipped = static_cast<unsigned char>(rest_[0]) <= ' ' ? 1 : 0;
+    if (rest_.starts_with("//")) skipped = skip_past("\n", 2);
+    if (rest_.starts_with("/*")) skipped = skip_past("*/", 2);
+    if (skipped == 0) break;
+    rest_.remove_prefix(skipped);
+  }
+  if (rest_.empty()) return rest_;
+  size_t size = rest_[0] == '"' ? skip_past("\"", 1) : 1;
+  if (in_word(rest_[0])) {
+    // A directive ends at the next dot, while an instruction keeps its suffixes.
+    const bool directive = rest_[0] == '.';
+    while (size < rest_.size() && in_word(rest_[size]) && !(directive && rest_[size] == '.'))
+      ++size;
+  }
+  const std::string_view token = rest_.substr(0, size);
+  rest_.remove_prefix(size);
+  return token;
+}
+
+bool PtxItem::defined() const {
+  return linkage != Linkage::external && (kind == Kind::variable || !body.empty());
+}
+
+std::string PtxItem::prototype() const {
+  return concat(result_size == 0 ? "void" : concat(result_size), '(', join(parameter_sizes), ')');
+}
+
+PtxModule::PtxModule(std::string text) : text_(std::make_shared<std::string>(std::move(text))) {
+  for (Parser parser(*text_); !parser.done();) {
+    const PtxItem& item = items_.emplace_back(parser.item());
+    if (item.text.starts_with(".target")) {
+      PtxTokens words(item.text);
+      words.next();
+      architecture_ = Architecture::parse(words.next());
+      debug_ = contains(item.text, "debug");
+    }
+    if (item.kind == Kind::other) continue;
+    const auto [known, added] = by_name_.emplace(item.name, items_.size() - 1);
+    if (!added && item.defined()) known->second = items_.size() - 1;
+  }
+  if (architecture_.number == 0) {
+    throw Error(ErrorCode::invalid_argument, "it is no PTX: it has no .target");
+  }
+  for (PtxItem& item : items_) {
+    std::erase_if(item.references, [&](std::string_view name) { return !by_name_.contains(name); });
+    item.references.shrink_to_fit();
+  }
+  // `.alias a, b;` makes a declared function stand for a defined one.
+  for (const PtxItem& item : items_) {
+    if (!item.text.starts_with(".alias") || item.references.size() != 2) continue;
+    PtxItem& alias = items_[by_name_.at(item.references[0])];
+    alias.body = item.text;
+    alias.references = {item.references[1]};
+  }
+}
+
+const PtxItem* PtxModule::find(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : &items_[found->second];
+}
+
+Names PtxModule::reach(const Names& roots) const {
+  Names reached;
+  std::vector<std::string_view> pending(roots.begin(), roots.end());
+  while (!pending.empty()) {
+    const PtxItem* const item = find(pending.back());
+    pending.pop_back();
+    if (item == nullptr || !reached.insert(item->name).second) continue;
+    pending.insert(pending.end(), item->references.begin(), item->references.end());
+  }
+  return reached;
+}
+
+bool is_system_symbol(std::string_view name) {
+  return name == "vprintf" || name == "malloc" || name == "free" || name == "__assertfail" ||
+         name.starts_with("__cuda_syscall") || name.starts_with(".nv.");
+}
+
+}  // namespace kernpack::detail

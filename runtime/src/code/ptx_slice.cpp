@@ -1,0 +1,104 @@
+#include "code/ptx_slice.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace kernpack::detail {
+namespace {
+
+using Kind = PtxItem::Kind;
+using Linkage = PtxItem::Linkage;
+
+std::string_view linkage_word(Linkage linkage) {
+  if (linkage == Linkage::visible) return ".visible ";
+  if (linkage == Linkage::weak) return ".weak ";
+  return linkage == Linkage::external ? ".extern " : "";
+}
+
+std::string renamed(std::string_view text, std::string_view from, std::string_view to) {
+  std::string result;
+  const char* copied = text.data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
+  PtxTokens tokens(text);
+  for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
+    if (token != from) continue;
+    result.append(copied, token.begin()).append(to);
+    copied = token.end();
+  }
+  return result.append(copied, text.end());
+}
+
+/// A function without its instructions. Debug sections still find its labels and variables.
+std::string hollowed(const PtxItem& item) {
+  std::string text(item.text.substr(0, item.text.size() - item.body.size()));
+  text += "{\n";
+  for (const std::string_view line : split(item.body, '\n')) {
+    const std::string_view statement = trim(line);
+    const bool storage = statement.starts_with(".local") || statement.starts_with(".shared");
+    if (storage || (statement.starts_with("$L__") && statement.ends_with(':'))) {
+      text += concat(statement, '\n');
+    }
+  }
+  return text + "trap;\n}";
+}
+
+}  // namespace
+
+std::string cut(const PtxModule& module, const Slice& slice) {
+  std::string text;
+  for (const PtxItem& item : module.items()) {
+    const bool alias = item.text.starts_with(".alias") && !item.references.empty();
+    const std::string_view name = alias ? item.references[0] : item.name;
+    const bool kept = name.empty() || slice.kept.contains(name);
+    if (!kept && (!module.debug() || item.linkage == Linkage::external)) continue;
+
+    Linkage linkage = item.linkage;
+    const bool exported = linkage == Linkage::local && slice.exported.contains(item.name);
+    if (exported || (!item.name.empty() && item.name == slice.rename_from)) {
+      linkage = Linkage::visible;
+    }
+    // What stays only for the debug sections must not clash with, or stand in for, real code.
+    if (!kept) linkage = Linkage::local;
+    text += linkage_word(linkage);
+    if (kept || item.body.empty()) {
+      text += item.text;
+    } else if (item.kind == Kind::variable) {
+      text += concat(item.text.substr(0, item.text.find('=')), ';');
+    } else {
+      text += hollowed(item);
+    }
+    text += '\n';
+  }
+  return slice.rename_from.empty() ? text : renamed(text, slice.rename_from, slice.rename_to);
+}
+
+Names undefined_names(const PtxModule& module, const Names& kept) {
+  Names undefined;
+  for (const std::string_view name : kept) {
+    const PtxItem& item = *module.find(name);
+    // `extern __shared__` is how dynamic shared memory is declared.
+    if (!item.defined() && item.space != ".shared" && !is_system_symbol(name)) {
+      undefined.insert(name);
+    }
+  }
+  return undefined;
+}
+
+bool is_leaf(const PtxModule& module, const Names& kept) {
+  return undefined_names(module, kept).empty() &&
+         std::ranges::none_of(kept, [&](std::string_view name) {
+           const PtxItem& item = *module.find(name);
+           return item.kind == Kind::variable && item.defined() && item.linkage != Linkage::local;
+         });
+}
+
+Names visible_names(const PtxModule& module) {
+  Names names;
+  for (const PtxItem& item : module.items()) {
+    const bool offered = item.kind == Kind::function || item.kind == Kind::variable;
+    if (offered && item.defined() && item.linkage != Linkage::local) names.insert(item.name);
+  }
+  return names;
+}
+
+}  // namespace kernpack::detail

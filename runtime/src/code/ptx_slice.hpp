@@ -1,0 +1,32 @@
+// Cuts one variant's code out of a PTX module, so that a link assembles nothing else.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "code/ptx.hpp"
+
+namespace kernpack::detail {
+
+struct Slice {
+  /// What to keep: closed under references, as `PtxModule::reach` gives it.
+  Names kept;
+  /// Kept names that are local and that the host must find.
+  Names exported;
+  /// One kept function may take another name, and then becomes visible.
+  std::string_view rename_from;
+  std::string_view rename_to;
+};
+
+std::string cut(const PtxModule& module, const Slice& slice);
+
+/// The kept names that no statement of the module defines and the driver does not supply.
+Names undefined_names(const PtxModule& module, const Names& kept);
+
+/// Whether the kept code calls nothing outside itself and shares no variable.
+bool is_leaf(const PtxModule& module, const Names& kept);
+
+/// Every function and variable that the module offers to other code.
+Names visible_names(const PtxModule& module);
+
+}  // namespace kernpack::detail

@@ -1,0 +1,39 @@
+// The rules that relate architectures, devices and CUDA versions.
+#pragma once
+
+#include <compare>
+#include <string>
+#include <vector>
+
+#include <kernpack/architecture.hpp>
+
+namespace kernpack::detail {
+
+struct CudaVersion {
+  int major = 0;
+  int minor = 0;
+
+  /// From and to the driver's spelling: 13020 is 13.2.
+  static CudaVersion from_number(unsigned number) {
+    return {static_cast<int>(number / 1000), static_cast<int>(number % 1000 / 10)};
+  }
+  [[nodiscard]] unsigned number() const { return major * 1000 + minor * 10; }
+  [[nodiscard]] std::string name() const;
+  auto operator<=>(const CudaVersion&) const = default;
+};
+
+/// The order of selection: `a`, then `f`, then plain, and the newest of each first.
+bool more_specific(Architecture a, Architecture b);
+
+/// What to link code for. Family code takes the device's `a` target, because an LTO link for an
+/// `f` target loses the suffix and then refuses the family's instructions.
+Architecture link_target(Architecture code, Capability device);
+
+/// As "the 12.x family".
+std::string devices_served(Architecture architecture);
+
+/// The devices that a toolkit can link for. One newer than `newest_known_toolkit` may know more.
+std::vector<Capability> known_devices(CudaVersion toolkit);
+inline constexpr CudaVersion newest_known_toolkit = {13, 2};
+
+}  // namespace kernpack::detail

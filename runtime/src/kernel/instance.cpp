@@ -1,0 +1,133 @@
+#include "kernel/instance.hpp"
+
+#include <algorithm>
+
+#include "base/background.hpp"
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "kernel/package_state.hpp"
+#include "link/caller_code.hpp"
+
+namespace kernpack::detail {
+namespace {
+
+std::vector<size_t> parameter_sizes(const format::Entry& entry, CUkernel kernel) {
+  if (const auto* recorded = entry.parameter_sizes()) return {recorded->begin(), recorded->end()};
+  std::vector<size_t> sizes;
+  size_t offset = 0;
+  size_t size = 0;
+  while (driver().kernel_get_parameter(kernel, sizes.size(), &offset, &size) == CUDA_SUCCESS) {
+    sizes.push_back(size);
+  }
+  return sizes;
+}
+
+}  // namespace
+
+Instance::Instance(PackageState& package, Request request, std::shared_ptr<PackageState> owner,
+                   bool quick)
+    : package_(package), owner_(std::move(owner)), request_(std::move(request)), quick_(quick) {}
+
+const PackageFile& Instance::file() const { return package_.file(); }
+
+std::string Instance::description() const { return describe_kernel(index(), request_.kernel); }
+
+const Binding& Instance::load(CUdevice device) {
+  const Activity activity;
+  const PackageFile& file = package_.file();
+  const Machine machine = machine_of_device(file, device);
+  Policy policy = Policy::from_settings(quick_ ? Form::cubin : request_.form);
+  policy.quick = quick_;
+  policy.use_cache = policy.use_cache && !quick_;
+
+  auto binding = std::make_unique<Binding>();
+  std::vector<Loss> losses;
+  const auto earlier = for_first_architecture(file, request_, machine, [&](const Recipe& recipe) {
+    KeyBuilder key;
+    key.add(recipe.key).add(machine.device.number()).add(policy.form ? name_of(*policy.form) : "");
+    binding->library = package_.libraries().get(key.key(), recipe.filled.empty(), [&] {
+      Linked linked = obtain(file, recipe, machine, policy);
+      losses = std::move(linked.losses);
+      return std::make_shared<Library>(std::move(linked), recipe);
+    });
+    binding->recipe = recipe;
+  });
+  const Recipe& recipe = binding->recipe;
+  losses.insert(losses.begin(), earlier.begin(), earlier.end());
+  if (!quick_) warn_of_slower_route(file, recipe, binding->library->form(), losses);
+  for (const FilledSlot& slot : recipe.filled) {
+    const std::scoped_lock lock(slot.code->mutex);
+    slot.code->libraries.insert(binding->library);
+  }
+
+  const std::uint32_t member = at(index().kernels(), request_.kernel)->member();
+  const format::Entry& entry = *at(recipe.variant->entries(), member);
+  binding->device = device;
+  binding->kernel = binding->library->kernel(member);
+  binding->parameter_sizes = parameter_sizes(entry, binding->kernel);
+  binding->check_after_launch = recipe.debug && binding->library->raises();
+
+  const std::scoped_lock lock(mutex_);
+  if (const Binding* const other = find(device)) return *other;
+  binding->next = std::move(bindings_);
+  bindings_ = std::move(binding);
+  first_.store(bindings_.get(), std::memory_order_release);
+  return *bindings_;
+}
+
+bool Instance::worth_a_stand_in(CUdevice device) const {
+  const PackageFile& file = package_.file();
+  const Machine machine = machine_of_device(file, device);
+  Policy policy = Policy::from_settings(request_.form);
+  policy.dry_run = true;
+  const auto [recipe, full] = link_request(file, request_, machine, policy);
+  if (full.route != Route::lto || recipe.stateful || !recipe.filled.empty()) return false;
+  // The stand-in must be the same variant: another architecture's may have other defaults.
+  const auto attempts = select_routes(offer_of(file, recipe, machine.device), machine);
+  return std::ranges::any_of(attempts, [](const Attempt& attempt) {
+    return attempt.form == Form::cubin && attempt.obstacle.empty();
+  });
+}
+
+std::shared_ptr<Instance> Instance::start_instantly(const std::shared_ptr<Instance>& full) {
+  const CUdevice device = current_device();
+  if (full->find(device) != nullptr) return full;
+  const Activity activity;
+  std::unique_lock lock(full->mutex_);
+  if (!full->stand_in_) {
+    full->stand_in_ = std::make_unique<Instance>(full->package_, full->request_, nullptr, true);
+  }
+  lock.unlock();
+  std::shared_ptr<Instance> stand_in(full, full->stand_in_.get());
+  if (stand_in->find(device) != nullptr) return stand_in;
+  if (!full->worth_a_stand_in(device)) return full;
+  try {
+    stand_in->bind(device);
+  } catch (const Error& error) {
+    log(LogLevel::info, "no instant start: " + error.cause());
+    return full;
+  }
+  bind_in_background(full, [name = full->description()](const std::exception_ptr& error) {
+    if (error) warn_once(name + " stays at its instant start: its LTO link failed");
+  });
+  return stand_in;
+}
+
+void bind_in_background(std::shared_ptr<Instance> instance,
+                        std::function<void(const std::exception_ptr&)> done) {
+  const CUdevice device = current_device();
+  CUcontext context = nullptr;
+  check(driver().context_get_current(&context), "find the current context");
+  run_in_background([instance = std::move(instance), done = std::move(done), device, context] {
+    std::exception_ptr error;
+    try {
+      check(driver().context_set_current(context), "use the caller's context");
+      instance->bind(device);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    done(error);
+  });
+}
+
+}  // namespace kernpack::detail

@@ -1,0 +1,75 @@
+// What a Kernel points to: one request, and its code on each device where it has been used.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "kernel/library.hpp"
+
+namespace kernpack::detail {
+
+/// A request's code on one device.
+struct Binding {
+  CUdevice device = 0;
+  CUkernel kernel = nullptr;
+  std::vector<size_t> parameter_sizes;
+  bool check_after_launch = false;
+  Recipe recipe;
+  std::shared_ptr<Library> library;
+  std::unique_ptr<Binding> next;
+  /// The dynamic shared memory that the kernel is known to be allowed, and whether it is known to
+  /// be allowed more than eight blocks in a cluster.
+  mutable std::atomic<size_t> shared_memory_allowed = 0;
+  mutable std::atomic<bool> large_clusters_allowed = false;
+};
+
+class Instance {
+ public:
+  /// The package outlives the instance, or `owner` keeps it alive. A quick instance links cubins.
+  Instance(PackageState& package, Request request, std::shared_ptr<PackageState> owner = nullptr,
+           bool quick = false);
+
+  [[nodiscard]] const Request& request() const { return request_; }
+  [[nodiscard]] const PackageFile& file() const;
+  [[nodiscard]] const format::Index& index() const { return file().index(); }
+  /// As "kernel 'scan' of package 'search'".
+  [[nodiscard]] std::string description() const;
+
+  /// Links and loads at the first call for a device. Later calls take no lock.
+  const Binding& bind(CUdevice device) {
+    const Binding* const known = find(device);
+    return known != nullptr ? *known : load(device);
+  }
+
+  [[nodiscard]] const Binding* find(CUdevice device) const {
+    const Binding* binding = first_.load(std::memory_order_acquire);
+    while (binding != nullptr && binding->device != device) binding = binding->next.get();
+    return binding;
+  }
+
+  /// For an instant start on the calling thread's device: a loaded instance that stands in for
+  /// `full` while that links in the background, or else `full` itself.
+  static std::shared_ptr<Instance> start_instantly(const std::shared_ptr<Instance>& full);
+
+ private:
+  const Binding& load(CUdevice device);
+  [[nodiscard]] bool worth_a_stand_in(CUdevice device) const;
+
+  PackageState& package_;
+  std::shared_ptr<PackageState> owner_;
+  Request request_;
+  bool quick_;
+  std::mutex mutex_;
+  std::unique_ptr<Binding> bindings_;
+  std::atomic<const Binding*> first_ = nullptr;
+  std::unique_ptr<Instance> stand_in_;
+};
+
+/// Binds the instance on a background thread, in the calling thread's context. `done` receives the
+/// exception, or null.
+void bind_in_background(std::shared_ptr<Instance> instance,
+                        std::function<void(const std::exception_ptr&)> done);
+
+}  // namespace kernpack::detail

@@ -1,0 +1,67 @@
+#include "kernel/library.hpp"
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "code/elf.hpp"
+#include "code/glue.hpp"
+
+namespace kernpack::detail {
+
+void Library::Unload::operator()(CUlibrary library) const {
+  // At exit the driver may have shut down, and then answers with an error that changes nothing.
+  const RelaxedCapture relaxed;
+  driver().library_unload(library);
+  count(&Counters::libraries_unloaded);
+}
+
+Library::Library(Linked linked, const Recipe& recipe) : route_(linked.route), form_(linked.form) {
+  const TraceRange range("load library");
+  raises_ = read_cubin(linked.code).defines(error_record_symbol, CubinSymbol::Kind::variable);
+  const RelaxedCapture relaxed;
+  CUlibrary library = nullptr;
+  check(
+      driver().library_load(&library, linked.code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+      "load the linked code");
+  handle_.reset(library);
+  count(&Counters::libraries_loaded);
+  // Loading succeeds even for code that the device cannot use; asking for a kernel does not.
+  for (const format::Entry* entry : *recipe.variant->entries()) {
+    check(driver().library_get_kernel(&kernels_.emplace_back(), library, entry->symbol()->c_str()),
+          concat("load '", demangle(view(entry->symbol())), "'"));
+  }
+}
+
+std::shared_ptr<Library> LibraryCache::get(Key key, bool keep,
+                                           const std::function<std::shared_ptr<Library>()>& make) {
+  std::unique_lock lock(mutex_);
+  if (entries_.size() >= next_sweep_) {
+    std::erase_if(entries_, [](const auto& item) {
+      return !item.second.pending.valid() && item.second.made.expired();
+    });
+    next_sweep_ = 2 * entries_.size() + 64;
+  }
+  Entry& entry = entries_[key];
+  if (auto library = entry.made.lock()) return library;
+  if (entry.pending.valid()) {
+    const auto pending = entry.pending;
+    lock.unlock();
+    return pending.get();
+  }
+  std::promise<std::shared_ptr<Library>> promise;
+  const auto result = entry.pending = promise.get_future().share();
+  lock.unlock();
+
+  std::shared_ptr<Library> library;
+  try {
+    library = make();
+    promise.set_value(library);
+  } catch (...) {
+    promise.set_exception(std::current_exception());
+  }
+  lock.lock();
+  entry = {.made = library, .kept = keep ? library : nullptr};
+  lock.unlock();
+  return result.get();
+}
+
+}  // namespace kernpack::detail

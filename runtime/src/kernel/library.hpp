@@ -1,0 +1,63 @@
+// Linked code that the driver has loaded, and the cache that makes each once.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <future>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "link/routes.hpp"
+#include "nvidia/driver.hpp"
+
+namespace kernpack::detail {
+
+/// A CUlibrary. It belongs to no context, and serves every device of one capability.
+class Library {
+ public:
+  Library(Linked linked, const Recipe& recipe);
+
+  [[nodiscard]] CUlibrary handle() const { return handle_.get(); }
+  /// The kernel at a position among the recipe's entries.
+  [[nodiscard]] CUkernel kernel(std::uint32_t member) const { return kernels_.at(member); }
+  [[nodiscard]] Route route() const { return route_; }
+  [[nodiscard]] Form form() const { return form_; }
+  /// Its code holds a KERNPACK_RAISE.
+  [[nodiscard]] bool raises() const { return raises_; }
+
+ private:
+  struct Unload {
+    void operator()(CUlibrary library) const;
+  };
+
+  std::unique_ptr<CUlib_st, Unload> handle_;
+  std::vector<CUkernel> kernels_;
+  Route route_;
+  Form form_;
+  bool raises_ = false;
+};
+
+class LibraryCache {
+ public:
+  /// Calls `make` once however many threads ask, without a lock held. If it throws, every waiter
+  /// gets the exception, and a later call tries again. Without `keep`, the library is forgotten
+  /// when its last user lets go of it.
+  std::shared_ptr<Library> get(Key key, bool keep,
+                               const std::function<std::shared_ptr<Library>()>& make);
+
+ private:
+  struct Entry {
+    /// Valid while the library is being made.
+    std::shared_future<std::shared_ptr<Library>> pending;
+    std::weak_ptr<Library> made;
+    std::shared_ptr<Library> kept;
+  };
+
+  std::mutex mutex_;
+  std::map<Key, Entry> entries_;
+  size_t next_sweep_ = 64;
+};
+
+}  // namespace kernpack::detail

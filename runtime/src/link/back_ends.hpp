@@ -1,0 +1,39 @@
+// The two linkers behind Linker. Each passes inputs that Linker has checked, and judges nothing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <kernpack/linker.hpp>
+
+#include "nvidia/library_search.hpp"
+
+namespace kernpack::detail {
+
+struct LinkInput {
+  InputKind kind = InputKind::ptx;
+  std::string bytes;
+  std::string name;
+};
+
+struct LinkOutcome {
+  bool succeeded = false;
+  std::string bytes;
+  std::string info_log;
+  std::string error_log;
+};
+
+/// The options as nvJitLink's command line.
+std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx);
+
+LinkOutcome link_with_nvjitlink(const NvidiaLibrary& library, const LinkOptions& options,
+                                const std::vector<LinkInput>& inputs, bool to_ptx);
+
+/// Throws ErrorCode::invalid_argument for an option or input that the driver would ignore.
+LinkOutcome link_with_driver(const LinkOptions& options, const std::vector<LinkInput>& inputs);
+
+/// Without this flag ptxas ignores a register limit for a kernel that has launch bounds. It is the
+/// one flag of ptxas that the driver also has.
+inline constexpr const char* override_directives = "--override-directive-values";
+
+}  // namespace kernpack::detail

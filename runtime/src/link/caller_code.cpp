@@ -1,0 +1,239 @@
+#include "link/caller_code.hpp"
+
+#include <algorithm>
+
+#include <kernpack/error.hpp>
+
+#include "base/system.hpp"
+#include "base/text.hpp"
+#include "code/fatbin.hpp"
+#include "code/glue.hpp"
+#include "code/ptx_slice.hpp"
+#include "nvidia/nvrtc.hpp"
+
+namespace kernpack::detail {
+namespace {
+
+using Kind = CodeState::Kind;
+
+std::shared_ptr<CodeState> make_code(Kind kind, std::string bytes, std::string function) {
+  auto code = std::make_shared<CodeState>();
+  try {
+    if (bytes.empty()) throw Error(ErrorCode::invalid_argument, "it is empty");
+    if (kind != Kind::source && !function.empty() && !is_identifier(function)) {
+      throw Error(ErrorCode::invalid_argument, concat("'", function, "' is no C symbol"));
+    }
+    if (kind == Kind::source && bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+    if (kind == Kind::fatbin) read_fatbin(bytes);
+    if (kind == Kind::ptx) {
+      const PtxModule module(bytes);
+      code->leaf = is_leaf(module, module.reach(visible_names(module)));
+    }
+  } catch (const Error& error) {
+    throw Error(ErrorCode::invalid_argument, "cannot use the code for a slot: " + error.cause());
+  }
+  code->kind = kind;
+  code->key = KeyBuilder().add(static_cast<int>(kind)).add(bytes).add(function).key();
+  code->bytes = std::move(bytes);
+  code->function = std::move(function);
+  return code;
+}
+
+class Preparer {
+ public:
+  Preparer(const PackageFile& file, const Recipe& recipe, const FilledSlot& slot,
+           const Attempt& attempt, const Machine& machine)
+      : file_(file),
+        recipe_(recipe),
+        slot_(slot),
+        code_(*slot.code),
+        declaration_(*slot.declaration),
+        attempt_(attempt),
+        machine_(machine),
+        name_(concat("the code for slot '", slot.name, "'")) {}
+
+  CallerInputs prepare(Form form) {
+    if (code_.kind == Kind::ptx) return {.other = {{InputKind::ptx, checked_ptx(), name_}}};
+    CallerInputs inputs;
+    auto& list = form == Form::lto ? inputs.ir : inputs.other;
+    if (code_.kind == Kind::source) {
+      list.push_back(compile(source_with_forwarder(), form));
+      if (form == Form::ptx) require_definition(PtxModule(list[0].bytes), symbol());
+      return inputs;
+    }
+    if (code_.kind == Kind::ltoir) {
+      list.push_back({InputKind::ltoir, code_.bytes, name_});
+    } else {
+      const auto entry = best_entry(read_fatbin(code_.bytes), form, attempt_.target);
+      if (!entry) refuse(concat("has nothing for sm_", attempt_.target.name()));
+      list.push_back({InputKind::fatbin, entry->as_fatbin(), name_});
+    }
+    if (form == Form::lto) check_ir(list[0]);
+    if (!code_.function.empty()) {
+      const std::string declared =
+          concat("extern \"C\" __device__ kernpack_slot::Signature ", code_.function, ";\n");
+      list.push_back(compile(with_forwarder(declared), form == Form::lto ? form : Form::ptx));
+    }
+    return inputs;
+  }
+
+ private:
+  [[nodiscard]] std::string_view symbol() const { return view(declaration_.symbol()); }
+
+  [[noreturn]] void refuse(const std::string& cause) const {
+    throw Error(ErrorCode::invalid_argument, concat(name_, ' ', cause),
+                concat("The slot is '", view(declaration_.function()), "', with the signature ",
+                       view(declaration_.signature()), "."));
+  }
+
+  void require_definition(const PtxModule& module, std::string_view name) const {
+    const PtxItem* const item = module.find(name);
+    if (item == nullptr || !item->defined() || item->kind != PtxItem::Kind::function) {
+      refuse(concat("does not define the device function '", demangle(name), "'"));
+    }
+    if (item->prototype() != view(declaration_.prototype())) {
+      refuse(concat("has another prototype: in bytes it is ", item->prototype(), ", not ",
+                    view(declaration_.prototype())));
+    }
+  }
+
+  [[nodiscard]] std::string checked_ptx() const {
+    const PtxModule module(code_.bytes);
+    const std::string_view name = code_.function.empty() ? symbol() : code_.function;
+    require_definition(module, name);
+    return cut(module, {.kept = module.reach({name}), .rename_from = name, .rename_to = symbol()});
+  }
+
+  /// LTO-IR is opaque, but its PTX beside a probe shows the prototype.
+  void check_ir(const LinkInput& input) const {
+    Linker linker({.architecture = ir_target(recipe_.architecture, attempt_, machine_),
+                   .opt = 0,
+                   .no_cache = true},
+                  &*machine_.nvjitlink);
+    linker.add(input.kind, input.bytes, input.name);
+    if (code_.function.empty() && declaration_.probe() >= 0) {
+      linker.add(InputKind::fatbin, file_.image(*slot_.section, declaration_.probe()));
+    } else {
+      const std::string name = code_.function.empty() ? std::string(symbol()) : code_.function;
+      linker.add(InputKind::ltoir, compile(probe_source({name}), Form::lto).bytes);
+    }
+    require_definition(PtxModule(linker.ptx()), code_.function.empty() ? symbol() : code_.function);
+  }
+
+  [[nodiscard]] std::string preamble() const {
+    if (declaration_.source() == nullptr) {
+      refuse("needs the slot's declaration, which the package lacks: NVRTC cannot compile it");
+    }
+    return concat(view(declaration_.source()), '\n', signature_traits,
+                  "using kernpack_slot = kernpack_glue::Types<", view(declaration_.signature()),
+                  ">;\n");
+  }
+
+  [[nodiscard]] std::string with_forwarder(const std::string& text) const {
+    const std::string_view prototype = view(declaration_.prototype());
+    const size_t parameters =
+        prototype.ends_with("()") ? 0 : std::ranges::count(prototype, ',') + 1;
+    const auto callee = concat("static_cast<kernpack_slot::Signature*>(&", code_.function, ")");
+    return concat(
+        preamble(), text, "\n#line 1 \"<binding of slot ", slot_.name, ">\"\n",
+        slot_definition(view(declaration_.function()), "kernpack_slot", parameters, callee));
+  }
+
+  [[nodiscard]] std::string source_with_forwarder() const {
+    const std::string text = concat("#line 1 \"<code for slot ", slot_.name, ">\"\n", code_.bytes);
+    return code_.function.empty() ? preamble() + text : with_forwarder(text);
+  }
+
+  [[nodiscard]] LinkInput compile(std::string text, Form form) const {
+    const format::Details& options = *recipe_.options;
+    const auto flag = [](const char* name, bool on) { return concat(name, on ? "true" : "false"); };
+    SourceJob job{.text = std::move(text), .architecture = recipe_.architecture, .form = form};
+    job.flags = {"-std=c++20", flag("-ftz=", options.ftz()), flag("-prec-div=", options.prec_div()),
+                 flag("-prec-sqrt=", options.prec_sqrt()), flag("-fmad=", options.fma())};
+    if (options.lineinfo() || options.debug()) job.flags.emplace_back("-lineinfo");
+    // PTX may cross major versions, and IR may not.
+    const CudaVersion reader = attempt_.route == Route::driver
+                                   ? std::min(*machine_.driver, {file_.toolkit().major, 99})
+                                   : machine_.nvjitlink->version;
+    const std::string folder = machine_.nvjitlink ? folder_of(machine_.nvjitlink->path) : "";
+    try {
+      const InputKind kind = form == Form::lto ? InputKind::ltoir : InputKind::ptx;
+      return {kind, Nvrtc::find(reader, folder).compile(job), name_};
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::compile_failed) throw;
+      throw Error(error.code(), name_ + " does not compile", "", error.log());
+    }
+  }
+
+  const PackageFile& file_;
+  const Recipe& recipe_;
+  const FilledSlot& slot_;
+  const CodeState& code_;
+  const format::Declaration& declaration_;
+  const Attempt& attempt_;
+  const Machine& machine_;
+  std::string name_;
+};
+
+}  // namespace
+
+Forms forms_of(const FilledSlot& slot, const Forms& kernel, Architecture target) {
+  const CodeState& code = *slot.code;
+  Forms forms{
+      .name = concat("the code for slot '", slot.name, "'"),
+      .lto = code.kind == Kind::ltoir || (code.kind == Kind::source && kernel.lto),
+      .ptx = code.kind == Kind::ptx || (code.kind == Kind::source && (kernel.ptx || kernel.cubin)),
+      .leaf = code.leaf,
+      .ready_made = code.kind != Kind::source};
+  if (code.kind == Kind::fatbin) {
+    const auto entries = read_fatbin(code.bytes);
+    forms.lto = best_entry(entries, Form::lto, target).has_value();
+    forms.ptx = best_entry(entries, Form::ptx, target).has_value();
+    forms.cubin = best_entry(entries, Form::cubin, target).has_value();
+  }
+  return forms;
+}
+
+CallerInputs prepare_code(const PackageFile& file, const Recipe& recipe, const FilledSlot& slot,
+                          Form form, const Attempt& attempt, const Machine& machine) {
+  return Preparer(file, recipe, slot, attempt, machine).prepare(form);
+}
+
+}  // namespace kernpack::detail
+
+namespace kernpack {
+
+using Kind = detail::CodeState::Kind;
+
+Code Code::source(std::string text, std::string function) {
+  return Code(detail::make_code(Kind::source, std::move(text), std::move(function)));
+}
+
+Code Code::ltoir(std::string bytes, std::string function) {
+  return Code(detail::make_code(Kind::ltoir, std::move(bytes), std::move(function)));
+}
+
+Code Code::ptx(std::string text, std::string function) {
+  return Code(detail::make_code(Kind::ptx, std::move(text), std::move(function)));
+}
+
+Code Code::fatbin(std::string bytes, std::string function) {
+  return Code(detail::make_code(Kind::fatbin, std::move(bytes), std::move(function)));
+}
+
+Code Code::file(const std::string& path, std::string function) {
+  constexpr std::pair<std::string_view, Kind> endings[] = {
+      {".cu", Kind::source},    {".cuh", Kind::source},  {".h", Kind::source},
+      {".hpp", Kind::source},   {".ltoir", Kind::ltoir}, {".ptx", Kind::ptx},
+      {".fatbin", Kind::fatbin}};
+  for (const auto& [ending, kind] : endings) {
+    if (detail::ending_of(path) != ending) continue;
+    return Code(detail::make_code(kind, detail::read_file(path), std::move(function)));
+  }
+  throw Error(
+      ErrorCode::invalid_argument,
+      detail::concat("cannot use '", path,
+                     "' for a slot: it is no .cu, .cuh, .h, .hpp, .ltoir, .ptx or .fatbin"));
+}
+
+}  // namespace kernpack

@@ -1,0 +1,301 @@
+#include "link/final_link.hpp"
+
+#include <algorithm>
+
+#include <kernpack/error.hpp>
+
+#include "base/log.hpp"
+#include "base/text.hpp"
+#include "code/elf.hpp"
+#include "code/fatbin.hpp"
+#include "code/glue.hpp"
+#include "code/ptx_slice.hpp"
+#include "link/caller_code.hpp"
+
+namespace kernpack::detail {
+namespace {
+
+std::vector<const format::Prelink*> prelinks_of(const PackageFile& file, const Recipe& recipe) {
+  const auto& all = *file.index().prelinks();
+  std::uint32_t first = 0;
+  for (std::uint32_t end = all.size(); first < end;) {
+    const std::uint32_t middle = first + (end - first) / 2;
+    if (all.Get(middle)->recipe_low() < recipe.key.low) {
+      first = middle + 1;
+    } else {
+      end = middle;
+    }
+  }
+  std::vector<const format::Prelink*> found;
+  for (; first < all.size() && all.Get(first)->recipe_low() == recipe.key.low; ++first) {
+    if (all.Get(first)->recipe_high() == recipe.key.high) found.push_back(all.Get(first));
+  }
+  return found;
+}
+
+/// A ready-made cubin that is already linked serves as a prelink, if it is all there is.
+bool is_finished(const Recipe& recipe) {
+  return recipe.ingredients.size() == 1 && recipe.filled.empty() &&
+         recipe.ingredients[0].piece->finished();
+}
+
+/// An ingredient that provides nothing but its kernels or slot, in the forms that it has.
+Forms forms_of(const Ingredient& ingredient) {
+  const format::Piece& piece = *ingredient.piece;
+  return {.name = concat("unit ", ingredient.section->unit),
+          .lto = piece.lto()->size() > 0,
+          .ptx = piece.ptx()->size() > 0,
+          .cubin = piece.cubin()->size() > 0 && !piece.finished(),
+          .leaf = piece.leaf(),
+          .ready_made = piece.ready_made()};
+}
+
+/// The linkers report success without a kernel or a variable that they were told to keep.
+void require_symbols(const Recipe& recipe, const std::string& code) {
+  const auto cubin = is_cubin(code) ? std::optional(read_cubin(code)) : std::nullopt;
+  const auto ptx = cubin ? std::nullopt : std::optional(PtxModule(code));
+  const auto require = [&](std::string_view symbol, CubinSymbol::Kind kind, const char* what) {
+    const PtxItem* const item = ptx ? ptx->find(symbol) : nullptr;
+    if (cubin ? cubin->defines(symbol, kind) : item != nullptr && item->defined()) return;
+    throw Error(ErrorCode::link_failed,
+                concat("the result lacks the ", what, " '", demangle(symbol), "'"));
+  };
+  for (const format::Entry* entry : *recipe.variant->entries()) {
+    require(view(entry->symbol()), CubinSymbol::Kind::kernel, "kernel");
+  }
+  for (const format::Global* global : recipe.globals) {
+    require(view(global->symbol()), CubinSymbol::Kind::variable, "global");
+  }
+}
+
+class FinalLink {
+ public:
+  FinalLink(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
+            const Machine& machine)
+      : file_(file), recipe_(recipe), attempt_(attempt), machine_(machine) {
+    gather();
+    if (const std::string folder = environment("KERNPACK_DUMP"); !folder.empty()) dump(folder);
+  }
+
+  std::string link(Output output) {
+    std::string code = output == Output::ptx ? ptx() : cubin();
+    require_symbols(recipe_, code);
+    write_dump(is_cubin(code) ? "result.cubin" : "result.ptx", code);
+    return code;
+  }
+
+ private:
+  void gather() {
+    const bool cubins_run = recipe_.architecture.runs_on(machine_.device);
+    for (const Ingredient& ingredient : recipe_.ingredients) {
+      const Form form = form_for(forms_of(ingredient), attempt_.form, cubins_run);
+      if (ingredient.images(form).size() == 0) {
+        throw Error(ErrorCode::link_failed,
+                    concat("the cubin in unit ", ingredient.section->unit,
+                           " is already linked, so nothing can be linked with it"));
+      }
+      for (const std::uint32_t image : ingredient.images(form)) {
+        (form == Form::lto ? ir_ : other_)
+            .push_back({InputKind::fatbin, file_.image(*ingredient.section, image),
+                        concat(ingredient.section->unit, '.', image)});
+      }
+    }
+    for (const FilledSlot& slot : recipe_.filled) {
+      const Forms forms = forms_of(slot, forms_of(recipe_.ingredients[0]), attempt_.target);
+      const CallerInputs inputs = prepare_code(
+          file_, recipe_, slot, form_for(forms, attempt_.form, cubins_run), attempt_, machine_);
+      ir_.insert(ir_.end(), inputs.ir.begin(), inputs.ir.end());
+      other_.insert(other_.end(), inputs.other.begin(), inputs.other.end());
+    }
+    for (const format::Declaration* slot : recipe_.unfilled) {
+      other_.push_back({InputKind::ptx, stub_ptx(view(slot->symbol()), view(slot->prototype())),
+                        slot->function()->str()});
+    }
+  }
+
+  /// The options for assembling. `calls` says that functions are compiled apart from the kernel.
+  [[nodiscard]] LinkOptions assembler_options(bool calls, bool by_driver) const {
+    const format::Details& stated = *recipe_.options;
+    LinkOptions options{.architecture = attempt_.target,
+                        .back_end = by_driver ? LinkBackEnd::driver : LinkBackEnd::nvjitlink,
+                        .debug = recipe_.debug,
+                        .lineinfo = recipe_.lineinfo};
+    if (stated.opt() >= 0) options.opt = stated.opt();
+    if (!by_driver) {
+      options.no_cache = true;
+      options.fma = stated.fma();
+      options.ptxas_flags = strings_of(stated.ptxas_flags());
+    }
+    // A function compiled apart must fit the registers that its caller's launch bounds leave.
+    std::uint32_t limit = stated.max_registers();
+    for (const format::Entry* entry : *recipe_.variant->entries()) {
+      const std::uint32_t budget = entry->register_budget();
+      if (budget != 0 && (limit == 0 ? calls : budget < limit)) limit = budget;
+    }
+    if (limit != 0) options.max_registers = static_cast<int>(limit);
+    if (stated.max_registers() != 0) options.ptxas_flags.emplace_back(override_directives);
+    return options;
+  }
+
+  [[nodiscard]] LinkOptions lto_options() const {
+    LinkOptions options = assembler_options(!other_.empty(), false);
+    options.architecture = ir_target(recipe_.architecture, attempt_, machine_);
+    options.lto = true;
+    // The math flags that the IR was compiled with do not survive into an LTO link.
+    options.ftz = recipe_.options->ftz();
+    options.prec_div = recipe_.options->prec_div();
+    options.prec_sqrt = recipe_.options->prec_sqrt();
+    for (const format::Entry* entry : *recipe_.variant->entries()) {
+      options.kernels_used.push_back(entry->symbol()->str());
+    }
+    // Never empty, since this option is also what drops the tables that keep other variants alive.
+    options.variables_used = {std::string(error_record_symbol)};
+    for (const format::Global* global : recipe_.globals) {
+      options.variables_used.push_back(global->symbol()->str());
+    }
+    return options;
+  }
+
+  [[nodiscard]] Linker linker(const LinkOptions& options, const std::vector<LinkInput>& first,
+                              const std::vector<LinkInput>& second = {}) const {
+    write_dump("options.txt", join(nvjitlink_flags(options, false), "\n") + '\n');
+    Linker linker(options, machine_.nvjitlink ? &*machine_.nvjitlink : nullptr);
+    for (const auto* inputs : {&first, &second}) {
+      for (const LinkInput& input : *inputs) linker.add(input.kind, input.bytes, input.name);
+    }
+    return linker;
+  }
+
+  /// The PTX after LTO, without the other kernels whose names merely contain an entry's.
+  [[nodiscard]] std::string optimised_ptx() const {
+    const LinkOptions options = lto_options();
+    const PtxModule module(linker(options, ir_).ptx());
+    Names roots(options.kernels_used.begin(), options.kernels_used.end());
+    roots.insert(options.variables_used.begin(), options.variables_used.end());
+    return cut(module, {.kept = module.reach(roots), .exported = roots});
+  }
+
+  [[nodiscard]] std::string ptx() const {
+    if (attempt_.route != Route::lto) {
+      throw Error(ErrorCode::link_failed, "only an LTO link can give PTX");
+    }
+    return optimised_ptx();
+  }
+
+  /// Beside other inputs, nvJitLink would compile every kernel of the IR, so LTO runs on its own.
+  [[nodiscard]] std::string in_two_steps() const {
+    std::string ptx = optimised_ptx();
+    if (attempt_.stops_at_ptx && !machine_.driver && other_.empty()) return ptx;
+    const std::vector<LinkInput> optimised = {{InputKind::ptx, std::move(ptx), "LTO's PTX"}};
+    return linker(assembler_options(!other_.empty(), attempt_.stops_at_ptx), optimised, other_)
+        .cubin();
+  }
+
+  [[nodiscard]] std::string cubin() const {
+    if (ir_.empty()) {
+      const bool by_driver = attempt_.route == Route::driver;
+      return linker(assembler_options(other_.size() > 1, by_driver), other_).cubin();
+    }
+    if (attempt_.route != Route::lto) return linker(lto_options(), ir_, other_).cubin();
+    if (!other_.empty() || attempt_.stops_at_ptx) return in_two_steps();
+    try {
+      return linker(lto_options(), ir_).cubin();
+    } catch (const Error& error) {
+      // Kernels are kept by substring, so what is undefined may belong to another one.
+      if (!contains(error.log(), "Unresolved extern")) throw;
+      return in_two_steps();
+    }
+  }
+
+  void dump(const std::string& folder) {
+    dump_folder_ = concat(folder, '/', view(at(file_.index().kernels(), recipe_.kernel)->name()),
+                          '-', recipe_.key.name().substr(0, 8), "-sm_", attempt_.target.name(), '-',
+                          name_of(attempt_.form));
+    size_t number = 0;
+    for (const auto* inputs : {&ir_, &other_}) {
+      for (const LinkInput& input : *inputs) {
+        const char* const plain = input.kind == InputKind::ptx ? ".ptx" : ".ltoir";
+        write_dump(concat("input-", number++, input.kind == InputKind::fatbin ? ".fatbin" : plain),
+                   input.bytes);
+      }
+    }
+    if (attempt_.route != Route::lto) return;
+    try {
+      LinkOptions unoptimised = lto_options();
+      unoptimised.opt = 0;
+      write_dump("before-lto.ptx", linker(unoptimised, ir_).ptx());
+      write_dump("after-lto.ptx", optimised_ptx());
+    } catch (const Error& error) {
+      write_dump("error.txt", error.what());
+    }
+  }
+
+  void write_dump(const std::string& name, std::string_view bytes) const {
+    if (dump_folder_.empty()) return;
+    try {
+      make_folders(dump_folder_, false);
+      write_file(concat(dump_folder_, '/', name), bytes);
+    } catch (const Error& error) {
+      warn_once("KERNPACK_DUMP: " + error.cause());
+    }
+  }
+
+  const PackageFile& file_;
+  const Recipe& recipe_;
+  const Attempt& attempt_;
+  const Machine& machine_;
+  std::vector<LinkInput> ir_;
+  std::vector<LinkInput> other_;
+  std::string dump_folder_;
+};
+
+}  // namespace
+
+bool is_cubin(std::string_view code) { return code.starts_with("\177ELF"); }
+
+Offer offer_of(const PackageFile& file, const Recipe& recipe, Capability device) {
+  Offer offer{.architecture = recipe.architecture,
+              .toolkit = file.toolkit(),
+              .limits_registers = recipe.options->max_registers() != 0,
+              .has_ptxas_flags = recipe.options->ptxas_flags()->size() > 0,
+              .forbids_fma = !recipe.options->fma()};
+  for (const Ingredient& ingredient : recipe.ingredients) {
+    offer.pieces.push_back(forms_of(ingredient));
+  }
+  for (const FilledSlot& slot : recipe.filled) {
+    offer.pieces.push_back(
+        forms_of(slot, offer.pieces[0], link_target(recipe.architecture, device)));
+  }
+  for (const format::Prelink* prelink : prelinks_of(file, recipe)) {
+    offer.prelinked.push_back(architecture_of(prelink->target()));
+  }
+  if (is_finished(recipe)) offer.prelinked.push_back(recipe.architecture);
+  return offer;
+}
+
+std::string final_link(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
+                       const Machine& machine, Output output) {
+  return FinalLink(file, recipe, attempt, machine).link(output);
+}
+
+std::pair<std::string, Form> prelinked_cubin(const PackageFile& file, const Recipe& recipe,
+                                             Architecture target) {
+  std::string fatbin;
+  Form form = Form::cubin;
+  for (const format::Prelink* prelink : prelinks_of(file, recipe)) {
+    if (architecture_of(prelink->target()) != target) continue;
+    fatbin = file.read(prelink->image(), 0, "a prelinked kernel");
+    form = form_of(prelink->form());
+  }
+  if (fatbin.empty()) {
+    const Ingredient& only = recipe.ingredients[0];
+    fatbin = file.image(*only.section, at(only.piece->cubin(), 0));
+  }
+  const auto entries = read_fatbin(fatbin);
+  if (entries.empty() || !is_cubin(entries[0].code)) throw_inconsistent();
+  std::string cubin(entries[0].code);
+  require_symbols(recipe, cubin);
+  return {std::move(cubin), form};
+}
+
+}  // namespace kernpack::detail

@@ -1,0 +1,98 @@
+#include "nvidia/driver.hpp"
+
+#include <array>
+#include <atomic>
+
+#include "nvidia/function_table.hpp"
+
+namespace kernpack::detail {
+namespace {
+
+std::atomic<const Driver*> active = nullptr;
+
+std::string describe(const Driver& table, CUresult result) {
+  const char* name = nullptr;
+  const char* text = nullptr;
+  table.get_error_name(result, &name);
+  table.get_error_string(result, &text);
+  if (name == nullptr || text == nullptr) return concat("error ", static_cast<int>(result));
+  return concat(text, " (", name, ")");
+}
+
+Driver start(void* library) {
+  Driver table;
+#define KERNPACK_BIND(field, function) bind_function(table.field, library, #function);
+  KERNPACK_DRIVER_FUNCTIONS(KERNPACK_BIND)
+#undef KERNPACK_BIND
+  if (const CUresult result = table.init(0); result != CUDA_SUCCESS) {
+    throw Error(ErrorCode::driver, describe(table, result));
+  }
+  return table;
+}
+
+}  // namespace
+
+const Driver& driver() {
+  if (const Driver* table = active.load(std::memory_order_acquire)) return *table;
+  try {
+    const auto& table = function_table<Driver>("libcuda.so.1", start);
+    active.store(&table, std::memory_order_release);
+    return table;
+  } catch (const Error& error) {
+    throw Error(error.code(), "cannot start the CUDA driver: " + error.cause(),
+                "Running a kernel needs an NVIDIA GPU, and driver 550 or later.");
+  }
+}
+
+void replace_driver(const Driver* table) { active.store(table, std::memory_order_release); }
+
+void check(CUresult result, std::string_view action) {
+  if (result == CUDA_SUCCESS) return;
+  throw Error(ErrorCode::driver, concat("cannot ", action, ": ", describe(driver(), result)));
+}
+
+void use_primary_context(CUdevice device) {
+  CUcontext context = nullptr;
+  check(driver().primary_context_retain(&context, device), "start the device");
+  check(driver().context_set_current(context), "use the device");
+}
+
+CUdevice current_device() {
+  CUdevice device = 0;
+  const CUresult result = driver().context_get_device(&device);
+  if (result != CUDA_ERROR_INVALID_CONTEXT) {
+    check(result, "find the current device");
+    return device;
+  }
+  use_primary_context(0);
+  return 0;
+}
+
+Capability capability_of(CUdevice device) {
+  Capability capability;
+  check(driver().device_get_attribute(&capability.major,
+                                      CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
+        "ask the device for its capability");
+  check(driver().device_get_attribute(&capability.minor,
+                                      CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device),
+        "ask the device for its capability");
+  return capability;
+}
+
+std::string describe_device(CUdevice device) {
+  std::array<char, 256> name = {};
+  check(driver().device_get_name(name.data(), name.size() - 1, device), "name the device");
+  return concat("device ", device, " (", name.data(), ", ", capability_of(device).name(), ")");
+}
+
+CudaVersion driver_version() {
+  int number = 0;
+  check(driver().get_version(&number), "ask the driver for its version");
+  return CudaVersion::from_number(number);
+}
+
+}  // namespace kernpack::detail
+
+kernpack::Capability kernpack::Capability::current() {
+  return detail::capability_of(detail::current_device());
+}

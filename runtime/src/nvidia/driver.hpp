@@ -1,0 +1,84 @@
+// The CUDA driver, opened at first use into one table.
+#pragma once
+
+#include <cuda.h>
+
+#include <string>
+#include <string_view>
+
+#include "code/targets.hpp"
+
+namespace kernpack::detail {
+
+#define KERNPACK_DRIVER_FUNCTIONS(X)                          \
+  X(init, cuInit)                                             \
+  X(get_version, cuDriverGetVersion)                          \
+  X(get_error_name, cuGetErrorName)                           \
+  X(get_error_string, cuGetErrorString)                       \
+  X(device_get_count, cuDeviceGetCount)                       \
+  X(device_get_name, cuDeviceGetName)                         \
+  X(device_get_attribute, cuDeviceGetAttribute)               \
+  X(primary_context_retain, cuDevicePrimaryCtxRetain)         \
+  X(context_get_current, cuCtxGetCurrent)                     \
+  X(context_set_current, cuCtxSetCurrent)                     \
+  X(context_get_device, cuCtxGetDevice)                       \
+  X(library_load, cuLibraryLoadData)                          \
+  X(library_unload, cuLibraryUnload)                          \
+  X(library_get_kernel, cuLibraryGetKernel)                   \
+  X(library_get_global, cuLibraryGetGlobal)                   \
+  X(kernel_get_function, cuKernelGetFunction)                 \
+  X(kernel_get_attribute, cuKernelGetAttribute)               \
+  X(kernel_set_attribute, cuKernelSetAttribute)               \
+  X(kernel_get_parameter, cuKernelGetParamInfo)               \
+  X(function_load, cuFuncLoad)                                \
+  X(launch, cuLaunchKernelEx)                                 \
+  X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor)   \
+  X(copy_to_host, cuMemcpyDtoHAsync_v2)                       \
+  X(copy_to_device, cuMemcpyHtoDAsync_v2)                     \
+  X(stream_synchronize, cuStreamSynchronize)                  \
+  X(stream_is_capturing, cuStreamIsCapturing)                 \
+  X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode) \
+  X(link_create, cuLinkCreate_v2)                             \
+  X(link_add, cuLinkAddData_v2)                               \
+  X(link_complete, cuLinkComplete)                            \
+  X(link_destroy, cuLinkDestroy)
+
+struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `field` is a name that is being declared
+#define KERNPACK_FIELD(field, function) decltype(&::function) field = nullptr;
+  KERNPACK_DRIVER_FUNCTIONS(KERNPACK_FIELD)
+#undef KERNPACK_FIELD
+};
+
+/// Opens and starts the driver on the first call that succeeds.
+const Driver& driver();
+/// For tests: `table` stands in for the driver until this is called with null.
+void replace_driver(const Driver* table);
+
+/// Throws ErrorCode::driver unless the result is success. `action` follows "cannot".
+void check(CUresult result, std::string_view action);
+
+/// The calling thread's device. A thread without a context gets the primary context of device 0,
+/// and a context that was reset is started again, as the CUDA runtime would do.
+CUdevice current_device();
+/// Makes the device's primary context the calling thread's.
+void use_primary_context(CUdevice device);
+
+Capability capability_of(CUdevice device);
+/// As "device 0 (NVIDIA H100, 9.0)".
+std::string describe_device(CUdevice device);
+CudaVersion driver_version();
+
+/// Lets the calling thread load and unload code while a stream is being captured.
+class RelaxedCapture {
+ public:
+  RelaxedCapture() { driver().exchange_capture_mode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { driver().exchange_capture_mode(&mode_); }
+
+ private:
+  CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+};
+
+}  // namespace kernpack::detail

@@ -1,0 +1,152 @@
+#include "nvidia/nvrtc.hpp"
+
+#include <nvrtc.h>
+
+#include <memory>
+#include <optional>
+
+#include "nvidia/function_table.hpp"
+#include "nvidia/library_search.hpp"
+
+namespace kernpack::detail {
+
+#define KERNPACK_NVRTC_FUNCTIONS(X)   \
+  X(version, nvrtcVersion)            \
+  X(create, nvrtcCreateProgram)       \
+  X(destroy, nvrtcDestroyProgram)     \
+  X(compile, nvrtcCompileProgram)     \
+  X(log_size, nvrtcGetProgramLogSize) \
+  X(log, nvrtcGetProgramLog)          \
+  X(ptx_size, nvrtcGetPTXSize)        \
+  X(ptx, nvrtcGetPTX)                 \
+  X(ltoir_size, nvrtcGetLTOIRSize)    \
+  X(ltoir, nvrtcGetLTOIR)
+
+struct Nvrtc::Table {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `field` is a name that is being declared
+#define KERNPACK_FIELD(field, function) decltype(&::function) field = nullptr;
+  KERNPACK_NVRTC_FUNCTIONS(KERNPACK_FIELD)
+#undef KERNPACK_FIELD
+};
+
+namespace {
+
+/// NVRTC has no standard library. These headers give what declarations commonly take from it.
+constexpr const char* standard_names[] = {"cstdint", "stdint.h", "cstddef",       "stddef.h",
+                                          "cmath",   "math.h",   "cassert",       "assert.h",
+                                          "cstdio",  "stdio.h",  "cuda_runtime.h"};
+constexpr const char* standard_text = R"(#ifndef KERNPACK_STANDARD_TYPES
+#define KERNPACK_STANDARD_TYPES
+typedef signed char int8_t; typedef short int16_t; typedef int int32_t; typedef long int64_t;
+typedef unsigned char uint8_t; typedef unsigned short uint16_t; typedef unsigned uint32_t;
+typedef unsigned long uint64_t; typedef long intptr_t; typedef unsigned long uintptr_t;
+namespace std {
+using ::int8_t; using ::int16_t; using ::int32_t; using ::int64_t; using ::intptr_t;
+using ::uint8_t; using ::uint16_t; using ::uint32_t; using ::uint64_t; using ::uintptr_t;
+using ::size_t; using ::ptrdiff_t;
+}
+#endif
+)";
+
+/// Where the toolkit's headers are in a toolkit, a conda prefix, and CUDA 13's and 12's wheels.
+std::vector<std::string> include_flags(const std::string& library) {
+  std::vector<std::string> flags;
+  for (const char* relative : {"/../include", "/../targets/x86_64-linux/include",
+                               "/../targets/sbsa-linux/include", "/../../cuda_runtime/include"}) {
+    const std::string folder = folder_of(library) + relative;
+    if (!file_status(folder + "/cuda_fp16.h")) continue;
+    flags.push_back("-I" + folder);
+    flags.push_back("-I" + folder + "/cccl");
+  }
+  return flags;
+}
+
+}  // namespace
+
+Nvrtc::Nvrtc(std::string path) : path_(std::move(path)) {
+  table_ = &function_table<Table>(path_, [&](void* library) {
+    Table table;
+#define KERNPACK_BIND(field, function) bind_function(table.field, library, #function);
+    KERNPACK_NVRTC_FUNCTIONS(KERNPACK_BIND)
+#undef KERNPACK_BIND
+    // NVRTC opens its builtins by name alone, which fails outside the loader's own folders.
+    CudaVersion version;
+    table.version(&version.major, &version.minor);
+    const auto builtins = concat(folder_of(path_), "/libnvrtc-builtins.so.", version.name());
+    if (file_status(builtins)) open_library(builtins);
+    return table;
+  });
+}
+
+CudaVersion Nvrtc::version() const {
+  CudaVersion version;
+  table_->version(&version.major, &version.minor);
+  return version;
+}
+
+Nvrtc Nvrtc::find(CudaVersion reader, const std::string& folder) {
+  const std::string file_name = concat("libnvrtc.so.", reader.major);
+  std::optional<Nvrtc> found;
+  std::string passed_over;
+  const auto consider = [&](const std::string& path) {
+    try {
+      const Nvrtc candidate(path);
+      if (candidate.version() <= reader) found = candidate;
+      passed_over += concat(path, " is ", candidate.version().name(), '\n');
+    } catch (const Error& error) {
+      passed_over += error.cause() + '\n';
+    }
+    return found.has_value();
+  };
+  const std::string beside = concat(folder, '/', file_name);
+  if (!file_status(beside) || !consider(beside)) search_libraries(file_name, consider);
+  if (found) return *found;
+  throw Error(ErrorCode::missing_library,
+              concat("compiling source needs NVRTC ", reader.major, ", no newer than ",
+                     reader.name(), ", and none was found"),
+              "Install NVRTC beside nvJitLink (pip: nvidia-cuda-nvrtc; conda: cuda-nvrtc).",
+              passed_over);
+}
+
+std::string Nvrtc::compile(const SourceJob& job) const {
+  const Activity activity;
+  const TraceRange range("compile source");
+  std::vector<std::string> flags = include_flags(path_);
+  flags.insert(flags.end(), job.flags.begin(), job.flags.end());
+  flags.push_back("-arch=compute_" + job.architecture.name());
+  flags.emplace_back("-rdc=true");
+  if (job.form == Form::lto) flags.emplace_back("-dlto");
+  // NVRTC's own cache starts the driver.
+  if (version() >= CudaVersion{12, 9}) flags.emplace_back("-no-cache");
+  std::vector<const char*> arguments;
+  arguments.reserve(flags.size());
+  for (const std::string& flag : flags) arguments.push_back(flag.c_str());
+
+  const std::vector<const char*> headers(std::size(standard_names), standard_text);
+  nvrtcProgram program = nullptr;
+  nvrtcResult result = table_->create(&program, job.text.c_str(), "kernpack.cu",
+                                      std::size(standard_names), headers.data(), standard_names);
+  if (result != NVRTC_SUCCESS) throw Error(ErrorCode::compile_failed, "NVRTC cannot start");
+  const std::unique_ptr<nvrtcProgram, decltype(table_->destroy)> owner(&program, table_->destroy);
+  const auto fetch = [&](auto get_size, auto get) {
+    size_t size = 0;
+    get_size(program, &size);
+    std::string bytes(size, '\0');
+    if (size > 0) get(program, bytes.data());
+    return bytes;
+  };
+  const auto fetch_text = [&](auto get_size, auto get) {
+    std::string text = fetch(get_size, get);
+    if (text.ends_with('\0')) text.pop_back();
+    return text;
+  };
+  result = table_->compile(program, static_cast<int>(arguments.size()), arguments.data());
+  if (result != NVRTC_SUCCESS) {
+    throw Error(ErrorCode::compile_failed, "the source does not compile", "",
+                fetch_text(table_->log_size, table_->log));
+  }
+  return job.form == Form::lto ? fetch(table_->ltoir_size, table_->ltoir)
+                               : fetch_text(table_->ptx_size, table_->ptx);
+}
+
+}  // namespace kernpack::detail

@@ -1,0 +1,39 @@
+// Compiles CUDA C++ with NVRTC, which is opened at first use.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "code/targets.hpp"
+
+namespace kernpack::detail {
+
+struct SourceJob {
+  std::string text;
+  Architecture architecture;
+  /// LTO-IR or PTX.
+  Form form = Form::lto;
+  std::vector<std::string> flags = {};
+};
+
+class Nvrtc {
+ public:
+  /// A copy of `reader`'s major version whose output a linker of that version can read. One in
+  /// `folder` is tried first. Throws ErrorCode::missing_library if there is none.
+  static Nvrtc find(CudaVersion reader, const std::string& folder);
+
+  /// Throws ErrorCode::compile_failed, with the compiler's log.
+  [[nodiscard]] std::string compile(const SourceJob& job) const;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] CudaVersion version() const;
+
+ private:
+  struct Table;
+  explicit Nvrtc(std::string path);
+
+  std::string path_;
+  const Table* table_;
+};
+
+}  // namespace kernpack::detail

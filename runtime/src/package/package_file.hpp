@@ -1,0 +1,97 @@
+// Reads a package's container. Nothing is handed out before its checksum has been checked.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <kernpack/architecture.hpp>
+
+#include "base/system.hpp"
+#include "code/targets.hpp"
+#include "format_generated.h"
+
+namespace kernpack::detail {
+
+namespace format = kernpack_format;
+
+inline constexpr std::uint32_t format_version = 1;
+/// Of the index, and of each section and image.
+inline constexpr std::uint64_t package_alignment = 16;
+/// A position that stands for nothing: an unset axis, or a variant that was not built.
+inline constexpr std::uint32_t none = UINT32_MAX;
+
+struct PackageHeader {
+  std::array<char, 8> magic = {'K', 'E', 'R', 'N', 'P', 'A', 'C', 'K'};
+  std::uint32_t version = format_version;
+  std::uint32_t reserved = 0;
+  std::uint64_t file_size = 0;
+  /// The index follows the header, and offsets in it count from its end.
+  std::uint64_t index_size = 0;
+  std::uint64_t index_checksum = 0;
+  std::uint64_t padding = 0;
+};
+
+[[noreturn]] void throw_inconsistent();
+
+/// An element of a list in a package. Its position came from the package too.
+template <class Vector>
+auto at(const Vector* vector, std::uint64_t position) {
+  if (position >= vector->size()) throw_inconsistent();
+  return vector->Get(static_cast<flatbuffers::uoffset_t>(position));
+}
+
+inline std::string_view view(const flatbuffers::String* text) { return text->string_view(); }
+Architecture architecture_of(const format::Target& target);
+Form form_of(std::uint32_t number);
+
+/// A unit built for one architecture.
+struct LoadedSection {
+  std::string_view unit;
+  std::uint64_t offset = 0;
+  std::string bytes;
+
+  [[nodiscard]] const format::Details& details() const {
+    return *flatbuffers::GetRoot<format::Details>(bytes.data());
+  }
+};
+
+/// Thread-safe. Failures throw ErrorCode::bad_package.
+class PackageFile {
+ public:
+  explicit PackageFile(const std::string& path);
+  /// The bytes must outlive this. `origin` names them in messages.
+  PackageFile(std::string_view bytes, std::string origin);
+
+  [[nodiscard]] const format::Index& index() const { return *index_; }
+  [[nodiscard]] std::string_view name() const { return view(index_->name()); }
+  [[nodiscard]] CudaVersion toolkit() const { return CudaVersion::from_number(index_->toolkit()); }
+  [[nodiscard]] const PackageHeader& header() const { return header_; }
+
+  /// The result lives as long as this does.
+  [[nodiscard]] const LoadedSection& section(std::uint32_t unit, Architecture architecture) const;
+  [[nodiscard]] std::string image(const LoadedSection& section, std::uint32_t position) const;
+  /// `base` is a section's offset, or zero.
+  [[nodiscard]] std::string read(const format::Blob& blob, std::uint64_t base,
+                                 std::string_view what) const;
+
+ private:
+  void open_index(std::uint64_t size);
+  [[nodiscard]] std::string copy(std::uint64_t offset, std::uint64_t size) const;
+  [[noreturn]] void refuse(std::string_view cause, const std::string& remedy) const;
+
+  std::string origin_;
+  std::optional<File> file_;
+  std::string_view memory_;
+  PackageHeader header_;
+  std::string index_copy_;
+  const format::Index* index_ = nullptr;
+  mutable std::mutex mutex_;
+  mutable std::map<const format::Section*, LoadedSection> sections_;
+};
+
+}  // namespace kernpack::detail

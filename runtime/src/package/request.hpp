@@ -1,0 +1,60 @@
+// A request for a kernel, checked against a package's index.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <kernpack/package.hpp>
+
+#include "package/package_file.hpp"
+
+namespace kernpack::detail {
+
+/// For each axis of the package, the position of its value, or `none`.
+using Assignment = std::vector<std::uint32_t>;
+
+struct Request {
+  std::uint32_t kernel = 0;
+  Assignment given;
+  /// Callers' code, by slot.
+  std::map<std::string, std::shared_ptr<CodeState>, std::less<>> slots = {};
+  std::optional<Form> form = {};
+};
+
+std::uint32_t find_kernel(const format::Index& index, std::string_view name);
+
+/// The position of a value of an axis, in any of its spellings.
+std::uint32_t find_value(const format::Axis& axis, std::string_view value);
+
+/// Throws, listing what is valid, for an unknown axis or value.
+Request parse_request(const format::Index& index, std::uint32_t kernel,
+                      const std::vector<AxisValue>& values);
+
+/// Throws unless the request names only open slots, and the kernel offers it for some architecture.
+void check_request(const format::Index& index, const Request& request);
+
+/// The architectures that the kernel is built for, most specific first.
+std::vector<Architecture> architectures_of(const format::Index& index, std::uint32_t kernel);
+
+/// The request's values with the defaults of one architecture. Throws if an axis has no value, or
+/// if the combination is not offered.
+Assignment complete(const format::Index& index, const Request& request, Architecture architecture);
+
+bool holds(const format::Condition& condition, const Assignment& values);
+
+/// The kernel's axes that have a value, in order, as pairs of text.
+std::vector<std::pair<std::string, std::string>> named_values(const format::Index& index,
+                                                              std::uint32_t kernel,
+                                                              const Assignment& values);
+
+/// As "kernel 'scan' of package 'search'".
+std::string describe_kernel(const format::Index& index, std::uint32_t kernel);
+
+std::vector<std::string> strings_of(
+    const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* list);
+
+}  // namespace kernpack::detail
