@@ -1,0 +1,27 @@
+# The kernpack program, and the library behind it that the tests share.
+
+find_package(yaml-cpp REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(fmt REQUIRED)
+
+# The program carries the device header, so that units build wherever it is installed.
+set(device_header "${PROJECT_SOURCE_DIR}/runtime/include/kernpack/device_error.cuh")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${device_header}")
+file(READ "${device_header}" text)
+file(CONFIGURE OUTPUT generated/device_error_header.hpp @ONLY CONTENT
+     "#pragma once\ninline constexpr const char* device_error_header = R\"text(@text@)text\";\n")
+
+file(GLOB sources CONFIGURE_DEPENDS manifest/*.cpp plan/*.cpp generate/*.cpp build/*.cpp pack/*.cpp)
+add_library(kernpack_compiler STATIC ${sources})
+target_include_directories(kernpack_compiler PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_link_libraries(
+  kernpack_compiler
+  PUBLIC kernpack_runtime kernpack_internals nlohmann_json::nlohmann_json
+  PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+
+file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(kernpack ${sources})
+target_link_libraries(kernpack PRIVATE kernpack_compiler CLI11::CLI11)
+
+add_subdirectory(ir)

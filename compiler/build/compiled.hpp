@@ -1,0 +1,39 @@
+// Code that a step has compiled or read, before it is cut into the pieces of its variants.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "build/workspace.hpp"
+#include "code/elf.hpp"
+#include "code/ptx.hpp"
+
+namespace kernpack::compiler {
+
+struct Compiled {
+  /// The source, for messages.
+  Text source;
+  /// Fatbins that are shipped as they are.
+  std::map<Form, std::string> fatbins = {};
+  /// PTX from which each variant's is cut.
+  std::optional<PtxModule> ptx = {};
+  /// Without that, PTX made from the LTO-IR, which serves only for reading.
+  std::optional<PtxModule> view = {};
+  std::optional<Cubin> cubin = {};
+  bool ready_made = false;
+  /// From kernpack-ir: the symbol for each name asked for, and the types of functions.
+  std::map<std::string, std::string> symbols = {}, types = {};
+
+  /// Null if the code cannot be read as PTX.
+  [[nodiscard]] const PtxModule* readable() const { return ptx ? &*ptx : view ? &*view : nullptr; }
+};
+
+/// The unoptimised PTX of fatbins of LTO-IR. With `kernel`, the optimised PTX of that one alone.
+PtxModule view_of_ir(const Workspace& workspace, const std::vector<std::string>& fatbins,
+                     const std::string& kernel = {});
+
+/// Compiles or reads the unit's sources that are not C++.
+std::vector<Compiled> compile_foreign_sources(Workspace& workspace);
+
+}  // namespace kernpack::compiler

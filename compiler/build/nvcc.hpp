@@ -1,0 +1,31 @@
+// Runs nvcc, ptxas and NVRTC for a step, and points their errors at the manifest.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "build/workspace.hpp"
+#include "generate/unit_source.hpp"
+#include "nvidia/nvrtc.hpp"
+
+namespace kernpack::compiler {
+
+/// The defines that the unit's own text should hold. nvcc would mangle many values on its command
+/// line, and a macro named T would break its headers.
+std::map<std::string, std::string> defines_in_source(const Options& options);
+
+/// Gives a fatbin for the LTO form, and PTX for any other.
+std::string compile_unit(Workspace& workspace, const UnitSource& source, Form form);
+
+/// A fatbin of LTO-IR from a few lines of C++ that include nothing.
+std::string compile_snippet(Workspace& workspace, const std::string& text);
+
+/// The toolkit's NVRTC, if it has one.
+std::optional<Nvrtc> nvrtc_of(const Toolkit& toolkit);
+
+/// Assembles PTX to relocatable machine code, which is the outcome's output if it succeeds. As a
+/// check alone it does not optimise.
+Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture target,
+                 bool as_check, std::optional<int> max_registers = {});
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,54 @@
+// Runs other programs, and work on several threads.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace kernpack::compiler {
+
+struct Command {
+  /// No shell sees these. The first is looked for on the PATH.
+  std::vector<std::string> arguments;
+  /// Where it runs. Empty means here.
+  std::filesystem::path folder = {};
+  /// Additions to the environment, as NAME=value.
+  std::vector<std::string> environment = {};
+};
+
+struct Outcome {
+  bool succeeded = false;
+  /// Its standard output and error, and the signal if one ended it.
+  std::string output;
+};
+
+/// Throws a Failure if the program cannot be started.
+Outcome run(const Command& command);
+
+/// Empty if the PATH has no such program.
+std::filesystem::path find_program(const std::string& name);
+
+/// From now on, SIGINT, SIGTERM and SIGHUP end every descendant and remove every ScratchFolder
+/// before they end this process. Call it before any thread is started.
+void clean_up_on_signals();
+
+/// A new temporary folder, removed with its contents.
+class ScratchFolder {
+ public:
+  ScratchFolder();
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+/// Calls `task` with each number below `count`, on up to `jobs` threads (0: one for each core).
+/// After an exception no task is begun, and that of the lowest number is thrown.
+void for_each_in_parallel(size_t count, unsigned jobs, const std::function<void(size_t)>& task);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,26 @@
+// What a build takes from outside the manifest: from CMake, or from the command line.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "manifest/options.hpp"
+
+namespace kernpack::compiler {
+
+struct BuildSettings {
+  std::string nvcc;
+  std::string host_compiler;
+  /// A command such as ccache that is put before nvcc.
+  std::vector<std::string> launcher;
+  /// The interpreter for .py sources.
+  std::string python;
+  /// The manifest's options go inside these. Its folders are absolute.
+  Options options;
+};
+
+/// Reads the `key=value` lines that add_cuda_jit_kernels writes. The keys are nvcc, host_compiler,
+/// launcher, python, std, include, define and flag; some repeat.
+BuildSettings read_build_settings(const std::string& path);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,107 @@
+#include "build/toolkit.hpp"
+
+#include <atomic>
+
+#include "base/system.hpp"
+#include "build/process.hpp"
+#include "code/fatbin.hpp"
+#include "manifest/diagnostics.hpp"
+
+namespace kernpack::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr CudaVersion oldest_toolkit = {12, 9};
+
+fs::path find_nvcc(const std::string& named) {
+  if (!named.empty()) return find_program(named);
+  for (const std::string& name :
+       {environment("CUDACXX"), std::string("nvcc"), environment("CUDA_HOME") + "/bin/nvcc",
+        environment("CUDA_PATH") + "/bin/nvcc", std::string("/usr/local/cuda/bin/nvcc")}) {
+    if (fs::path path = name.empty() ? "" : find_program(name); !path.empty()) return path;
+  }
+  return {};
+}
+
+[[noreturn]] void fail(const std::string& message) {
+  throw Failure("kernpack: error: " + message + '\n');
+}
+
+}  // namespace
+
+Toolkit::Toolkit(const std::string& nvcc) : nvcc_(find_nvcc(nvcc)) {
+  if (nvcc_.empty()) {
+    fail(nvcc.empty() ? "nvcc was not found. Put it on the PATH, or name it with --nvcc or CUDACXX."
+                      : concat("there is no nvcc at '", nvcc, "'"));
+  }
+  // nvcc finds its own parts from the path that it is called by, so links to it do not work.
+  if (fs::canonical(nvcc_).filename() == "nvcc") nvcc_ = fs::canonical(nvcc_);
+  root_ = nvcc_.parent_path().parent_path();
+  const std::string banner = run({{nvcc_, "--version"}}).output;
+  const size_t release = banner.find("release ");
+  const std::string number = release == std::string::npos ? "" : banner.substr(release + 8);
+  const auto parts = split(std::string_view(number).substr(0, number.find(',')), '.');
+  if (parts.size() != 2) fail(concat("'", nvcc_.string(), "' is no nvcc"));
+  version_ = {parse_number<int>(parts[0]).value_or(0), parse_number<int>(parts[1]).value_or(0)};
+  if (version_ < oldest_toolkit) {
+    fail(concat("'", nvcc_.string(), "' is CUDA ", version_.name(), "; kernpack needs ",
+                oldest_toolkit.name(), " or later"));
+  }
+}
+
+std::optional<Toolkit> Toolkit::find(const std::string& nvcc) {
+  if (nvcc.empty() && find_nvcc(nvcc).empty()) return std::nullopt;
+  return Toolkit(nvcc);
+}
+
+std::string Toolkit::program(const std::string& name) const {
+  const fs::path beside = root_ / "bin" / name;
+  return fs::exists(beside) ? beside.string() : name;
+}
+
+fs::path Toolkit::library(const std::string& name) const {
+  for (const char* folder :
+       {"lib64", "lib", "nvvm/lib64", "nvvm/libdevice", "lib/x86_64-linux-gnu"}) {
+    if (fs::exists(root_ / folder / name)) return root_ / folder / name;
+  }
+  return {};
+}
+
+NvidiaLibrary Toolkit::nvjitlink() const {
+  const fs::path own = library(concat("libnvJitLink.so.", version_.major));
+  const auto found = own.empty() ? find_nvjitlink(version_) : describe_nvjitlink(own);
+  if (!found || found->version < version_ || found->version.major != version_.major) {
+    fail(concat("building needs nvJitLink ", version_.name(),
+                " for its trial links. Install it beside nvcc ",
+                "(conda: libnvjitlink; pip: nvidia-nvjitlink), or name it in KERNPACK_NVJITLINK."));
+  }
+  return *found;
+}
+
+std::string Toolkit::wrap(std::string_view code, Form form, Architecture architecture,
+                          const fs::path& folder, bool linked) const {
+  static std::atomic<unsigned> counter = 0;
+  const fs::path own = folder / concat("wrap-", counter++);
+  fs::create_directories(own);
+  const std::string kind = form == Form::lto ? "nvvm" : form == Form::ptx ? "ptx" : "elf";
+  write_file(own / "code", code);
+  Command command{{program("fatbinary"), "-64", "--create=fatbin",
+                   concat("--image3=kind=", kind, ",sm=", architecture.name(), ",file=code")},
+                  own};
+  if (linked) {
+    command.arguments.emplace_back("--compress=false");
+  } else {
+    command.arguments.insert(command.arguments.end(),
+                             {"--device-c", "--compress-all", "--compress-mode=size"});
+  }
+  const Outcome outcome = run(command);
+  if (!outcome.succeeded) fail("fatbinary failed:\n" + outcome.output);
+  std::string fatbin = read_file(own / "fatbin");
+  // fatbinary does not notice a full disk.
+  read_fatbin(fatbin);
+  fs::remove_all(own);
+  return fatbin;
+}
+
+}  // namespace kernpack::compiler

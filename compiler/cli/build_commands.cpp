@@ -1,0 +1,232 @@
+// check and build.
+#include <nlohmann/json.hpp>
+
+#include "base/settings.hpp"
+#include "build/unit_builder.hpp"
+#include "cli/planning.hpp"
+#include "cli/terminal.hpp"
+#include "generate/header.hpp"
+#include "pack/index.hpp"
+#include "pack/pack.hpp"
+#include "plan/architectures.hpp"
+
+namespace kernpack::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct PartCount {
+  std::set<std::uint32_t> units;
+  size_t variants = 0;
+};
+
+PartCount count_part(const Plan& plan, std::uint32_t part) {
+  PartCount count;
+  for (auto grid = plan.grids.lower_bound({part});
+       grid != plan.grids.end() && grid->first.part == part; ++grid) {
+    for (const Place place : grid->second) {
+      if (place.unit != unset && count.units.insert(place.unit).second) {
+        count.variants += plan.units[place.unit].variants.size();
+      }
+    }
+  }
+  return count;
+}
+
+/// Before exclusions. As a double, since the product may pass 64 bits.
+double combinations_of(const Plan& plan, const Part& part) {
+  double product = 1;
+  for (const std::uint32_t axis : part.reached_axes)
+    product *= static_cast<double>(plan.manifest->axes[axis].values.size());
+  return product;
+}
+
+nlohmann::ordered_json summary_of(const Plan& plan) {
+  using Json = nlohmann::ordered_json;
+  Json summary = {{"package", plan.manifest->package.value},
+                  {"architectures", Json::array()},
+                  {"forms", Json::array()},
+                  {"kernels", Json::array()},
+                  {"slots", Json::array()}};
+  for (const Architecture each : plan.architectures)
+    summary["architectures"].push_back(each.name());
+  for (const Form each : plan.forms) summary["forms"].push_back(name_of(each));
+  for (std::uint32_t position = 0; position < plan.graph.parts.size(); ++position) {
+    const Part& part = plan.graph.parts[position];
+    const PartCount count = count_part(plan, position);
+    for (const PartSpec* spec : part.members) {
+      Json item = {{"name", spec->name.value},
+                   {"axes", Json::array()},
+                   {"variants", count.variants},
+                   {"units", count.units.size()}};
+      for (const std::uint32_t axis : part.is_slot() ? part.axes : part.reached_axes) {
+        item["axes"].push_back(plan.manifest->axes[axis].name.value);
+      }
+      const double combinations = combinations_of(plan, part);
+      if (!part.is_slot())
+        item["combinations"] = combinations < 1e18 ? Json(static_cast<std::uint64_t>(combinations))
+                                                   : Json(combinations);
+      summary[part.is_slot() ? "slots" : "kernels"].push_back(item);
+    }
+  }
+  size_t variants = 0;
+  size_t steps = 0;
+  for (const UnitSpec& unit : plan.units) {
+    variants += unit.kind == UnitKind::link ? 0 : unit.variants.size();
+    steps += unit.architectures.size();
+  }
+  summary.update({{"variants", variants},
+                  {"units", plan.units.size()},
+                  {"steps", steps},
+                  {"prelinks", plan.prelinks.size()}});
+  return summary;
+}
+
+/// A source that is not beside the manifest may still be on a build's include path.
+void warn_of_missing_sources(const Plan& plan, const Arguments& arguments,
+                             Diagnostics& diagnostics) {
+  const fs::path folder = fs::absolute(arguments.file).parent_path();
+  std::set<Location> missing;
+  std::set<std::string> seen;
+  for (const UnitSpec& unit : plan.units) {
+    std::vector<fs::path> folders = {folder};
+    for (const std::string& each : unit.options.include_dirs) folders.push_back(folder / each);
+    folders.insert(folders.end(), arguments.include_dirs.begin(), arguments.include_dirs.end());
+    for (const auto* sources : {&unit.shared_sources, &unit.sources}) {
+      for (const Text& source : *sources) {
+        const auto has_it = [&](const fs::path& each) {
+          return file_status(each / source.value).has_value();
+        };
+        if (missing.contains(source.at) || !seen.insert(source.value).second ||
+            std::ranges::any_of(folders, has_it))
+          continue;
+        missing.insert(source.at);
+        diagnostics.warning(
+            source.at,
+            concat("'", source.value,
+                   "' is not beside the manifest, so the build must have it on its include path"));
+      }
+    }
+  }
+}
+
+BuildSettings settings_of(const Arguments& arguments) {
+  BuildSettings settings{
+      .nvcc = arguments.nvcc, .host_compiler = arguments.host_compiler, .python = arguments.python};
+  if (settings.host_compiler.empty()) settings.host_compiler = environment("CUDAHOSTCXX");
+  for (std::string* program : {&settings.host_compiler, &settings.python}) {
+    if (contains(*program, "/")) *program = fs::absolute(*program);
+  }
+  if (!arguments.launcher.empty())
+    settings.launcher = {contains(arguments.launcher, "/")
+                             ? fs::absolute(arguments.launcher).string()
+                             : arguments.launcher};
+  for (const std::string& define : arguments.defines) add_define(define, settings.options);
+  settings.options.include_dirs = arguments.include_dirs;
+  for (const FlagProblem& problem : absorb_flags(arguments.nvcc_flags, settings.options)) {
+    throw UsageError{problem.message};
+  }
+  for (std::string& folder : settings.options.include_dirs) folder = fs::absolute(folder);
+  return settings;
+}
+
+}  // namespace
+
+Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diagnostics) {
+  PlanSettings settings{toolkit, arguments.architectures, {}, arguments.default_architectures};
+  for (const std::string& name : arguments.forms) {
+    const auto form = parse_form(name);
+    if (!form) throw UsageError{unknown_name("form", name, "", {"lto", "ptx", "cubin"})};
+    settings.forms.push_back(*form);
+  }
+  Plan plan = make_plan(diagnostics, settings);
+  check_header_names(plan, diagnostics);
+  return plan;
+}
+
+void write_if_changed(const std::string& path, std::string_view content) {
+  make_folders(folder_of(path), false);
+  const auto status = file_status(path);
+  if (!status || status->size != content.size() || read_file(path) != content)
+    write_file(path, content);
+}
+
+void check_command(const Arguments& arguments) {
+  const auto toolkit = Toolkit::find(arguments.nvcc);
+  Diagnostics diagnostics = Diagnostics::of_file(arguments.file);
+  const Plan plan = plan_for(arguments, toolkit ? toolkit->version() : own_toolkit(), diagnostics);
+  warn_of_missing_sources(plan, arguments, diagnostics);
+  print_diagnostics(diagnostics.render());
+  const auto summary = summary_of(plan);
+  if (arguments.json) return print(summary.dump(2) + '\n');
+
+  print(concat("package ", plan.manifest->package.value, ": ",
+               counted(summary["variants"], "variant"), " in ", counted(plan.units.size(), "unit"),
+               ", for ", list_architectures(plan.architectures), " as ",
+               join(plan.forms, ", ", [](Form form) { return name_of(form); }), '\n'));
+  std::vector<std::vector<std::string>> rows;
+  for (const std::string kind : {"kernel", "slot"}) {
+    for (const auto& part : summary[kind + 's']) {
+      rows.push_back({concat(kind, ' ', part["name"].get<std::string>()),
+                      counted(part["variants"], "variant"), counted(part["units"], "unit")});
+      if (kind == "slot") continue;
+      const auto& count = part["combinations"];
+      rows.back().push_back(count.is_number_float() ? count.dump() + " combinations"
+                                                    : counted(count, "combination"));
+    }
+  }
+  print(table(rows));
+}
+
+void build_command(const Arguments& arguments) {
+  clean_up_on_signals();
+  const BuildSettings settings = settings_of(arguments);
+  const Toolkit toolkit(arguments.nvcc);
+  const Diagnostics blank = Diagnostics::of_file(arguments.file);
+  Diagnostics diagnostics = blank;
+  const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);
+  print_diagnostics(diagnostics.render());
+  const fs::path output = fs::absolute(arguments.output);
+  if (fs::is_directory(output) || fs::weakly_canonical(output) == fs::canonical(arguments.file)) {
+    throw UsageError{
+        concat("-o names ", fs::is_directory(output) ? "a folder" : "the manifest itself")};
+  }
+  make_folders(output.parent_path(), false);
+
+  std::vector<std::pair<const UnitSpec*, Architecture>> steps;
+  for (const UnitSpec& unit : plan.units) {
+    for (const Architecture architecture : unit.architectures)
+      steps.emplace_back(&unit, architecture);
+  }
+  std::vector<BuiltUnit> built(steps.size());
+  std::string package;
+  {
+    const ScratchFolder scratch;
+    Progress progress(steps.size() + 1);
+    for_each_in_parallel(steps.size(), arguments.jobs, [&](size_t number) {
+      const auto& [unit, architecture] = steps[number];
+      progress.begin(concat(unit->title.value, " for sm_", architecture.name()));
+      Diagnostics own = blank;
+      Workspace workspace(*unit, architecture, settings, toolkit, scratch.path() / concat(number),
+                          own);
+      built[number] = build_unit(workspace);
+      print_diagnostics(workspace.warnings + own.render());
+      fs::remove_all(workspace.folder);
+    });
+    progress.begin("trial links");
+    diagnostics = blank;
+    size_t next = 0;
+    package = pack(
+        plan, toolkit, [&](const UnitSpec&, Architecture) { return std::move(built[next++]); },
+        arguments.jobs, diagnostics);
+  }
+  print_diagnostics(diagnostics.render());
+  write_file(arguments.output, package);
+  if (!arguments.header.empty()) {
+    write_if_changed(arguments.header,
+                     generate_header(PackageFile(package, arguments.output).index()));
+  }
+  print(concat(arguments.output, ": ", counted(package.size(), "byte"), '\n'));
+}
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,145 @@
+// The steps that add_cuda_jit_kernels and import_cuda_jit_kernels run. They are no public
+// interface.
+#include "build/unit_builder.hpp"
+#include "cli/planning.hpp"
+#include "cli/terminal.hpp"
+#include "generate/header.hpp"
+#include "pack/index.hpp"
+#include "pack/pack.hpp"
+#include "pack/package_writer.hpp"
+
+namespace kernpack::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Past this, 32-bit offsets within the user's binary are at risk.
+constexpr std::uint64_t max_embedded_bytes = 1536ULL << 20U;
+
+std::string cmake_setting(std::string_view name, const std::vector<std::string>& values) {
+  // Every value is an identifier, a number or a unit's name, so none needs escaping.
+  return concat("set(kernpack_", name, " \"", join(values, ";"), "\")\n");
+}
+
+std::string header_path(const std::string& include_folder, std::string_view package) {
+  return concat(include_folder, '/', package, "/kernels.hpp");
+}
+
+std::string depfile_text(const std::string& target, const std::set<std::string>& paths) {
+  const auto escaped = [](const std::string& path) {
+    return replace_all(replace_all(replace_all(path, "$", "$$"), "#", "\\#"), " ", "\\ ");
+  };
+  return concat(escaped(target), ": \\\n  ", join(paths, " \\\n  ", escaped), '\n');
+}
+
+/// Writes the source that gives the generated header its package, which is at `path`.
+void write_accessor(const Arguments& arguments, const std::string& path,
+                    const std::string& package) {
+  const PackageFile file(package, path);
+  if (!arguments.external && package.size() > max_embedded_bytes) {
+    throw Failure(concat("kernpack: error: package '", file.name(), "' has ",
+                         counted(package.size(), "byte"),
+                         ", which is too near the 2 GiB that a binary can hold. Use EXTERNAL.\n"));
+  }
+  write_file(arguments.source,
+             arguments.external
+                 ? generate_locator(file.index(), concat(file.name(), ".kernpack"),
+                                    arguments.search_folders)
+                 : generate_embedding(file.index(), fs::absolute(path), checksum(package)));
+}
+
+}  // namespace
+
+void plan_step(const Arguments& arguments) {
+  const Toolkit toolkit(arguments.nvcc);
+  Diagnostics diagnostics = Diagnostics::of_file(arguments.file);
+  const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);
+  print_diagnostics(diagnostics.render());
+  const std::string& package = plan.manifest->package.value;
+  const std::string folder = concat(arguments.folder, '/', package, "/units/");
+
+  std::vector<std::string> steps;
+  std::set<std::string> names;
+  for (const UnitSpec& unit : plan.units) {
+    // A step depends on the digest alone, so that lines may move in the manifest.
+    write_if_changed(folder + unit.name + ".unit", encode_unit(unit));
+    write_if_changed(folder + unit.name + ".digest", unit_digest(unit));
+    names.insert(unit.name);
+    for (const Architecture each : unit.architectures)
+      steps.push_back(concat(unit.name, '-', each.name()));
+  }
+  for (const std::string& name : folder_entries(folder)) {
+    if (!names.contains(name.substr(0, name.rfind('.')))) remove_file(folder + name);
+  }
+  const std::string index = serialise(make_index(plan));
+  write_if_changed(header_path(arguments.header, package),
+                   generate_header(*flatbuffers::GetRoot<format::Index>(index.data())));
+
+  std::vector<std::string> architectures;
+  architectures.reserve(plan.architectures.size());
+  for (const Architecture each : plan.architectures) architectures.push_back(each.name());
+  const bool local_headers =
+      std::ranges::any_of(plan.manifest->host_includes, [&](const Text& header) {
+        return fs::exists(fs::absolute(arguments.file).parent_path() / header.value);
+      });
+  write_if_changed(
+      arguments.output,
+      concat(cmake_setting("package", {package}), cmake_setting("architectures", architectures),
+             cmake_setting("steps", steps),
+             cmake_setting("headers_beside_manifest", {local_headers ? "ON" : "OFF"})));
+}
+
+void unit_step(const Arguments& arguments) {
+  clean_up_on_signals();
+  remove_file(arguments.output);
+  const BuildSettings settings = read_build_settings(arguments.settings);
+  const Toolkit toolkit(settings.nvcc);
+  const UnitSpec unit = decode_unit(read_file(arguments.unit));
+  Diagnostics diagnostics = Diagnostics::of_file(arguments.file);
+  Workspace workspace(unit, Architecture::parse(arguments.architectures.at(0)), settings, toolkit,
+                      fs::absolute(arguments.output + ".work"), diagnostics);
+  const std::string built = encode_built(build_unit(workspace));
+  print_diagnostics(workspace.warnings + diagnostics.render());
+  workspace.dependencies.insert(toolkit.nvcc());
+  write_file(arguments.depfile, depfile_text(arguments.output, workspace.dependencies));
+  write_file(arguments.output, built);
+  // Links into the source tree would send tools that walk the build folder round in circles. Line
+  // tables may name them.
+  for (const fs::directory_entry& entry : fs::directory_iterator(workspace.folder)) {
+    if (entry.is_symlink() && !workspace.has_line_tables()) fs::remove(entry.path());
+  }
+}
+
+void pack_step(const Arguments& arguments) {
+  clean_up_on_signals();
+  const Toolkit toolkit(arguments.nvcc);
+  const Diagnostics blank = Diagnostics::of_file(arguments.file);
+  Diagnostics diagnostics = blank;
+  const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);
+  diagnostics = blank;
+  const auto built = [&](const UnitSpec& unit, Architecture architecture) {
+    const std::string path =
+        concat(arguments.folder, '/', unit.name, '-', architecture.name(), ".built");
+    auto step = decode_built(read_file(path));
+    if (step) return std::move(*step);
+    remove_file(path);
+    throw Failure(
+        concat("kernpack: error: '", path, "' was damaged, and has been removed. Build again.\n"));
+  };
+  const std::string package = pack(plan, toolkit, built, arguments.jobs, diagnostics);
+  print_diagnostics(diagnostics.render());
+  make_folders(folder_of(arguments.output), false);
+  write_file(arguments.output, package);
+  write_accessor(arguments, arguments.output, package);
+}
+
+void import_step(const Arguments& arguments) {
+  if (!arguments.source.empty())
+    return write_accessor(arguments, arguments.file, read_file(arguments.file));
+  const PackageFile file(arguments.file);
+  if (!is_identifier(file.name())) throw_inconsistent();
+  write_if_changed(header_path(arguments.header, file.name()), generate_header(file.index()));
+  write_if_changed(arguments.output, cmake_setting("package", {std::string(file.name())}));
+}
+
+}  // namespace kernpack::compiler

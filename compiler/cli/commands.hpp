@@ -1,0 +1,71 @@
+// The commands of the kernpack program. Each throws on failure.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace kernpack::compiler {
+
+/// Whatever the command line gave. Each command reads the fields that it has flags for.
+struct Arguments {
+  /// The manifest or the package.
+  std::string file;
+  std::string output;
+  bool json = false;
+  unsigned jobs = 0;
+
+  std::vector<std::string> architectures, default_architectures, forms;
+  std::vector<std::string> include_dirs, defines, nvcc_flags;
+  std::string nvcc, host_compiler, launcher, python, header;
+
+  std::string kernel;
+  /// As axis=value.
+  std::vector<std::string> values;
+  /// As SLOT=FILE or SLOT=FILE:FUNCTION.
+  std::vector<std::string> with;
+  std::vector<std::string> devices;
+  std::string driver, emit, form;
+  bool all = false;
+
+  /// For the steps that CMake runs.
+  std::string folder, settings, unit, depfile, source;
+  std::vector<std::string> search_folders;
+  bool external = false;
+};
+
+/// A command line that makes no sense, which gives exit status 2.
+class UsageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// build_commands.cpp
+void check_command(const Arguments& arguments);
+void build_command(const Arguments& arguments);
+
+// cmake_steps.cpp
+void plan_step(const Arguments& arguments);
+void unit_step(const Arguments& arguments);
+void pack_step(const Arguments& arguments);
+void import_step(const Arguments& arguments);
+
+// list_command.cpp
+void list_command(const Arguments& arguments);
+
+// link_commands.cpp
+void explain_command(const Arguments& arguments);
+void link_command(const Arguments& arguments);
+void verify_command(const Arguments& arguments);
+void cache_warm_command(const Arguments& arguments);
+
+// file_commands.cpp
+void extract_command(const Arguments& arguments);
+void strip_command(const Arguments& arguments);
+
+// machine_commands.cpp
+void cache_info_command(const Arguments& arguments);
+void cache_clear_command(const Arguments& arguments);
+void doctor_command(const Arguments& arguments);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,215 @@
+// The kernpack program: its command line, and its exit status.
+#include <CLI/CLI.hpp>
+
+#include <kernpack/version.hpp>
+
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "manifest/diagnostics.hpp"
+
+namespace kernpack::compiler {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", concat("kernpack ", KERNPACK_VERSION_MAJOR, '.',
+                                              KERNPACK_VERSION_MINOR, '.', KERNPACK_VERSION_PATCH));
+    app_.require_subcommand(1);
+    app_.footer(
+        "No command needs a GPU. Exit status: 0 done, 1 failed, 2 wrong usage.\n"
+        "`kernpack COMMAND --help` shows a command's flags and an example.");
+    add_manifest_commands();
+    add_package_commands();
+    add_machine_commands();
+    add_cmake_steps();
+  }
+
+  int run(int count, char** words) {
+    try {
+      app_.parse(count, words);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) return app_.exit(error);
+      if (count == 1) print_diagnostics(app_.help());
+      if (count > 1 && app_.get_subcommands().empty() && words[1][0] != '-') {
+        throw UsageError(unknown_name("command", words[1], "", names_));
+      }
+      throw UsageError(error.what());
+    }
+    chosen_(arguments_);
+    return 0;
+  }
+
+ private:
+  using Command = void (*)(const Arguments&);
+
+  CLI::App& add(CLI::App& parent, const std::string& name, Command command,
+                const std::string& purpose, const std::string& example) {
+    CLI::App& added = *parent.add_subcommand(name, purpose);
+    added.footer("Example:\n  kernpack " + example);
+    added.callback([this, command] { chosen_ = command; });
+    if (&parent == &app_) names_.push_back(name);
+    return added;
+  }
+
+  static CLI::Option* list(CLI::App& app, const std::string& name, std::vector<std::string>& into,
+                           const std::string& help) {
+    return app.add_option(name, into, help)->allow_extra_args(false);
+  }
+
+  void file(CLI::App& app, const std::string& name) {
+    app.add_option(name, arguments_.file)->required();
+  }
+  void output(CLI::App& app, const std::string& help) {
+    app.add_option("-o,--output", arguments_.output, help)->required();
+  }
+  void jobs(CLI::App& app) {
+    app.add_option("-j,--jobs", arguments_.jobs, "Threads (default: one for each core)")
+        ->check(CLI::Range(1, 4096));
+  }
+
+  void planning(CLI::App& app) {
+    file(app, "MANIFEST");
+    list(app, "--arch", arguments_.architectures,
+         "Architectures, as 75,90a (default: the manifest's)")
+        ->delimiter(',');
+    list(app, "--forms", arguments_.forms, "Some of lto,ptx,cubin (default: the manifest's)")
+        ->delimiter(',');
+    list(app, "-I", arguments_.include_dirs, "A folder of the include path");
+    app.add_option("--nvcc", arguments_.nvcc, "The nvcc to use (default: CUDACXX, or the PATH's)");
+  }
+
+  void request(CLI::App& app, bool several) {
+    file(app, "FILE");
+    app.add_option("KERNEL", arguments_.kernel)->required(!several);
+    app.add_option("VALUES", arguments_.values,
+                   several ? "As axis=value or axis=value,value" : "As axis=value");
+    auto* const device = list(app, "--device", arguments_.devices,
+                              "A capability, as 9.0 (default: the present device)");
+    several ? device->delimiter(',') : device->expected(1);
+    app.add_option("--form", arguments_.form, "Link from this form alone")
+        ->check(CLI::IsMember({"lto", "ptx", "cubin"}));
+    list(app, "--with", arguments_.with,
+         "Code for an open slot, as SLOT=FILE or SLOT=FILE:FUNCTION");
+  }
+
+  void add_manifest_commands() {
+    auto& check = add(app_, "check", check_command,
+                      "Validate a manifest, and count its variants and units", "check search.yaml");
+    planning(check);
+    check.add_flag("--json", arguments_.json, "Print JSON");
+
+    auto& build = add(app_, "build", build_command, "Build a package from a manifest",
+                      "build search.yaml -o search.kernpack --arch 75,90a");
+    planning(build);
+    output(build, "The package to write");
+    list(build, "-D", arguments_.defines, "A macro, as NAME or NAME=VALUE");
+    list(build, "--nvcc-flag", arguments_.nvcc_flags, "A flag for nvcc, as --nvcc-flag=-lineinfo");
+    build.add_option("--header", arguments_.header,
+                     "Also write the header with the typed launchers");
+    build.add_option("--host-compiler", arguments_.host_compiler,
+                     "nvcc's host compiler (default: CUDAHOSTCXX)");
+    build.add_option("--launcher", arguments_.launcher,
+                     "A program to put before nvcc, such as ccache");
+    build.add_option("--python", arguments_.python,
+                     "The interpreter for .py sources (default: python3)");
+    jobs(build);
+  }
+
+  void add_package_commands() {
+    auto& show = add(app_, "list", list_command,
+                     "Show kernels, axes, sizes and the versions needed", "list search.kernpack");
+    file(show, "FILE");
+    show.add_flag("--json", arguments_.json, "Print JSON");
+
+    auto& explain = add(app_, "explain", explain_command,
+                        "Show what is chosen for a device, and why the rest is not",
+                        "explain demo.kernpack scale type=f32 --device 9.0");
+    request(explain, false);
+    explain
+        .add_option("--driver", arguments_.driver, "Assume a driver for this CUDA version, as 12.8")
+        ->needs("--device");
+
+    auto& link = add(app_, "link", link_command, "Link one kernel as the runtime would",
+                     "link demo.kernpack scale type=f32 --device 9.0 -o scale.cubin");
+    request(link, false);
+    output(link, "The file to write");
+    link.add_option("--emit", arguments_.emit, "Machine code (the default), or the PTX after LTO")
+        ->check(CLI::IsMember({"cubin", "ptx"}));
+
+    auto& verify = add(app_, "verify", verify_command, "Check every checksum, and link each unit",
+                       "verify search.kernpack --all");
+    file(verify, "FILE");
+    verify.add_flag("--all", arguments_.all, "Link every variant");
+    jobs(verify);
+
+    auto& extract = add(app_, "extract", extract_command, "Write the images as standard fatbins",
+                        "extract search.kernpack -o images");
+    file(extract, "FILE");
+    output(extract, "The folder to write");
+
+    auto& strip = add(app_, "strip", strip_command, "Make a package for fewer devices",
+                      "strip search.kernpack --arch 90 -o hopper.kernpack");
+    file(strip, "FILE");
+    list(strip, "--arch", arguments_.architectures, "The devices to keep, as 80,90")
+        ->delimiter(',')
+        ->required();
+    output(strip, "The package to write");
+  }
+
+  void add_machine_commands() {
+    auto& cache =
+        *app_.add_subcommand("cache", "Show, clear or fill the disk cache")->require_subcommand(1);
+    names_.emplace_back("cache");
+    add(cache, "info", cache_info_command, "Show its folder and size", "cache info");
+    add(cache, "clear", cache_clear_command, "Remove every linked kernel", "cache clear");
+    auto& warm = add(cache, "warm", cache_warm_command,
+                     "Link kernels into it. An axis without a value or default takes every value",
+                     "cache warm demo.kernpack scale type=f32,f16 --device 8.0,9.0");
+    request(warm, true);
+    jobs(warm);
+    add(app_, "doctor", doctor_command, "Show the driver, devices, linkers and cache", "doctor");
+  }
+
+  void add_cmake_steps() {
+    auto& steps = *app_.add_subcommand("cmake-step")->group("")->require_subcommand(1);
+    const std::pair<const char*, Command> commands[] = {
+        {"plan", plan_step}, {"unit", unit_step}, {"pack", pack_step}, {"import", import_step}};
+    for (const auto& [name, command] : commands) {
+      auto& step = add(steps, name, command, "", "");
+      planning(step);
+      list(step, "--default-arch", arguments_.default_architectures, "")->delimiter(',');
+      list(step, "--search", arguments_.search_folders, "");
+      step.add_flag("--external", arguments_.external);
+      const std::pair<const char*, std::string*> options[] = {
+          {"--output", &arguments_.output},  {"--folder", &arguments_.folder},
+          {"--include", &arguments_.header}, {"--settings", &arguments_.settings},
+          {"--unit", &arguments_.unit},      {"--depfile", &arguments_.depfile},
+          {"--source", &arguments_.source}};
+      for (const auto& [flag, field] : options) step.add_option(flag, *field);
+    }
+  }
+
+  CLI::App app_{"Packages CUDA kernels ahead of time.", "kernpack"};
+  Arguments arguments_;
+  Command chosen_ = nullptr;
+  std::vector<std::string> names_;
+};
+
+}  // namespace
+}  // namespace kernpack::compiler
+
+int main(int count, char** words) {
+  using namespace kernpack::compiler;
+  try {
+    return CommandLine().run(count, words);
+  } catch (const UsageError& error) {
+    print_diagnostics(concat("kernpack: error: ", error.what(), "\nSee `kernpack --help`.\n"));
+    return 2;
+  } catch (const Failure& failure) {
+    print_diagnostics(failure.what());
+  } catch (const std::exception& error) {
+    print_diagnostics(concat("kernpack: error: ", error.what(), '\n'));
+  }
+  return 1;
+}

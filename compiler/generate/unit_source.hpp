@@ -1,0 +1,54 @@
+// The C++ source of a unit.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/unit.hpp"
+
+namespace kernpack::compiler {
+
+/// Where a variant's symbols stand in the unit's address table, and how a slot is bound.
+struct VariantLayout {
+  /// Its kernels, or the slot's function and then, with a selector, the implementation.
+  size_t first_code = 0;
+  size_t first_global = 0;
+  /// The functions through which one of several implementations is chosen. Empty if there is no
+  /// choice.
+  std::string selector, implementation;
+};
+
+struct UnitSource {
+  std::string text;
+  /// For a line of the text, what it does and the place in the manifest that asked for it.
+  std::map<int, Text> origins;
+  /// An array of addresses, through which the PTX tells the symbols' mangled names.
+  std::string address_table;
+  std::vector<VariantLayout> variants;
+  /// For each signature, an array that holds a kind and a size for each of its types.
+  std::map<std::string, std::string> type_tables;
+};
+
+struct Include {
+  /// As the unit spells it.
+  std::string path;
+  Location at;
+};
+
+/// The source for `count` variants from `first` on.
+UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count,
+                         const std::map<std::string, std::string>& defines,
+                         const std::vector<Include>& includes);
+
+/// The source of the small module that picks one implementation at link time.
+std::string selector_source(const VariantLayout& layout);
+
+/// The symbol by which C++ calls the implementation in a foreign source.
+std::string foreign_symbol(const UnitSpec& unit, const VariantSpec& variant);
+
+/// Whether a symbol is one that `generate_unit` made up.
+bool is_generated_symbol(std::string_view symbol);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,93 @@
+// A manifest as it is written, checked as far as can be done without expanding it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <kernpack/architecture.hpp>
+
+#include "manifest/axes.hpp"
+#include "manifest/options.hpp"
+
+namespace kernpack::compiler {
+
+/// A condition, or one value for each of its axes, and where it stands.
+struct Clause {
+  Condition terms;
+  Location at;
+};
+
+/// The keys of a kernel or slot that a case may override. Strings may hold variables.
+struct Definition {
+  std::optional<std::vector<Text>> sources, uses, link, globals;
+  std::optional<Text> entry, body, launch_bounds, function, impl;
+  std::optional<int> unit_size;
+  std::optional<std::vector<Clause>> exclude;
+  OptionsText options;
+  Clause defaults;
+};
+
+struct CaseSpec {
+  Clause when;
+  /// Empty if it holds for every architecture.
+  std::vector<Architecture> architectures;
+  Definition definition;
+};
+
+struct PrelinkSpec {
+  Clause values;
+  /// Empty means the package's.
+  std::vector<Architecture> devices = {};
+  /// `all`: axes with a default expand too.
+  bool everything = false;
+};
+
+/// A kernel or a slot.
+struct PartSpec {
+  Text name;
+  bool is_slot = false;
+  Definition definition;
+  std::vector<CaseSpec> cases;
+  std::optional<Text> signature;
+  bool open = false;
+  std::optional<Text> module;
+  std::vector<Architecture> architectures;
+  Location architectures_at;
+  std::vector<PrelinkSpec> prelink;
+  /// The axes that it mentions, and those that its `function` and `signature` do.
+  AxisSet axes;
+  AxisSet declared_axes;
+
+  /// As "kernel 'scan'".
+  [[nodiscard]] std::string title() const {
+    return concat(is_slot ? "slot '" : "kernel '", name.value, "'");
+  }
+};
+
+struct Manifest {
+  Text package;
+  std::vector<Text> sources;
+  std::vector<Text> host_includes;
+  /// As written: `all` and `native` mean nothing until the toolkit is known.
+  std::vector<Text> architectures;
+  std::vector<Form> forms;
+  Options options;
+  Axes axes;
+  std::vector<PartSpec> kernels;
+  std::vector<PartSpec> slots;
+};
+
+/// The keys of each level, as the reader accepts them.
+extern const std::vector<std::string> package_keys, kernel_keys, slot_keys, kernel_case_keys,
+    slot_case_keys;
+
+/// Errors go to `diagnostics`. If there are any, the result is only good for finding more.
+Manifest read_manifest(Diagnostics& diagnostics);
+
+enum class SourceKind { cpp, ir, python, ready_made };
+/// By the file's ending.
+std::optional<SourceKind> source_kind(std::string_view path);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,73 @@
+#include "manifest/signature.hpp"
+
+#include "base/text.hpp"
+
+namespace kernpack::compiler {
+
+using detail::trim;
+
+namespace {
+
+/// Follows the nesting of code, one token at a time.
+class Brackets {
+ public:
+  /// Takes the token at the start of `rest`, and gives its length.
+  size_t take(std::string_view rest) {
+    for (const std::string_view sign : {"<<", "<=", "->"}) {
+      if (rest.starts_with(sign)) return 2;
+    }
+    const char c = rest[0];
+    if (c == '(' || c == '[' || c == '{' || c == '<') open_ += c;
+    if (c == '>' && open_.ends_with('<')) {
+      open_.pop_back();
+    } else if (c == '>' && open_.empty()) {
+      broken_ = true;
+    }
+    if (c == ')' || c == ']' || c == '}') {
+      // Inside brackets a '<' may have been a comparison.
+      while (open_.ends_with('<')) open_.pop_back();
+      broken_ |= !open_.ends_with(c == ')' ? '(' : static_cast<char>(c - 2));
+      if (!open_.empty()) open_.pop_back();
+    }
+    return 1;
+  }
+
+  [[nodiscard]] size_t depth() const { return open_.size(); }
+  [[nodiscard]] bool balanced() const { return !broken_ && open_.empty(); }
+
+ private:
+  std::string open_;
+  bool broken_ = false;
+};
+
+}  // namespace
+
+bool is_balanced(std::string_view code) {
+  Brackets brackets;
+  while (!code.empty()) code.remove_prefix(brackets.take(code));
+  return brackets.balanced();
+}
+
+std::optional<Signature> parse_signature(std::string_view text) {
+  text = trim(text);
+  if (!text.ends_with(')') || !is_balanced(text) || detail::contains(text, "...")) {
+    return std::nullopt;
+  }
+  // The parameters are in the last parentheses that open at the top level.
+  size_t open = 0;
+  size_t commas = 0;
+  Brackets brackets;
+  for (size_t at = 0; at < text.size(); at += brackets.take(text.substr(at))) {
+    if (brackets.depth() == 0 && text[at] == '(') {
+      open = at;
+      commas = 0;
+    }
+    if (brackets.depth() == 1 && text[at] == ',') ++commas;
+  }
+  const std::string_view result = trim(text.substr(0, open));
+  const std::string_view list = trim(text.substr(open + 1, text.size() - open - 2));
+  if (result.empty() || list.starts_with(',') || list.ends_with(',')) return std::nullopt;
+  return Signature{std::string(result), list.empty() || list == "void" ? 0 : commas + 1};
+}
+
+}  // namespace kernpack::compiler

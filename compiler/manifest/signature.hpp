@@ -1,0 +1,21 @@
+// As much of C++'s syntax as a manifest needs: brackets, and the outline of a signature.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kernpack::compiler {
+
+/// Whether (), [], {} and, outside parentheses, <> pair up.
+bool is_balanced(std::string_view code);
+
+struct Signature {
+  std::string result;
+  size_t parameters = 0;
+};
+
+/// Reads `Result(Parameters)`. The types themselves are left to the compiler.
+std::optional<Signature> parse_signature(std::string_view text);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,15 @@
+// Turns a plan into a package's index.
+#pragma once
+
+#include "package/package_file.hpp"
+#include "plan/plan.hpp"
+
+namespace kernpack::compiler {
+
+/// Everything but the sections and prelinks, which are known only once they are built.
+kernpack_format::IndexT make_index(const Plan& plan);
+
+/// Reports names that would clash in the generated header.
+void check_header_names(const Plan& plan, Diagnostics& diagnostics);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,23 @@
+// Checks the built units against each other, so that no request can fail or go wrong at its link.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "build/section.hpp"
+#include "link/routes.hpp"
+#include "plan/plan.hpp"
+
+namespace kernpack::compiler {
+
+/// For each unit of the plan, and each of its architectures in order, the facts of its variants.
+using PackageFacts = std::vector<std::vector<std::vector<VariantFacts>>>;
+
+/// Reads every variant's symbols, and really links each unit and whatever looks doubtful.
+void check_links(const Plan& plan, const PackageFacts& facts, const PackageFile& file,
+                 const NvidiaLibrary& nvjitlink, unsigned jobs, Diagnostics& diagnostics);
+
+/// Links a recipe from each form that it has, for its own architecture. Throws the first failure.
+void trial_link(const PackageFile& file, const Recipe& recipe, const Machine& machine);
+
+}  // namespace kernpack::compiler

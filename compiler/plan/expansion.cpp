@@ -1,0 +1,260 @@
+#include "plan/expansion.hpp"
+
+#include <algorithm>
+
+#include "manifest/signature.hpp"
+#include "plan/architectures.hpp"
+
+namespace kernpack::compiler {
+namespace {
+
+void add_new(std::vector<Text>& list, const std::vector<Text>& more) {
+  for (const Text& text : more) {
+    if (std::ranges::find(list, text.value, &Text::value) == list.end()) list.push_back(text);
+  }
+}
+
+/// Expands one kernel or slot into the expansion of its part.
+class Expander {
+ public:
+  Expander(const Manifest& manifest, const PartSpec& spec, const Values& values,
+           Architecture architecture, Diagnostics& diagnostics)
+      : manifest_(manifest), spec_(spec), values_(values), reader_(diagnostics) {
+    if (const CaseSpec* option = case_for(spec, values, architecture)) case_ = &option->definition;
+  }
+
+  void add_kernel(Expansion& into) {
+    const Definition& code =
+        case_ != nullptr && (case_->entry || case_->body) ? *case_ : spec_.definition;
+    EntrySpec entry{.kernel = spec_.name.value,
+                    .code = expand(code.body.value_or(code.entry.value_or(spec_.name))),
+                    .is_body = code.body.has_value(),
+                    .signature = expand(spec_.signature.value_or(Text{}))};
+    if (entry.is_body) entry.launch_bounds = text(&Definition::launch_bounds);
+    if (!entry.is_body && code.launch_bounds) {
+      reader_.error(code.launch_bounds->at,
+                    "`launch_bounds` goes with `body`; an `entry` has its own __launch_bounds__");
+    }
+    const std::vector<Text> sources = files(&Definition::sources);
+    if (sources.empty()) lacks("sources");
+    const bool foreign = is_foreign(sources, entry.code);
+    if (foreign && entry.is_body) {
+      reader_.error(entry.code.at, "`body` needs a C++ source; for other sources use `entry`");
+    }
+    check_signature(entry.signature);
+    require_python_signature(sources, entry.signature);
+    add_new(into.link, files(&Definition::link));
+
+    const Options own = own_options();
+    if (into.variant.entries.empty()) {
+      into.unit.foreign = foreign;
+      into.unit.options = manifest_.options;
+      into.unit.options.merge(own);
+    } else {
+      join_module(into.unit, own, foreign);
+    }
+    into.variant.entries.push_back(std::move(entry));
+    add_shared(into, sources);
+  }
+
+  void add_slot(Expansion& into, const Math& link_math) {
+    VariantSpec& variant = into.variant;
+    variant.function = text(&Definition::function);
+    variant.impl = text(&Definition::impl);
+    variant.signature = expand(*spec_.signature);
+    check_signature(variant.signature);
+    const std::vector<Text> sources = files(&Definition::sources);
+    into.unit.foreign = is_foreign(sources, variant.impl);
+    into.unit.open = spec_.open;
+    if (variant.function.value.empty()) lacks("function");
+    if (variant.impl.value.empty() && !spec_.open && !into.unit.foreign) lacks("impl");
+    if (!variant.impl.value.empty() && variant.impl.value == variant.function.value) {
+      if (!into.unit.foreign) reader_.error(variant.impl.at, "`impl` must differ from `function`");
+      variant.impl = {};
+    }
+    const Options own = own_options();
+    check_slot_options(own, link_math);
+    into.unit.options = manifest_.options;
+    into.unit.options.merge(own);
+    into.unit.options.math = link_math;
+    add_shared(into, sources);
+  }
+
+ private:
+  [[nodiscard]] Text expand(const Text& text) const { return manifest_.axes.expand(text, values_); }
+
+  template <class T>
+  [[nodiscard]] const std::optional<T>& pick(std::optional<T> Definition::* key) const {
+    return case_ != nullptr && case_->*key ? case_->*key : spec_.definition.*key;
+  }
+
+  [[nodiscard]] Text text(std::optional<Text> Definition::* key) const {
+    return pick(key) ? expand(*pick(key)) : Text{};
+  }
+
+  [[nodiscard]] std::vector<Text> texts(std::optional<std::vector<Text>> Definition::* key) const {
+    std::vector<Text> expanded;
+    if (!pick(key)) return expanded;
+    for (const Text& each : *pick(key)) expanded.push_back(expand(each));
+    return expanded;
+  }
+
+  std::vector<Text> files(std::optional<std::vector<Text>> Definition::* key) {
+    std::vector<Text> paths = texts(key);
+    for (const Text& path : paths) {
+      if (source_kind(path.value)) continue;
+      reader_.error(path.at,
+                    concat("'", path.value,
+                           "' is of no known kind. A source ends in .cu, "
+                           ".cuh, .h, .hpp, .ll, .bc, .py, .ptx, .ltoir, .cubin or .fatbin"));
+    }
+    return paths;
+  }
+
+  void lacks(std::string_view key) {
+    const char* const cases = spec_.cases.empty() ? "" : ", also where no case gives it";
+    reader_.error(spec_.name.at, concat(spec_.title(), " needs `", key, '`', cases));
+  }
+
+  /// With sources of both sorts, a plain name is foreign unless a .cu file could define it.
+  static bool is_foreign(const std::vector<Text>& sources, const Text& name) {
+    const auto is_cpp = [](const Text& each) { return source_kind(each.value) == SourceKind::cpp; };
+    const auto is_cu = [](const Text& each) { return each.value.ends_with(".cu"); };
+    if (std::ranges::all_of(sources, is_cpp)) return false;
+    return std::ranges::none_of(sources, is_cpp) ||
+           (std::ranges::none_of(sources, is_cu) &&
+            (name.value.empty() || is_identifier(name.value)));
+  }
+
+  void check_signature(const Text& signature) {
+    if (signature.value.empty() || parse_signature(signature.value)) return;
+    reader_.error(signature.at,
+                  concat("this expands to '", signature.value, "', which is no signature"));
+  }
+
+  static bool has_python(const std::vector<Text>& sources) {
+    return std::ranges::any_of(
+        sources, [](const Text& each) { return source_kind(each.value) == SourceKind::python; });
+  }
+
+  void require_python_signature(const std::vector<Text>& sources, const Text& signature) {
+    if (!has_python(sources) || !signature.value.empty()) return;
+    reader_.error(spec_.name.at,
+                  spec_.title() + " is written in Python, so it needs a `signature`");
+  }
+
+  [[nodiscard]] Location options_at() const {
+    if (case_ != nullptr && !case_->options.items.empty()) return case_->options.at;
+    return spec_.definition.options.items.empty() ? spec_.name.at : spec_.definition.options.at;
+  }
+
+  Options own_options() {
+    const auto expander = [&](const Text& text) { return expand(text); };
+    Options own = evaluate_options(spec_.definition.options, expander, reader_);
+    if (case_ != nullptr) own.merge(evaluate_options(case_->options, expander, reader_));
+    const auto debug = own.debug ? own.debug : manifest_.options.debug;
+    if (debug == true && own.opt.value_or(manifest_.options.opt.value_or(0)) > 0) {
+      reader_.diagnostics().warning(
+          options_at(), "both `debug` and `opt` are on, so the debugger will miss some variables");
+    }
+    return own;
+  }
+
+  void check_slot_options(const Options& own, const Math& link_math) {
+    Math asked = link_math;
+    asked.merge(own.math);
+    if (asked.resolved() != link_math.resolved()) {
+      reader_.error(
+          options_at(),
+          concat(
+              spec_.title(), " asks for other math options than a kernel that uses it. ",
+              "ftz, prec_div, prec_sqrt and fma belong to a whole link: state them on the kernel"));
+    }
+    if (own.max_registers || !own.ptxas_flags.empty()) {
+      reader_.diagnostics().warning(
+          options_at(),
+          "a slot's `max_registers` and `ptxas_flags` reach only its own cubin form; "
+          "a link takes its kernel's");
+    }
+  }
+
+  void join_module(UnitSpec& unit, const Options& own, bool foreign) {
+    Options mine = manifest_.options;
+    mine.merge(own);
+    const Options& theirs = unit.options;
+    const auto link_options = [](const Options& each) {
+      return std::tuple(each.math.resolved().bits(), each.debug == true, each.lineinfo == true,
+                        each.opt, each.max_registers, each.ptxas_flags);
+    };
+    const auto disagree = [&](const std::string& what) {
+      reader_.error(options_at(), concat("the kernels of module '", spec_.module->value,
+                                         "' must agree on ", what));
+    };
+    if (link_options(mine) != link_options(theirs)) disagree("link options");
+    if (foreign != unit.foreign) disagree("whether their entries are C++");
+    for (const auto& [name, value] : mine.defines) {
+      const auto other = theirs.defines.find(name);
+      if (other != theirs.defines.end() && other->second != value) disagree("the define " + name);
+    }
+    Options rest = own;
+    rest.ptxas_flags.clear();
+    if (mine.identity() != theirs.identity()) unit.options.merge(rest);
+  }
+
+  void add_shared(Expansion& into, const std::vector<Text>& sources) const {
+    add_new(into.unit.sources, sources);
+    add_new(into.variant.globals, texts(&Definition::globals));
+    for (const Text& slot : texts(&Definition::uses)) {
+      if (std::ranges::find(into.variant.uses, slot.value) != into.variant.uses.end()) continue;
+      into.variant.uses.push_back(slot.value);
+    }
+    if (pick(&Definition::unit_size)) into.unit_size = *pick(&Definition::unit_size);
+    // Python is compiled for one signature at a time.
+    if (has_python(sources)) into.unit_size = 1;
+  }
+
+  const Manifest& manifest_;
+  const PartSpec& spec_;
+  const Values& values_;
+  NodeReader reader_;
+  const Definition* case_ = nullptr;
+};
+
+}  // namespace
+
+const CaseSpec* case_for(const PartSpec& part, const Values& values, Architecture architecture) {
+  for (const CaseSpec& option : part.cases) {
+    if (matches_any(option.architectures, architecture) && holds(option.when.terms, values)) {
+      return &option;
+    }
+  }
+  return nullptr;
+}
+
+Expansion expand_part(const Manifest& manifest, const Part& part, const Values& values,
+                      Architecture architecture, const Math& link_math, Diagnostics& diagnostics) {
+  Expansion expansion;
+  expansion.unit.kind = part.is_slot() ? UnitKind::slot : UnitKind::kernel;
+  expansion.unit.title = {
+      part.members.size() > 1 ? concat("module '", part.name, "'") : part.first().title(),
+      part.first().name.at};
+  for (const PartSpec* member : part.members) {
+    Expander expander(manifest, *member, values, architecture, diagnostics);
+    if (part.is_slot()) {
+      expander.add_slot(expansion, link_math);
+    } else {
+      expander.add_kernel(expansion);
+    }
+  }
+  std::erase_if(expansion.unit.sources, [&](const Text& source) {
+    return std::ranges::find(manifest.sources, source.value, &Text::value) !=
+           manifest.sources.end();
+  });
+  std::erase_if(expansion.link, [&](const Text& file) {
+    const auto& sources = expansion.unit.sources;
+    return std::ranges::find(sources, file.value, &Text::value) != sources.end();
+  });
+  return expansion;
+}
+
+}  // namespace kernpack::compiler

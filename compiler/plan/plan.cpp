@@ -1,0 +1,114 @@
+#include "plan/plan.hpp"
+
+#include <algorithm>
+
+#include <kernpack/error.hpp>
+
+#include "plan/architectures.hpp"
+#include "plan/prelinks.hpp"
+#include "plan/variants.hpp"
+
+namespace kernpack::compiler {
+namespace {
+
+std::vector<Architecture> choose_architectures(const Manifest& manifest,
+                                               const PlanSettings& settings,
+                                               Diagnostics& diagnostics) {
+  std::vector<Architecture> chosen;
+  const auto add = [&](const std::string& text) {
+    for (const Architecture each : resolve_architecture(text, settings.toolkit)) {
+      if (std::ranges::find(chosen, each) == chosen.end()) chosen.push_back(each);
+    }
+  };
+  for (const std::string& text : settings.architectures) add(text);
+  for (const Text& text :
+       settings.architectures.empty() ? manifest.architectures : std::vector<Text>()) {
+    try {
+      add(text.value);
+    } catch (const Error& error) {
+      diagnostics.error(text.at, error.cause());
+    }
+  }
+  if (chosen.empty()) std::ranges::for_each(settings.default_architectures, add);
+  // The oldest one's IR links for every later device.
+  if (chosen.empty()) chosen.push_back({known_devices(settings.toolkit)[0].number()});
+  if (chosen.size() > max_architectures)
+    diagnostics.fail({}, "there are more than 64 architectures");
+  std::ranges::sort(chosen, {},
+                    [](Architecture each) { return std::pair(each.number, each.kind); });
+  return chosen;
+}
+
+std::vector<Form> choose_forms(const Manifest& manifest, const PlanSettings& settings) {
+  const std::vector<Form>& stated = settings.forms.empty() ? manifest.forms : settings.forms;
+  const std::set<Form> forms(stated.begin(), stated.end());
+  if (forms.empty()) return {Form::lto, Form::ptx};
+  return {forms.begin(), forms.end()};
+}
+
+void warn_of_oversights(const Plan& plan, Diagnostics& diagnostics) {
+  const Manifest& manifest = *plan.manifest;
+  const auto is_plain = [](Architecture each) { return each.kind == Architecture::Kind::plain; };
+  if (std::ranges::none_of(plan.architectures, is_plain)) {
+    diagnostics.warning(
+        manifest.architectures.empty() ? manifest.package.at : manifest.architectures[0].at,
+        concat("the package is built only for ", list_architectures(plan.architectures),
+               ", with no plain architecture as a fallback for other devices"));
+  }
+  for (std::uint32_t position = 0; position < plan.graph.parts.size(); ++position) {
+    const std::vector<Architecture> built = plan.architectures_of(position);
+    for (const PartSpec* spec : plan.graph.parts[position].members) {
+      if (built.empty()) diagnostics.warning(spec->name.at, "no kernel uses " + spec->title());
+      for (const CaseSpec& option : spec->cases) {
+        const auto applies = [&](Architecture each) {
+          return matches_any(option.architectures, each);
+        };
+        if (built.empty() || std::ranges::any_of(built, applies)) continue;
+        diagnostics.warning(option.when.at, "this case matches none of the built architectures: " +
+                                                list_architectures(built));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::pair<std::uint32_t, std::uint32_t> Plan::place_of(const PartSpec& kernel) const {
+  for (std::uint32_t part = 0;; ++part) {
+    const auto& members = graph.parts[part].members;
+    const auto found = std::ranges::find(members, &kernel);
+    if (found != members.end()) return {part, found - members.begin()};
+  }
+}
+
+std::vector<Architecture> Plan::architectures_of(std::uint32_t part) const {
+  std::vector<Architecture> built;
+  for (auto grid = grids.lower_bound({part}); grid != grids.end() && grid->first.part == part;
+       ++grid) {
+    const Architecture architecture = architectures[grid->first.architecture];
+    if (built.empty() || built.back() != architecture) built.push_back(architecture);
+  }
+  return built;
+}
+
+Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
+  Plan plan{.manifest = std::make_unique<Manifest>(read_manifest(diagnostics)),
+            .toolkit = settings.toolkit};
+  plan.architectures = choose_architectures(*plan.manifest, settings, diagnostics);
+  plan.forms = choose_forms(*plan.manifest, settings);
+  Budget budget(diagnostics);
+  try {
+    plan.graph = make_graph(*plan.manifest, diagnostics, budget);
+    diagnostics.throw_if_errors();
+    plan_variants(plan, diagnostics, budget);
+  } catch (const std::length_error& error) {
+    diagnostics.fail(budget.blamed(), error.what());
+  }
+  diagnostics.throw_if_errors();
+  plan_prelinks(plan, diagnostics, budget);
+  warn_of_oversights(plan, diagnostics);
+  diagnostics.throw_if_errors();
+  return plan;
+}
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,72 @@
+// The plan of a package: which units to build, and how requests find their variants. It depends
+// only on the manifest, the architectures and the forms.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "code/targets.hpp"
+#include "plan/batching.hpp"
+
+namespace kernpack::compiler {
+
+struct PlanSettings {
+  CudaVersion toolkit;
+  /// These outrank the manifest's.
+  std::vector<std::string> architectures = {};
+  std::vector<Form> forms = {};
+  /// Used if neither names any.
+  std::vector<std::string> default_architectures = {};
+};
+
+/// An offered request. Between them the witnesses reach every variant.
+struct Witness {
+  std::uint32_t part = 0;
+  Architecture architecture;
+  Values values;
+};
+
+struct PrelinkRequest {
+  /// A position in the manifest's kernels.
+  std::uint32_t kernel = 0;
+  Capability device;
+  /// Axes that take their default are unset.
+  Values values;
+  Location at;
+};
+
+struct GridKey {
+  std::uint32_t part = 0;
+  /// A position in the plan's architectures.
+  std::uint32_t architecture = 0;
+  std::uint32_t flavor = 0;
+
+  auto operator<=>(const GridKey&) const = default;
+};
+
+struct Plan {
+  /// The graph points into it.
+  std::unique_ptr<const Manifest> manifest;
+  Graph graph;
+  CudaVersion toolkit;
+  std::vector<Architecture> architectures;
+  std::vector<Form> forms;
+  std::vector<UnitSpec> units;
+  /// For each combination of a part's axes, the last varying fastest.
+  std::map<GridKey, std::vector<Place>> grids;
+  /// For each module: the combinations that its sub-axes rule out.
+  std::map<std::uint32_t, std::vector<Condition>> impossible;
+  std::vector<Witness> witnesses;
+  std::vector<PrelinkRequest> prelinks;
+
+  /// The part that holds a kernel, and the kernel's position among its members.
+  [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> place_of(const PartSpec& kernel) const;
+  [[nodiscard]] std::vector<Architecture> architectures_of(std::uint32_t part) const;
+};
+
+/// Throws a Failure with all the errors. Warnings stay in `diagnostics`.
+Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings);
+
+}  // namespace kernpack::compiler
