@@ -1,0 +1,5 @@
+include("${CMAKE_CURRENT_LIST_DIR}/kernpack-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/kernpack-functions.cmake")
+if(NOT KERNPACK_COMPILER AND TARGET kernpack::compiler)
+  get_target_property(KERNPACK_COMPILER kernpack::compiler LOCATION)
+endif()

@@ -1,0 +1,20 @@
+# Installs kernpack, and lets find_package use both the install and the build tree.
+
+include(CMakePackageConfigHelpers)
+set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/kernpack")
+set(exported kernpack_runtime kernpack_c)
+if(TARGET kernpack)
+  set_target_properties(kernpack PROPERTIES EXPORT_NAME compiler)
+  list(APPEND exported kernpack)
+endif()
+install(TARGETS ${exported} EXPORT kernpack)
+install(DIRECTORY runtime/include/ TYPE INCLUDE)
+install(EXPORT kernpack NAMESPACE kernpack:: FILE kernpack-targets.cmake DESTINATION "${config_dir}")
+export(TARGETS ${exported} kernpack_internals NAMESPACE kernpack:: FILE kernpack-targets.cmake)
+
+write_basic_package_version_file(kernpack-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/kernpack-config-version.cmake" DESTINATION "${config_dir}")
+foreach(file kernpack-config.cmake kernpack-functions.cmake kernpack-toolkit.cmake)
+  configure_file(cmake/${file} ${file} COPYONLY)
+  install(FILES cmake/${file} DESTINATION "${config_dir}")
+endforeach()

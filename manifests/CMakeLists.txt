@@ -1,0 +1,7 @@
+# Builds every example against an installed or built kernpack. Each folder also builds alone.
+cmake_minimum_required(VERSION 3.25)
+project(kernpack_examples LANGUAGES CXX)
+
+foreach(example saxpy search hopper custom_metric)
+  add_subdirectory(${example})
+endforeach()

@@ -1,0 +1,3 @@
+package: demo
+kernels:
+  saxpy: {sources: saxpy.cu}
