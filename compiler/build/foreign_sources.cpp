@@ -47,6 +47,7 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources) {
                           "Install LLVM 19 or later with its headers (Debian: llvm-22-dev; conda: "
                           "llvmdev), and rebuild kernpack"));
   }
+  workspace.dependencies.insert(tool);
   const fs::path nvvm = workspace.toolkit.library("libnvvm.so.4");
   if (nvvm.empty()) workspace.fail(sources[0].at, "IR needs libNVVM, which is not beside nvcc");
   const auto bit = [](std::optional<bool> on) { return *on ? "1" : "0"; };
@@ -81,6 +82,7 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources) {
   };
   if (workspace.builds(Form::lto)) add({"--ltoir", "ir.ltoir"});
   if (workspace.debug()) add({"--debug"});
+  if (std::ranges::count(options.nvcc_flags, "--use_fast_math") > 0) add({"--fastmath"});
   if (options.lineinfo == true) add({"--lineinfo"});
   if (!workspace.settings.python.empty()) add({"--python", workspace.settings.python});
   const VariantSpec& first = unit.variants[0];
@@ -176,14 +178,14 @@ void read_ready_made(Workspace& workspace, Compiled& code, const std::string& by
 }  // namespace
 
 PtxModule view_of_ir(const Workspace& workspace, const std::vector<std::string>& fatbins,
-                     const std::string& kernel) {
+                     const std::vector<std::string>& kernels) {
   const Architecture architecture = workspace.architecture;
   LinkOptions options{.architecture = link_target(architecture, architecture.capability()),
                       .no_cache = true};
-  if (kernel.empty()) {
+  if (kernels.empty()) {
     options.opt = 0;
   } else {
-    options.kernels_used = {kernel};
+    options.kernels_used = kernels;
     options.variables_used = {std::string(error_record_symbol)};
   }
   const NvidiaLibrary library = workspace.toolkit.nvjitlink();
