@@ -29,9 +29,9 @@ struct Compiled {
   [[nodiscard]] const PtxModule* readable() const { return ptx ? &*ptx : view ? &*view : nullptr; }
 };
 
-/// The unoptimised PTX of fatbins of LTO-IR. With `kernel`, the optimised PTX of that one alone.
+/// The unoptimised PTX of fatbins of LTO-IR. With `kernels`, the optimised PTX of those alone.
 PtxModule view_of_ir(const Workspace& workspace, const std::vector<std::string>& fatbins,
-                     const std::string& kernel = {});
+                     const std::vector<std::string>& kernels = {});
 
 /// Compiles or reads the unit's sources that are not C++.
 std::vector<Compiled> compile_foreign_sources(Workspace& workspace);

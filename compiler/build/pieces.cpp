@@ -217,9 +217,8 @@ void PieceCutter::check_assembly() {
     Outcome outcome = assembled(*module_, kept_for(wanted, module_->reach(names_of(wanted))));
     // Unoptimised PTX still holds code that the optimiser may prove dead.
     if (!outcome.succeeded && !code_.ptx && workspace_.unit.kind == UnitKind::kernel) {
-      outcome =
-          assembled(view_of_ir(workspace_, {code_.fatbins.at(Form::lto)}, join(wanted.roots, ",")),
-                    names_of(wanted));
+      outcome = assembled(view_of_ir(workspace_, {code_.fatbins.at(Form::lto)}, wanted.roots),
+                          names_of(wanted));
     }
     if (!outcome.succeeded) refuse(wanted, outcome.output);
   }
