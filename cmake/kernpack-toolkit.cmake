@@ -1,20 +1,73 @@
-include_guard(GLOBAL)
+# Finds the CUDA toolkit without enabling the CUDA language.
 
-# Finds the CUDA toolkit without enabling the CUDA language. Sets KERNPACK_NVCC,
-# KERNPACK_CUDA_INCLUDE_DIR and KERNPACK_CUDA_LIBRARY_DIR in the cache; any may be NOTFOUND.
+# Sets KERNPACK_NVCC, KERNPACK_CUDA_INCLUDE_DIR and KERNPACK_CUDA_LIBRARY_DIR in the cache; any may
+# be NOTFOUND. The project's own nvcc is preferred, and followed when it changes.
 function(_kernpack_find_toolkit)
-  if(CMAKE_CUDA_COMPILER)
-    find_program(KERNPACK_NVCC NAMES "${CMAKE_CUDA_COMPILER}")
-  elseif(DEFINED ENV{CUDACXX})
-    find_program(KERNPACK_NVCC NAMES "$ENV{CUDACXX}")
+  _kernpack_cuda_setting(named CMAKE_CUDA_COMPILER CUDACXX)
+  if(NOT named OR CMAKE_CUDA_COMPILER_ID STREQUAL "Clang")
+    set(named "")
   endif()
-  find_program(KERNPACK_NVCC nvcc HINTS "${CUDAToolkit_ROOT}" ENV CUDAToolkit_ROOT
-               PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda PATH_SUFFIXES bin)
+  if(NOT named STREQUAL "" AND DEFINED CACHE{_KERNPACK_NAMED_NVCC}
+     AND NOT named STREQUAL _KERNPACK_NAMED_NVCC)
+    unset(KERNPACK_NVCC CACHE)
+  endif()
+  if(NOT named STREQUAL "" OR NOT DEFINED CACHE{_KERNPACK_NAMED_NVCC})
+    set(_KERNPACK_NAMED_NVCC "${named}" CACHE INTERNAL "")
+  endif()
+
+  set(purpose "The nvcc that builds kernel units")
+  if(named STREQUAL "")
+    find_program(KERNPACK_NVCC nvcc DOC "${purpose}" PATH_SUFFIXES bin
+                 HINTS ${CUDAToolkit_BIN_DIR} ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT
+                 PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
+  else()
+    list(GET named 0 program)
+    find_program(KERNPACK_NVCC NAMES "${program}" DOC "${purpose}")
+  endif()
+
+  if(DEFINED CACHE{_KERNPACK_SEARCHED_NVCC} AND NOT KERNPACK_NVCC STREQUAL _KERNPACK_SEARCHED_NVCC)
+    unset(KERNPACK_CUDA_INCLUDE_DIR CACHE)
+    unset(KERNPACK_CUDA_LIBRARY_DIR CACHE)
+  endif()
+  set(_KERNPACK_SEARCHED_NVCC "${KERNPACK_NVCC}" CACHE INTERNAL "")
+  set(folders "")
+  if(KERNPACK_NVCC)
+    _kernpack_toolkit_root(root)
+    # conda keeps the headers and libraries only under targets.
+    file(GLOB targets "${root}/targets/*")
+    set(folders "${root}" ${targets})
+  endif()
+  # nvcc's own come before any in CMAKE_PREFIX_PATH, which a single search would try first.
+  foreach(scope NO_DEFAULT_PATH "")
+    find_path(KERNPACK_CUDA_INCLUDE_DIR cuda.h HINTS ${folders} PATH_SUFFIXES include ${scope})
+    find_path(KERNPACK_CUDA_LIBRARY_DIR libcudart_static.a HINTS ${folders}
+              PATH_SUFFIXES lib64 lib ${scope})
+  endforeach()
+  mark_as_advanced(KERNPACK_CUDA_INCLUDE_DIR KERNPACK_CUDA_LIBRARY_DIR)
+endfunction()
+
+function(_kernpack_require_nvcc)
+  _kernpack_find_toolkit()
+  if(NOT KERNPACK_NVCC AND _KERNPACK_NAMED_NVCC)
+    message(FATAL_ERROR "There is no nvcc at '${_KERNPACK_NAMED_NVCC}'. Set CMAKE_CUDA_COMPILER to "
+                        "one.")
+  elseif(NOT KERNPACK_NVCC)
+    message(FATAL_ERROR "nvcc was not found. Put it on the PATH, or set CMAKE_CUDA_COMPILER or "
+                        "CUDAToolkit_ROOT. import_cuda_jit_kernels needs none.")
+  endif()
+endfunction()
+
+function(_kernpack_toolkit_root out)
   file(REAL_PATH "${KERNPACK_NVCC}" nvcc)
   cmake_path(GET nvcc PARENT_PATH bin)
   cmake_path(GET bin PARENT_PATH root)
-  file(GLOB targets "${root}/targets/*")
-  find_path(KERNPACK_CUDA_INCLUDE_DIR cuda.h HINTS "${root}" ${targets} PATH_SUFFIXES include)
-  find_path(KERNPACK_CUDA_LIBRARY_DIR libcudart_static.a HINTS "${root}" ${targets}
-            PATH_SUFFIXES lib64 lib)
+  set(${out} "${root}" PARENT_SCOPE)
+endfunction()
+
+# Sets <out> to nvcc's version, as 13.0.88.
+function(_kernpack_nvcc_version out)
+  execute_process(COMMAND "${KERNPACK_NVCC}" --version OUTPUT_VARIABLE banner
+                  COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "V([0-9.]+)" banner "${banner}")
+  set(${out} "${CMAKE_MATCH_1}" PARENT_SCOPE)
 endfunction()

@@ -23,5 +23,6 @@ target_link_libraries(
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kernpack ${sources})
 target_link_libraries(kernpack PRIVATE kernpack_compiler CLI11::CLI11)
+set_target_properties(kernpack PROPERTIES EXPORT_NAME compiler INSTALL_RPATH_USE_LINK_PATH ON)
 
 add_subdirectory(ir)

@@ -49,5 +49,9 @@ target_include_directories(kernpack_c INTERFACE
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 target_link_libraries(kernpack_c PRIVATE kernpack_runtime)
+if(NOT PROJECT_IS_TOP_LEVEL AND NOT KERNPACK_INSTALL)
+  set_target_properties(kernpack_c PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 # Background threads and exit handlers run its code, so it is never unloaded.
-target_link_options(kernpack_c PRIVATE LINKER:--gc-sections LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+target_link_options(kernpack_c PRIVATE
+  LINKER:--gc-sections LINKER:--exclude-libs,ALL LINKER:-z,nodelete)

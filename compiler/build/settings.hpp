@@ -20,7 +20,8 @@ struct BuildSettings {
 };
 
 /// Reads the `key=value` lines that add_cuda_jit_kernels writes. The keys are nvcc, host_compiler,
-/// launcher, python, std, include, define and flag; some repeat.
+/// launcher, python, std, feature, include, define and flag; some repeat. A feature is one of
+/// CMake's compile features, and a flag that begins with SHELL: is split as a shell would.
 BuildSettings read_build_settings(const std::string& path);
 
 }  // namespace kernpack::compiler

@@ -25,27 +25,50 @@ std::string header_path(const std::string& include_folder, std::string_view pack
   return concat(include_folder, '/', package, "/kernels.hpp");
 }
 
-std::string depfile_text(const std::string& target, const std::set<std::string>& paths) {
+/// CMake rewrites a depfile for Ninja, and escapes nothing but blanks when it does.
+bool survives_cmake(std::string_view path) {
+  return std::ranges::all_of(path, [](char c) {
+    return is_word_character(c) || static_cast<unsigned char>(c) >= 0x80 ||
+           contains(" /.,+-~", std::string_view(&c, 1));
+  });
+}
+
+/// A file whose path a depfile cannot carry is named through a link in the workspace. CMake makes
+/// paths below `build_tree` relative, and knows generated files only by its own spelling of it.
+std::string depfile_text(const std::string& target, const Workspace& workspace,
+                         const std::string& build_tree) {
+  const std::string real_tree = fs::canonical(build_tree).string() + '/';
+  std::vector<std::string> paths;
+  for (const std::string& path : workspace.dependencies) {
+    const bool inside = path.starts_with(real_tree);
+    const std::string rest = path.substr(inside ? real_tree.size() : 0);
+    if (survives_cmake(rest)) {
+      paths.push_back(inside ? concat(build_tree, '/', rest) : path);
+    } else {
+      fs::create_directories(workspace.folder / "inputs");
+      paths.push_back(workspace.folder / "inputs" / concat(paths.size()));
+      fs::create_symlink(path, paths.back());
+    }
+  }
   const auto escaped = [](const std::string& path) {
     return replace_all(replace_all(replace_all(path, "$", "$$"), "#", "\\#"), " ", "\\ ");
   };
   return concat(escaped(target), ": \\\n  ", join(paths, " \\\n  ", escaped), '\n');
 }
 
-/// Writes the source that gives the generated header its package, which is at `path`.
-void write_accessor(const Arguments& arguments, const std::string& path,
-                    const std::string& package) {
-  const PackageFile file(package, path);
-  if (!arguments.external && package.size() > max_embedded_bytes) {
-    throw Failure(concat("kernpack: error: package '", file.name(), "' has ",
-                         counted(package.size(), "byte"),
+/// The source that gives the generated header its package.
+std::string accessor_text(const Arguments& arguments) {
+  const PackageFile file(arguments.file);
+  if (arguments.external) {
+    return generate_locator(file.index(), concat(file.name(), ".kernpack"),
+                            arguments.search_folders);
+  }
+  if (const std::uint64_t size = fs::file_size(arguments.file); size > max_embedded_bytes) {
+    throw Failure(concat("kernpack: error: package '", file.name(), "' has ", counted(size, "byte"),
                          ", which is too near the 2 GiB that a binary can hold. Use EXTERNAL.\n"));
   }
-  write_file(arguments.source,
-             arguments.external
-                 ? generate_locator(file.index(), concat(file.name(), ".kernpack"),
-                                    arguments.search_folders)
-                 : generate_embedding(file.index(), fs::absolute(path), checksum(package)));
+  return generate_embedding(file.index(), fs::absolute(arguments.file),
+                            checksum(read_file(arguments.file)));
 }
 
 }  // namespace
@@ -101,7 +124,7 @@ void unit_step(const Arguments& arguments) {
   const std::string built = encode_built(build_unit(workspace));
   print_diagnostics(workspace.warnings + diagnostics.render());
   workspace.dependencies.insert(toolkit.nvcc());
-  write_file(arguments.depfile, depfile_text(arguments.output, workspace.dependencies));
+  write_file(arguments.depfile, depfile_text(arguments.output, workspace, arguments.folder));
   write_file(arguments.output, built);
   // Links into the source tree would send tools that walk the build folder round in circles. Line
   // tables may name them.
@@ -130,12 +153,10 @@ void pack_step(const Arguments& arguments) {
   print_diagnostics(diagnostics.render());
   make_folders(folder_of(arguments.output), false);
   write_file(arguments.output, package);
-  write_accessor(arguments, arguments.output, package);
 }
 
 void import_step(const Arguments& arguments) {
-  if (!arguments.source.empty())
-    return write_accessor(arguments, arguments.file, read_file(arguments.file));
+  if (!arguments.source.empty()) return write_file(arguments.source, accessor_text(arguments));
   const PackageFile file(arguments.file);
   if (!is_identifier(file.name())) throw_inconsistent();
   write_if_changed(header_path(arguments.header, file.name()), generate_header(file.index()));
