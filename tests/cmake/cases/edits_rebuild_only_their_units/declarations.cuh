@@ -1,0 +1,2 @@
+// The slot, as both sides see it.
+__device__ int value();

@@ -1,0 +1,12 @@
+# The library holds main, so that its program knows nothing of the package.
+add_library(between INTERFACE)
+target_link_libraries(between INTERFACE "$<BUILD_INTERFACE:kernels>")
+add_library(plugin SHARED ../main.cpp)
+target_link_libraries(plugin PRIVATE between)
+set_target_properties(plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY elsewhere)
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+add_executable(host empty.cpp)
+target_link_libraries(host PRIVATE plugin)
+set_target_properties(host PROPERTIES INSTALL_RPATH "$ORIGIN/../../../lib/plugins")
+install(TARGETS plugin DESTINATION lib/plugins)
+install(TARGETS host DESTINATION opt/far/away)

@@ -1,0 +1,2 @@
+// A type that the generated header names.
+using Count = int;
