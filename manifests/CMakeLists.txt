@@ -5,3 +5,8 @@ project(kernpack_examples LANGUAGES CXX)
 foreach(example saxpy search hopper custom_metric)
   add_subdirectory(${example})
 endforeach()
+
+# It needs kernpack-ir, and a Python with numba-cuda.
+if(KERNPACK_PYTHON)
+  add_subdirectory(polyglot)
+endif()

@@ -113,6 +113,12 @@ Activity::~Activity() {
   state().changed.notify_all();
 }
 
+void wait_for_background() {
+  State& shared = state();
+  std::unique_lock lock(shared.mutex);
+  shared.changed.wait(lock, [&] { return shared.workers == 0; });
+}
+
 void run_in_background(std::function<void()> task) {
   State& shared = state();
   std::unique_lock lock(shared.mutex);

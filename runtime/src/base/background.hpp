@@ -21,4 +21,7 @@ class Activity {
 /// that have not begun are dropped at exit, and in a forked child.
 void run_in_background(std::function<void()> task);
 
+/// Returns once no task is queued or running.
+void wait_for_background();
+
 }  // namespace kernpack::detail

@@ -27,9 +27,11 @@ struct DeviceMemory {
 DeviceMemory locate_symbol(const Binding& binding, const std::string& symbol) {
   const RelaxedCapture relaxed;
   DeviceMemory memory;
-  check(driver().library_get_global(&memory.address, &memory.size, binding.library->handle(),
-                                    symbol.c_str()),
-        concat("find the global '", demangle(symbol), "'"));
+  const auto find = [&] {
+    return driver().library_get_global(&memory.address, &memory.size, binding.library->handle(),
+                                       symbol.c_str());
+  };
+  check(in_live_context(binding.device, find), concat("find the global '", demangle(symbol), "'"));
   return memory;
 }
 
@@ -120,7 +122,8 @@ void detail::require_global_size(const Kernel& kernel, std::string_view name, st
 void Kernel::check(Stream stream) const {
   const Binding& binding = instance_->bind(current_device());
   if (!binding.library->raises()) {
-    detail::check(driver().stream_synchronize(stream), "wait for the stream");
+    const auto wait = [&] { return driver().stream_synchronize(stream); };
+    detail::check(in_live_context(binding.device, wait), "wait for the stream");
     return;
   }
   const CUdeviceptr address = locate_symbol(binding, std::string(error_record_symbol)).address;

@@ -66,19 +66,10 @@ void allow_large_clusters(const Binding& binding) {
   binding.large_clusters_allowed.store(true, std::memory_order_relaxed);
 }
 
-/// Makes a driver call that needs a live context, starting it again if it was reset.
-template <class Call>
-CUresult in_live_context(const Binding& binding, const Call& call) {
-  const CUresult result = call();
-  if (result != CUDA_ERROR_CONTEXT_IS_DESTROYED) return result;
-  use_primary_context(binding.device);
-  return call();
-}
-
 CUfunction function_of(const Binding& binding) {
   const RelaxedCapture relaxed;
   CUfunction function = nullptr;
-  check(in_live_context(binding,
+  check(in_live_context(binding.device,
                         [&] { return driver().kernel_get_function(&function, binding.kernel); }),
         "load the kernel into the context");
   return function;
@@ -126,7 +117,7 @@ void Kernel::launch_raw(const LaunchConfig& config, const void* const* arguments
   }
   CUresult result = CUDA_ERROR_INVALID_VALUE;
   if (in_range(config.grid) && in_range(config.block) && in_range(config.cluster)) {
-    result = in_live_context(binding, [&] {
+    result = in_live_context(binding.device, [&] {
       return driver().launch(&launch, reinterpret_cast<CUfunction>(binding.kernel),
                              const_cast<void**>(arguments), nullptr);
     });

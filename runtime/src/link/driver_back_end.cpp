@@ -66,7 +66,7 @@ std::uintptr_t jit_target(Architecture architecture) {
 LinkOutcome link_with_driver(const LinkOptions& options, const std::vector<LinkInput>& inputs) {
   refuse_what_would_be_ignored(options, inputs);
   const Driver& table = driver();
-  current_device();
+  const CUdevice device = current_device();
   const RelaxedCapture relaxed;
 
   constexpr size_t log_size = 1U << 15U;
@@ -91,7 +91,10 @@ LinkOutcome link_with_driver(const LinkOptions& options, const std::vector<LinkI
   if (!options.ptxas_flags.empty()) set(CU_JIT_OVERRIDE_DIRECTIVE_VALUES, 1);
 
   CUlinkState state = nullptr;
-  check(table.link_create(names.size(), names.data(), values.data(), &state),
+  const auto create = [&] {
+    return table.link_create(names.size(), names.data(), values.data(), &state);
+  };
+  check(in_live_context(device, create),
         "start the driver's linker for sm_" + options.architecture.name());
   const std::unique_ptr<CUlinkState_st, decltype(table.link_destroy)> owner(state,
                                                                             table.link_destroy);

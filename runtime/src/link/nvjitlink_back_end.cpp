@@ -80,7 +80,8 @@ std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx
   flag(options.lto || to_ptx, "-lto");
   flag(to_ptx, "-ptx");
   number(options.max_registers, "-maxrregcount=");
-  number(options.opt, "-O");
+  // nvJitLink itself knows only levels 0 and 3, while the assembler knows them all.
+  number(options.opt, options.opt.value_or(0) % 3 == 0 ? "-O" : "-Xptxas=-O");
   flag(options.debug, "-g");
   flag(options.lineinfo && !options.debug, "-lineinfo");
   number(options.ftz, "-ftz=");

@@ -59,10 +59,19 @@ void replace_driver(const Driver* table);
 void check(CUresult result, std::string_view action);
 
 /// The calling thread's device. A thread without a context gets the primary context of device 0,
-/// and a context that was reset is started again, as the CUDA runtime would do.
+/// as it would from the CUDA runtime.
 CUdevice current_device();
 /// Makes the device's primary context the calling thread's.
 void use_primary_context(CUdevice device);
+
+/// Makes a call that needs a live context, starting the context again if it was reset.
+template <class Call>
+CUresult in_live_context(CUdevice device, const Call& call) {
+  const CUresult result = call();
+  if (result != CUDA_ERROR_CONTEXT_IS_DESTROYED) return result;
+  use_primary_context(device);
+  return call();
+}
 
 Capability capability_of(CUdevice device);
 /// As "device 0 (NVIDIA H100, 9.0)".

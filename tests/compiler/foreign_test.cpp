@@ -1,0 +1,175 @@
+// Sources that are not C++: ready-made files, LLVM IR and Python.
+#include "compiler/project.hpp"
+
+namespace {
+
+namespace fs = std::filesystem;
+
+class Foreign : public Project {
+ protected:
+  Foreign() {
+    write("d.cuh", "#pragma once\nnamespace n { __device__ float f(float); }\n");
+    write("k.cu", "__global__ void k(float* p) { *p = n::f(*p); }\n");
+  }
+
+  static std::string with_slot(const std::string& keys, const std::string& kernel_keys = "") {
+    return "sources: d.cuh\nkernels: {k: {sources: k.cu, uses: s, " + kernel_keys +
+           "}}\nslots:\n  s: {function: n::f, signature: float(float), " + keys + "}";
+  }
+
+  const std::string ready = "--forms lto --arch 90 -I " + fixture_file("");
+};
+
+TEST_F(Foreign, AReadyMadeKernelOfEachKindLinks) {
+  build(
+      "kernels:\n  a: {sources: ready.ptx, entry: fill, signature: 'void(int*, short)'}\n  b: "
+      "{sources: ready.ltoir, entry: fill}\n"
+      "  c: {sources: ready.cubin, entry: fill}\n  d: {sources: ready.fatbin, entry: fill}\n  e: "
+      "{sources: linked.cubin, entry: fill}",
+      ready);
+  for (const char* kernel : {"a", "b", "c", "d", "e"})
+    EXPECT_THAT(link(kernel), HasSubstr(".text.fill")) << kernel;
+}
+
+TEST_F(Foreign, AReadyMadeFileThatDoesNotFitIsRefused) {
+  const auto error = [&](const std::string& keys, const std::string& more = "") {
+    return build_error("kernels: {k: {" + keys + "}}", ready + more);
+  };
+  EXPECT_THAT(error("sources: ready.ptx, entry: fil"),
+              HasSubstr("unknown kernel 'fil' in 'ready.ptx'; did you mean 'fill'?"));
+  EXPECT_THAT(error("sources: ready.fatbin, entry: fil"), HasSubstr("lacks the kernel 'fil'"));
+  EXPECT_THAT(error("sources: ready.ltoir, entry: fill, signature: 'void(int*, int)'"),
+              HasSubstr("it means void(8, 4), and the code has void(8, 2)"));
+  EXPECT_THAT(error("sources: ready.cubin, entry: fill", " --arch 80"),
+              HasSubstr("it is built for sm_90. Narrow `architectures`"));
+  write("cut.fatbin", kernpack::detail::read_file(fixture_file("ready.fatbin")).substr(0, 100));
+  EXPECT_THAT(error("sources: cut.fatbin"), HasSubstr("cut short"));
+}
+
+TEST_F(Foreign, AReadyMadeFunctionFillsASlotIfItsPrototypeFits) {
+  for (const std::string file : {"named.ltoir", "named.ptx", "named.fatbin"}) {
+    fs::remove(path("p.kernpack"));
+    EXPECT_THAT(build_error(with_slot("sources: " + file + ", impl: too_wide"), ready),
+                HasSubstr("calls 'too_wide' as 4(4)"))
+        << file;
+    build(with_slot("sources: " + file + ", impl: halve"), ready);
+    EXPECT_THAT(link("k"), HasSubstr(".text._Z1k"));
+  }
+  EXPECT_THAT(ptx_of("k"), lacks("call"));
+}
+
+TEST_F(Foreign, AReadyMadeFileMayDefineTheSlotItselfEvenForADebugKernel) {
+  write("f.cu", "#include \"d.cuh\"\n__device__ float n::f(float x) { return x * 3; }\n");
+  nvcc("-rdc=true -ltoir -dlto -arch=sm_75 f.cu -o f.ltoir");
+  nvcc("-rdc=true -cubin -arch=sm_90 f.cu -o f.cubin");
+  build(with_slot("sources: f.ltoir", "options: {debug: true}"), ready);
+  EXPECT_THAT(link("k"), HasSubstr(".debug_info"));
+  build(with_slot("sources: f.cubin"), ready);
+  EXPECT_THAT(succeeds("explain p.kernpack k --device 9.0"), testing::ContainsRegex("lto +chosen"));
+}
+
+class Ir : public Foreign {
+ protected:
+  void SetUp() override {
+    if (!fs::exists(fs::path(KERNPACK_PROGRAM).parent_path() / "kernpack-ir"))
+      GTEST_SKIP() << "kernpack-ir is not built";
+  }
+
+  const std::string cases = "-I " KERNPACK_SOURCE "/tests/ir/cases";
+};
+
+TEST_F(Ir, WithoutKernpackIrTheMessageSaysWhatToInstall) {
+  fs::copy_file(KERNPACK_PROGRAM, path("kernpack"));
+  write("k.ll", "");
+  write("m.yaml", "package: p\nkernels: {k: {sources: k.ll}}");
+  EXPECT_THAT(output_of(run({path("kernpack"), "build", "m.yaml", "-o", "p.kernpack"}), false),
+              AllOf(HasSubstr("m.yaml:2:24: error"), HasSubstr("llvm-22-dev")));
+}
+
+TEST_F(Ir, ASlotIsCheckedAgainstItsSignatureAndInlined) {
+  write("f.ll",
+        "define float @good(float %x) {\n %y = fmul float %x, 3.0\n ret float %y\n}\ndefine float "
+        "@bad(i32 %x) {\n ret float 0.0\n}\n");
+  EXPECT_THAT(build_error(with_slot("sources: f.ll, impl: bad")),
+              AllOf(HasSubstr("m.yaml:5:"), HasSubstr("it means f4(f4), and the code has f4(i4)")));
+  EXPECT_THAT(build_error(with_slot("sources: f.ll, impl: absent")),
+              AllOf(HasSubstr("m.yaml:5:"), HasSubstr("absent")));
+  set("KERNPACK_DUMP", path("dump"));
+  build(with_slot("sources: f.ll, impl: good", "options: {fastmath: true}"), "--arch 75,120");
+  EXPECT_THAT(kernpack::detail::folder_entries(path("dump")),
+              testing::Contains(testing::EndsWith("-sm_75.ll")));
+  for (const char* device : {"9.0", "12.0"})
+    EXPECT_THAT(ptx_of("k", device), AllOf(HasSubstr("mul.ftz.f32"), lacks("call")));
+}
+
+TEST_F(Ir, BoolsAndStructsByValueAreAdapted) {
+  write("d.cuh", "struct P { int a; float b; };\n__device__ bool f(P, bool);\n");
+  write("k.cu", "__global__ void k(P* p) { p->a = f(*p, p->b > 0); }\n");
+  write("f.ll",
+        "%P = type {i32, float}\ndefine zeroext i1 @g(ptr byval(%P) align 4 %p, i1 zeroext %b) {\n "
+        "%a = load i32, ptr %p\n"
+        " %c = icmp eq i32 %a, 7007\n %r = and i1 %b, %c\n ret i1 %r\n}\n");
+  build(
+      "sources: d.cuh\nkernels: {k: {sources: k.cu, uses: s}}\nslots: {s: {sources: f.ll, "
+      "function: f, signature: 'bool(P, bool)', impl: g}}",
+      "");
+  EXPECT_THAT(ptx_of("k"), AllOf(HasSubstr("7007"), lacks("call")));
+}
+
+TEST_F(Ir, AKernelCallsACppSlotOfTheSameTypes) {
+  const auto manifest = [&](const std::string& type) {
+    write("k.ll", "declare " + type + " @f(" + type + ")\ndefine void @k(ptr %p) {\n %x = load " +
+                      type + ", ptr %p\n %y = call " + type + " @f(" + type + " %x)\n store " +
+                      type + " %y, ptr %p\n ret void\n}\n");
+    write("s.cuh",
+          "extern \"C\" __device__ int f(int);\n__device__ inline int g(int x) { return x * 9009; "
+          "}\n");
+    return "kernels: {k: {sources: k.ll, signature: void(int*), uses: s}}\nslots: {s: {sources: "
+           "s.cuh, function: f, signature: int(int), impl: g}}";
+  };
+  EXPECT_THAT(build_error(manifest("float")),
+              HasSubstr("calls 'f' as f4(f4), but slot 's' defines it as i4(i4)"));
+  build(manifest("i32"), "");
+  EXPECT_THAT(ptx_of("k"), AllOf(HasSubstr("9009"), lacks("call")));
+}
+
+TEST_F(Ir, TheSampleKernelsKeepTheirGlobalsBoundsAndDebugInformation) {
+  build(R"(kernels:
+  globals: {sources: host_visible_globals.ll, entry: k, globals: [flag, readonly, cst, untouched]}
+  mlir: {sources: mlir_kernel.ll, entry: k, options: {max_registers: 24, lineinfo: true}}
+  debug: {sources: [debug_kernel.ll, debug_function.ll], entry: k, options: {debug: true}}
+  linked: {sources: debug_kernel.ll, entry: k, link: debug_function.ll})",
+        cases + " --arch 75,120");
+  for (const char* device : {"9.0", "12.0"}) {
+    EXPECT_THAT(ptx_of("globals", device), AllOf(HasSubstr("[flag]"), HasSubstr("[readonly]"),
+                                                 HasSubstr("[cst]"), lacks("k2")));
+    EXPECT_THAT(ptx_of("mlir", device), HasSubstr(".maxntid 128"));
+    EXPECT_THAT(link("debug", device), HasSubstr(".debug_line"));
+    EXPECT_THAT(ptx_of("linked", device), lacks("call"));
+  }
+}
+
+TEST_F(Ir, ThePolyglotMetricsLeaveNoCall) {
+  if (!fs::exists(KERNPACK_PYTHON)) GTEST_SKIP() << "there is no Python with numba-cuda";
+  succeeds("build " KERNPACK_SOURCE
+           "/manifests/polyglot/polyglot.yaml -o p.kernpack --forms lto --python " KERNPACK_PYTHON);
+  for (const std::string metric : {"l2", "l1", "chebyshev"})
+    EXPECT_THAT(ptx_of("scan metric=" + metric), lacks("call")) << metric;
+}
+
+TEST_F(Ir, APythonKernelCallsACppSlot) {
+  if (!fs::exists(KERNPACK_PYTHON)) GTEST_SKIP() << "there is no Python with numba-cuda";
+  write("k.py",
+        "from numba import cuda\nf = cuda.declare_device('f', 'int32(int32)', abi='c')\ndef "
+        "k(p):\n    p[0] = f(p[0])\n");
+  write(
+      "s.cuh",
+      "extern \"C\" __device__ int f(int);\n__device__ inline int g(int x) { return x * 9009; }\n");
+  build(
+      "kernels: {k: {sources: k.py, signature: void(int*), uses: s}}\nslots: {s: {sources: s.cuh, "
+      "function: f, signature: int(int), impl: g}}",
+      "--python " KERNPACK_PYTHON);
+  EXPECT_THAT(ptx_of("k"), AllOf(HasSubstr("9009"), lacks("call")));
+}
+
+}  // namespace

@@ -1,0 +1,39 @@
+"""Runs clang-tidy on each C++ file of the project that some build folder compiles."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+
+def main(tidy, *folders):
+    listing = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], text=True)
+    own = {str(Path(name).resolve()) for name in listing.splitlines()}
+    entries = {}
+    for folder in folders:
+        for entry in json.loads(Path(folder, "compile_commands.json").read_text()):
+            # clang cannot read GCC's precompiled headers.
+            entry["command"] = re.sub(r"-include \S*cmake_pch\S*", "", entry["command"])
+            if entry["file"] in own:
+                entries.setdefault(entry["file"], entry)
+    with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
+        Path(database, "compile_commands.json").write_text(json.dumps(list(entries.values())))
+        command = [tidy, "-p", database, "--quiet", "--extra-arg=-Wno-error"]
+
+        def passes(file):
+            result = subprocess.run([*command, file], capture_output=True, text=True, check=False)
+            if result.returncode != 0:
+                print(result.stdout or result.stderr, flush=True)
+            return result.returncode == 0
+
+        results = list(pool.map(passes, entries))
+    print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
+    return 0 if results and all(results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
