@@ -3,11 +3,13 @@
 # Makes KERNPACK_COMPILER and kernpack::compiler name the same program; the variable wins. Code
 # that the program generates calls the runtime's internals, so it must be of the same <version>.
 function(_kernpack_adopt_compiler version)
-  if(NOT KERNPACK_COMPILER)
-    if(TARGET kernpack::compiler)
-      get_target_property(program kernpack::compiler LOCATION)
+  if(TARGET kernpack::compiler)
+    get_target_property(program kernpack::compiler LOCATION)
+    if(NOT KERNPACK_COMPILER OR KERNPACK_COMPILER STREQUAL program)
       set(KERNPACK_COMPILER "${program}" PARENT_SCOPE)
+      return()
     endif()
+  elseif(NOT KERNPACK_COMPILER)
     return()
   endif()
   find_program(_kernpack_program NAMES "${KERNPACK_COMPILER}" NO_CACHE NO_CMAKE_FIND_ROOT_PATH)

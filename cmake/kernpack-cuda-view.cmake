@@ -11,7 +11,8 @@ function(_kernpack_resolve_as_cuda variable)
   set(others "([^$<>]*,)?")
   set(rest "(,[^$<>]*)?>")
   string(REGEX REPLACE "\\$<COMPILE_LANGUAGE:${others}CUDA${rest}" "$<1:1>" text "${text}")
-  string(REGEX REPLACE "\\$<COMPILE_LANG_AND_ID:CUDA,${others}NVIDIA${rest}" "$<1:1>" text "${text}")
+  string(REGEX REPLACE "\\$<COMPILE_LANG_AND_ID:CUDA,${others}NVIDIA${rest}" "$<1:1>"
+         text "${text}")
   string(REGEX REPLACE "\\$<CUDA_COMPILER_ID:${others}NVIDIA${rest}" "$<1:1>" text "${text}")
   string(REGEX REPLACE "\\$<(COMPILE_LANGUAGE|COMPILE_LANG_AND_ID|CUDA_COMPILER_ID):[^$<>]*>"
          "$<1:0>" text "${text}")

@@ -14,7 +14,8 @@ file(CONFIGURE OUTPUT generated/device_error_header.hpp @ONLY CONTENT
 
 file(GLOB sources CONFIGURE_DEPENDS manifest/*.cpp plan/*.cpp generate/*.cpp build/*.cpp pack/*.cpp)
 add_library(kernpack_compiler STATIC ${sources})
-target_include_directories(kernpack_compiler PUBLIC . PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
+target_include_directories(kernpack_compiler PUBLIC .
+                           PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_link_libraries(
   kernpack_compiler
   PUBLIC kernpack_runtime kernpack_internals nlohmann_json::nlohmann_json

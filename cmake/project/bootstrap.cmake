@@ -13,6 +13,10 @@ function(_kernpack_bootstrap)
     message(STATUS "kernpack: building its compiler, once. KERNPACK_COMPILER names a ready one.")
   endif()
 
+  # An update of kernpack must reach the program as it reaches the runtime.
+  file(GLOB_RECURSE sources "${PROJECT_SOURCE_DIR}/compiler/*" "${PROJECT_SOURCE_DIR}/runtime/*")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+
   set(seed "")
   foreach(variable CMAKE_CXX_COMPILER CMAKE_CXX_COMPILER_LAUNCHER CMAKE_MAKE_PROGRAM
           CMAKE_PREFIX_PATH KERNPACK_NVCC KERNPACK_CUDA_INCLUDE_DIR KERNPACK_FLATC

@@ -19,7 +19,8 @@ endif()
 set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/kernpack")
 install(TARGETS ${exported} EXPORT kernpack)
 install(DIRECTORY runtime/include/ TYPE INCLUDE)
-install(EXPORT kernpack NAMESPACE kernpack:: FILE kernpack-targets.cmake DESTINATION "${config_dir}")
+install(EXPORT kernpack NAMESPACE kernpack:: FILE kernpack-targets.cmake
+        DESTINATION "${config_dir}")
 install(FILES ${modules} "${PROJECT_BINARY_DIR}/kernpack-config-version.cmake"
         DESTINATION "${config_dir}")
 

@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 src="$scratch/a b,c#d\$e é"
 mv "$scratch/src" "$src"
-cd "$src"
+cd "$src" || exit
 echo 'constexpr int value = 1;' >value.cuh
 sed -i '1a#include "value.cuh"' fill.cu
 
