@@ -88,8 +88,30 @@ Command nvcc_command(Workspace& workspace, Form form, const std::vector<std::str
   return command;
 }
 
+/// nvcc does not say which line instantiated a kernel, so the address table is bisected.
+std::optional<Text> failing_address(Workspace& workspace, const UnitSource& source) {
+  const auto fails_with_first = [&](size_t count) {
+    std::string text = source.text.substr(0, source.addresses[count].first);
+    write_file(workspace.folder / "unit.cu", text + "    nullptr};\n");
+    return !run(nvcc_command(workspace, Form::lto, {"-o", "unit.fatbin"}, false)).succeeded;
+  };
+  if (source.addresses.empty() || fails_with_first(0)) return std::nullopt;
+  size_t good = 0;
+  for (size_t bad = source.addresses.size(); bad - good > 1;) {
+    const size_t middle = good + (bad - good) / 2;
+    (fails_with_first(middle) ? bad : good) = middle;
+  }
+  write_file(workspace.folder / "unit.cu", source.text);
+  return source.addresses[good].second;
+}
+
+/// Without what the line does, for an error that lies in a header.
+Text variant_of(const Text& origin) {
+  return {origin.value.substr(0, origin.value.find(": ")), origin.at};
+}
+
 /// The manifest's place for the first error: the line of the unit that nvcc names, else a source.
-Text origin_of(std::string_view output, const Workspace& workspace, const UnitSource& source) {
+Text origin_of(std::string_view output, Workspace& workspace, const UnitSource& source) {
   const size_t error = std::min(output.find("error"), output.size());
   const std::string_view rest = output.substr(output.substr(0, error).rfind('\n') + 1);
   const std::string_view first = rest.substr(0, rest.find("\n\n"));
@@ -104,10 +126,10 @@ Text origin_of(std::string_view output, const Workspace& workspace, const UnitSo
     const auto number = parse_number<int>(digits.substr(0, digits.find_first_not_of("0123456789")));
     const auto origin = source.origins.find(number.value_or(0));
     if (origin == source.origins.end()) continue;
-    // An error inside a header is no fault of the line that instantiates it.
-    const bool in_unit = at < first.find("error");
-    const std::string& what = origin->second.value;
-    return {in_unit ? what : what.substr(0, what.find(": ")), origin->second.at};
+    return at < first.find("error") ? origin->second : variant_of(origin->second);
+  }
+  if (contains(first, "instantiation of") && !workspace.debug()) {
+    if (const auto origin = failing_address(workspace, source)) return variant_of(*origin);
   }
   const UnitSpec& unit = workspace.unit;
   const std::string title =

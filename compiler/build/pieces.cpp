@@ -133,6 +133,7 @@ std::string PieceCutter::variable_key(const PtxItem& variable) {
   if (variable.linkage != PtxItem::Linkage::local) return key;
   const std::string word = key.substr(key.rfind(':') + 1);
   for (const std::string& path : workspace_.dependencies) {
+    if (path.starts_with(workspace_.toolkit.root()) && contains(path, "/include/")) continue;
     const std::string text = read_file(path);
     for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
       const size_t start = text.rfind('\n', at) + 1;
@@ -156,8 +157,7 @@ void PieceCutter::note_variables(const Wanted& wanted, const Names& reached, Bui
     if (name == error_record_symbol) continue;
     const PtxItem& item = *module_->find(name);
     const bool listed = std::ranges::find(wanted.globals, name) != wanted.globals.end();
-    if (!listed && !use.written && item.linkage == PtxItem::Linkage::local && !item.body.empty())
-      continue;
+
     if (!listed && !use.written && item.size <= 1) continue;
     variant.stateful |= use.read && (use.written || listed || !item.defined());
     VariableFacts& known = facts.variables[variable_key(item)];

@@ -18,6 +18,7 @@ class Toolkit {
   static std::optional<Toolkit> find(const std::string& nvcc);
 
   [[nodiscard]] const std::filesystem::path& nvcc() const { return nvcc_; }
+  [[nodiscard]] const std::string& root() const { return root_.native(); }
   [[nodiscard]] detail::CudaVersion version() const { return version_; }
   /// ptxas or fatbinary.
   [[nodiscard]] std::string program(const std::string& name) const;

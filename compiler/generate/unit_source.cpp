@@ -220,8 +220,10 @@ class UnitWriter {
     add(concat(
         "\n// Instantiates the variants, and tells kernpack their symbols. No link keeps it.\n",
         "__device__ const void* ", source_.address_table, "[] = {\n"));
-    for (const auto& [address, from] : addresses_)
+    for (const auto& [address, from] : addresses_) {
+      source_.addresses.emplace_back(source_.text.size(), from);
       add(concat("    (const void*)", address, ",\n"), from);
+    }
     add("};\n");
   }
 

@@ -26,6 +26,8 @@ struct UnitSource {
   std::map<int, Text> origins;
   /// An array of addresses, through which the PTX tells the symbols' mangled names.
   std::string address_table;
+  /// Where in the text each of its elements begins, and the origin of that line.
+  std::vector<std::pair<size_t, Text>> addresses;
   std::vector<VariantLayout> variants;
   /// For each signature, an array that holds a kind and a size for each of its types.
   std::map<std::string, std::string> type_tables;

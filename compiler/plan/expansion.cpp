@@ -155,7 +155,8 @@ class Expander {
     const auto debug = own.debug ? own.debug : manifest_.options.debug;
     if (debug == true && own.opt.value_or(manifest_.options.opt.value_or(0)) > 0) {
       reader_.diagnostics().warning(
-          options_at(), "both `debug` and `opt` are on, so the debugger will miss some variables");
+          options_at(),
+          "both `debug` and `opt` are on, so there will be line tables but no variables");
     }
     return own;
   }

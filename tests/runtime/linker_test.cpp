@@ -28,7 +28,7 @@ TEST_F(Linking, TakesEachKindOfInput) {
   for (const char* file : {"ready.ptx", "ready.cubin", "ready.fatbin", "ready.o"})
     EXPECT_TRUE(has_fill(linker({}, file).cubin())) << file;
   EXPECT_TRUE(has_fill(linker({.lto = true}, "ready.ltoir").cubin()));
-  EXPECT_TRUE(has_fill(linker({}, "ready.ptx").add_file(fixture_file("libready.a")).cubin()));
+  EXPECT_TRUE(has_fill(linker({}, "libready.a").cubin()));
 }
 
 TEST_F(Linking, GivesPtxAfterLtoWithTheSuffixOfItsTarget) {
@@ -53,7 +53,7 @@ TEST_F(Linking, PassesEveryOptionInASpellingThatNvJitLinkAccepts) {
                             .split_compile = 2,
                             .split_compile_extended = 1,
                             .jump_table_density = 50,
-                            .stack_protector = true,
+
                             .no_cache = true,
                             .time = true,
                             .verbose = true};
@@ -63,7 +63,7 @@ TEST_F(Linking, PassesEveryOptionInASpellingThatNvJitLinkAccepts) {
       "-fma=1 -kernels-used=fi*l "
       "-variables-used=x -optimize-unused-variables -Xptxas=-v -Xptxas=--warn-on-spills "
       "-split-compile=2 "
-      "-split-compile-extended=1 -jump-table-density=50 -device-stack-protector -no-cache "
+      "-split-compile-extended=1 -jump-table-density=50 -no-cache "
       "-time -verbose");
   Linker all = linker(options, "ready.ltoir");
   EXPECT_TRUE(has_fill(all.cubin()));

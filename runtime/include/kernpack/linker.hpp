@@ -47,7 +47,6 @@ struct LinkOptions {
   std::optional<int> split_compile_extended = {};
   /// A percentage.
   std::optional<int> jump_table_density = {};
-  bool stack_protector = false;
   /// Turns off nvJitLink's own cache.
   bool no_cache = false;
   bool time = false;

@@ -31,7 +31,6 @@ void refuse_what_would_be_ignored(const LinkOptions& options,
   refuse(options.split_compile.has_value(), "split_compile");
   refuse(options.split_compile_extended.has_value(), "split_compile_extended");
   refuse(options.jump_table_density.has_value(), "jump_table_density");
-  refuse(options.stack_protector, "stack_protector");
   refuse(options.time, "time");
   refuse(options.no_cache, "no_cache");
   for (const std::string& flag : options.ptxas_flags) {

@@ -118,9 +118,10 @@ class FinalLink {
     const format::Details& stated = *recipe_.options;
     LinkOptions options{.architecture = attempt_.target,
                         .back_end = by_driver ? LinkBackEnd::driver : LinkBackEnd::nvjitlink,
-                        .debug = recipe_.debug,
+                        .debug = recipe_.full_debug,
                         .lineinfo = recipe_.lineinfo};
-    if (stated.opt() >= 0) options.opt = stated.opt();
+    // ptxas refuses to optimise code with full debug information.
+    if (stated.opt() >= 0) options.opt = recipe_.full_debug ? 0 : stated.opt();
     if (!by_driver) {
       options.no_cache = true;
       options.fma = stated.fma();

@@ -131,7 +131,8 @@ struct Linker::State {
     outcome = run(to_ptx);
     const std::string logs = outcome.error_log + outcome.info_log;
     // Under LTO an undefined variable is only a warning, and silently becomes a new one.
-    if (!outcome.succeeded || contains(logs, "Unresolved extern variable")) {
+    if (!outcome.succeeded || contains(logs, "Unresolved extern variable") ||
+        contains(logs, "Multiple definition")) {
       const std::string cause = cause_in(logs);
       throw Error(ErrorCode::link_failed, cause.empty() ? "the link failed" : cause, "", logs);
     }

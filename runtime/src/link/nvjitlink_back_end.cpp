@@ -97,7 +97,6 @@ std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx
   number(options.split_compile, "-split-compile=");
   number(options.split_compile_extended, "-split-compile-extended=");
   number(options.jump_table_density, "-jump-table-density=");
-  flag(options.stack_protector, "-device-stack-protector");
   flag(options.no_cache, "-no-cache");
   flag(options.time, "-time");
   flag(options.verbose, "-verbose");

@@ -37,6 +37,8 @@ class Selector {
   /// The PTX route also takes every mixture of forms that the other two do not.
   [[nodiscard]] bool has_ptx_route() const {
     const auto& pieces = offer_.pieces;
+    // A lone cubin that is already linked has no form, and counts as prelinked.
+    if (pieces.size() == 1) return pieces[0].ptx;
     return std::ranges::any_of(pieces, &Forms::ptx) ||
            !(std::ranges::all_of(pieces, &Forms::lto) ||
              std::ranges::all_of(pieces, &Forms::cubin));

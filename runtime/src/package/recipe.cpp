@@ -80,7 +80,8 @@ class Gatherer {
   void add_variant(const LoadedSection& section, const format::Variant& variant) {
     recipe_.stateful |= variant.stateful();
     recipe_.debug |= section.details().debug();
-    recipe_.lineinfo |= section.details().lineinfo();
+    recipe_.full_debug |= section.details().debug() && section.details().opt() == 0;
+    recipe_.lineinfo |= section.details().lineinfo() || section.details().debug();
     key_.add(section.details().debug()).add(section.details().lineinfo());
     for (const format::Piece* piece : *variant.pieces()) {
       const Ingredient& ingredient = recipe_.ingredients.emplace_back(Ingredient{&section, piece});

@@ -42,7 +42,9 @@ struct Recipe {
   std::vector<const format::Declaration*> unfilled;
   std::vector<const format::Global*> globals;
   bool stateful = false;
+  /// Some unit has `debug`. With `opt` too, nvcc gives it line tables and no variables.
   bool debug = false;
+  bool full_debug = false;
   bool lineinfo = false;
   /// The same for two recipes if and only if they link the same.
   Key key;
