@@ -85,7 +85,8 @@ std::string Toolkit::wrap(std::string_view code, Form form, Architecture archite
   const fs::path own = folder / concat("wrap-", counter++);
   fs::create_directories(own);
   const std::string kind = form == Form::lto ? "nvvm" : form == Form::ptx ? "ptx" : "elf";
-  write_file(own / "code", code);
+  // CUDA 12.9's fatbinary drops the first line of PTX, even if that is the .version.
+  write_file(own / "code", concat(form == Form::ptx ? "\n" : "", code));
   Command command{{program("fatbinary"), "-64", "--create=fatbin",
                    concat("--image3=kind=", kind, ",sm=", architecture.name(), ",file=code")},
                   own};
