@@ -5,6 +5,10 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(fmt REQUIRED)
 
+# These programs spend their time waiting for NVIDIA's. More optimisation only slows their build,
+# and makes GCC 12 warn falsely inside std::string.
+string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+
 # The program carries the device header, so that units build wherever it is installed.
 set(device_header "${PROJECT_SOURCE_DIR}/runtime/include/kernpack/device_error.cuh")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${device_header}")

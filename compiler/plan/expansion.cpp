@@ -29,8 +29,8 @@ class Expander {
     EntrySpec entry{.kernel = spec_.name.value,
                     .code = expand(code.body.value_or(code.entry.value_or(spec_.name))),
                     .is_body = code.body.has_value(),
+                    .launch_bounds = code.body ? text(&Definition::launch_bounds) : Text{},
                     .signature = expand(spec_.signature.value_or(Text{}))};
-    if (entry.is_body) entry.launch_bounds = text(&Definition::launch_bounds);
     if (!entry.is_body && code.launch_bounds) {
       reader_.error(code.launch_bounds->at,
                     "`launch_bounds` goes with `body`; an `entry` has its own __launch_bounds__");
