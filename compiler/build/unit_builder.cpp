@@ -94,7 +94,7 @@ class UnitBuilder {
       wanted.globals.push_back(
           unit_.foreign
               ? find_foreign(workspace_, foreign_, global, CubinSymbol::Kind::variable).symbol
-              : checked_global(batch, global, batch.addresses[layout.first_global + i]));
+              : checked_global(batch, global, batch.addresses[layout.globals[i]]));
       variant.globals.emplace_back(global.value, wanted.globals.back());
     }
     size_t kernel_piece = 0;
@@ -157,7 +157,7 @@ class UnitBuilder {
     const bool has_impl = !spec.impl.value.empty();
     if (unit_.open) {
       variant.declaration = {spec.function.value,      spec.signature.value, symbol,
-                             function.prototype(),     declarations_,        probe_for(symbol),
+                             function.prototype(),     declarations_,        -1,
                              has_impl || unit_.foreign};
     }
     if (has_impl) {
@@ -170,10 +170,7 @@ class UnitBuilder {
     } else if (!unit_.foreign) {
       facts.provides[symbol] = function.prototype();
     }
-    if (!layout.selector.empty() && workspace_.builds(Form::lto)) {
-      variant.pieces[0].lto.push_back(
-          section_.add_image(compile_snippet(workspace_, selector_source(layout)), Form::lto));
-    }
+    if (workspace_.builds(Form::lto)) add_snippet(layout, symbol, variant);
     if (!unit_.foreign) return;
     const Text name =
         has_impl ? Text{foreign_symbol(unit_, spec), spec.impl.at} : Text{symbol, spec.function.at};
@@ -182,13 +179,19 @@ class UnitBuilder {
     wanted.roots = {found.symbol};
   }
 
-  int probe_for(const std::string& symbol) {
-    if (!workspace_.builds(Form::lto)) return -1;
-    if (!probes_.contains(symbol)) {
-      probes_[symbol] =
-          section_.add_image(compile_snippet(workspace_, probe_source({symbol})), Form::lto);
+  /// A variant's selector, and an open slot's probe. The smallest LTO-IR has 1.5 KB, so the probe
+  /// rides in the first selector if there is one.
+  void add_snippet(const VariantLayout& layout, const std::string& symbol, BuiltVariant& variant) {
+    const bool selects = !layout.selector.empty();
+    const bool probes = unit_.open && !probes_.contains(symbol);
+    if (selects || probes) {
+      const std::string text =
+          (selects ? selector_source(layout) : "") + (probes ? probe_source({symbol}) : "");
+      const std::uint32_t image = section_.add_image(compile_snippet(workspace_, text), Form::lto);
+      if (selects) variant.pieces[0].lto.push_back(image);
+      if (probes) probes_[symbol] = image;
     }
-    return static_cast<int>(probes_[symbol]);
+    if (unit_.open) variant.declaration->probe = static_cast<int>(probes_[symbol]);
   }
 
   /// A header that defines a slot's function would have it inlined, and the slot ignored. Only

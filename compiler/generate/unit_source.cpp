@@ -131,10 +131,12 @@ class UnitWriter {
     layout.first_code = addresses_.size();
     for (const EntrySpec& entry : variant.entries) add_entry(variant, entry);
     if (unit_.kind == UnitKind::slot) add_slot(variant, layout);
-    layout.first_global = addresses_.size();
     if (unit_.foreign) return;
     for (const Text& global : variant.globals) {
-      addresses_.emplace_back('&' + global.value, origin(variant, global, "in the global"));
+      const auto [known, added] = globals_.emplace(global.value, addresses_.size());
+      if (added)
+        addresses_.emplace_back('&' + global.value, origin(variant, global, "in the global"));
+      layout.globals.push_back(known->second);
     }
   }
 
@@ -238,6 +240,7 @@ class UnitWriter {
   /// How many variants implement each instance of the slot's function.
   std::map<std::string, int> sharers_;
   std::set<std::string> bound_, selected_;
+  std::map<std::string, size_t> globals_;
   std::vector<std::pair<std::string, Text>> addresses_;
 };
 

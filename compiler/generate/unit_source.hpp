@@ -14,7 +14,7 @@ namespace kernpack::compiler {
 struct VariantLayout {
   /// Its kernels, or the slot's function and then, with a selector, the implementation.
   size_t first_code = 0;
-  size_t first_global = 0;
+  std::vector<size_t> globals;
   /// The functions through which one of several implementations is chosen. Empty if there is no
   /// choice.
   std::string selector, implementation;

@@ -66,6 +66,29 @@ void add_kernel(format::IndexT& index, const Plan& plan, const PartSpec& spec) {
   }
 }
 
+/// Covers what a compiled launcher relies on, and not how a release words its header.
+std::uint64_t fingerprint_of(const format::IndexT& index) {
+  KeyBuilder key;
+  key.add(index.name).add(index.axes.size());
+  for (const auto& axis : index.axes) {
+    key.add(axis->name)
+        .add(static_cast<int>(axis->kind))
+        .add(join(axis->values, "\n"))
+        .add(axis->variables.size());
+    for (const auto& variable : axis->variables)
+      key.add(variable->name).add(join(variable->values, "\n"));
+  }
+  for (const auto& kernel : index.kernels) {
+    key.add(kernel->name)
+        .add(join(kernel->axes))
+        .add(kernel->signature)
+        .add(kernel->defaults.size());
+    for (const format::Setting& setting : kernel->defaults)
+      key.add(setting.axis()).add(setting.value());
+  }
+  return key.key().low;
+}
+
 void add_part(format::IndexT& index, const Part& part) {
   format::PartT& table = add_table(index.parts);
   const PartSpec& spec = part.first();
@@ -104,9 +127,7 @@ format::IndexT make_index(const Plan& plan) {
     }
   }
   for (const PartSpec& kernel : manifest.kernels) add_kernel(index, plan, kernel);
-  const std::string interface = serialise(index);
-  index.fingerprint =
-      checksum(generate_header(*flatbuffers::GetRoot<format::Index>(interface.data())));
+  index.fingerprint = fingerprint_of(index);
 
   for (const Part& part : plan.graph.parts) add_part(index, part);
   for (const auto& [key, places] : plan.grids) {

@@ -1,5 +1,6 @@
 #include "code/glue.hpp"
 
+#include "base/hash.hpp"
 #include "base/text.hpp"
 
 namespace kernpack::detail {
@@ -55,7 +56,8 @@ std::string probe_source(const std::vector<std::string>& symbols) {
   for (const std::string& symbol : symbols) {
     source += concat("extern \"C\" __device__ void ", symbol, "();\n");
   }
-  return concat(source, "__device__ void (*_0_0[])() = {", join(symbols), "};\n");
+  return concat(source, "__device__ void (*_0_0_", checksum(source) % 1'000'000'000, "[])() = {",
+                join(symbols), "};\n");
 }
 
 std::string stub_ptx(std::string_view symbol, std::string_view prototype) {

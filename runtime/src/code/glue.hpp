@@ -24,7 +24,8 @@ std::string argument_list(std::string_view types, size_t count);
 std::string slot_definition(std::string_view function, std::string_view types, size_t parameters,
                             std::string_view callee);
 
-/// C++ that keeps functions in an LTO link, so that its PTX shows their prototypes.
+/// C++ that keeps functions in an LTO link, so that its PTX shows their prototypes. A link that
+/// names its variables drops the probe, so it may share a module with other code.
 std::string probe_source(const std::vector<std::string>& symbols);
 
 /// PTX that defines a function with a prototype such as "4(8, 4)", and traps.

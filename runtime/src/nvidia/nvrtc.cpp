@@ -124,8 +124,8 @@ std::string Nvrtc::compile(const SourceJob& job) const {
 
   const std::vector<const char*> headers(std::size(standard_names), standard_text);
   nvrtcProgram program = nullptr;
-  nvrtcResult result = table_->create(&program, job.text.c_str(), "kernpack.cu",
-                                      std::size(standard_names), headers.data(), standard_names);
+  nvrtcResult result = table_->create(&program, job.text.c_str(), "code", std::size(standard_names),
+                                      headers.data(), standard_names);
   if (result != NVRTC_SUCCESS) throw Error(ErrorCode::compile_failed, "NVRTC cannot start");
   const std::unique_ptr<nvrtcProgram, decltype(table_->destroy)> owner(&program, table_->destroy);
   const auto fetch = [&](auto get_size, auto get) {
