@@ -23,10 +23,8 @@ target_compile_definitions(kernpack_test_settings INTERFACE
   KERNPACK_CUDA_INCLUDE="${KERNPACK_CUDA_INCLUDE_DIR}"
   KERNPACK_FIXTURE="${CMAKE_CURRENT_BINARY_DIR}/fixture/generated")
 
-foreach(folder fixture runtime compiler gpu ir cmake)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+foreach(folder fixture runtime compiler gpu ir cmake fuzz compatibility)
+  add_subdirectory(${folder})
 endforeach()
 
 # The examples are projects of their own, since planning needs the program at configure time.
@@ -51,3 +49,7 @@ foreach(example IN LISTS examples)
   add_test(NAME example.${example} COMMAND "${PROJECT_BINARY_DIR}/examples/${example}/${example}")
   set_tests_properties(example.${example} PROPERTIES ENVIRONMENT KERNPACK_CACHE_SIZE=0)
 endforeach()
+
+add_test(NAME docs.every_example_runs
+  COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py" "$<TARGET_FILE:kernpack>"
+          "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}" "${KERNPACK_NVCC}" "${KERNPACK_CUDA_INCLUDE_DIR}")

@@ -1,0 +1,9 @@
+// Feeds bytes to each parser that kernpack has of its own.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// The target is manifest, signature, package, cache, ptx or cubin. Refusing the bytes is fine; a
+/// crash or an exception of another kind is not.
+void feed(std::string_view target, const std::string& bytes);
