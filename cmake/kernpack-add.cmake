@@ -54,6 +54,12 @@ endfunction()
 function(_kernpack_add_unit_steps out name manifest package)
   _kernpack_require_compiler(compiler)
   _kernpack_folders(${name} root built)
+  # For Make, CMake adds a new depfile to the ones that it has read, so a deleted header would
+  # rebuild its unit for ever. Without its record, it reads them all afresh.
+  set(forget "")
+  if(CMAKE_GENERATOR MATCHES "Makefiles")
+    set(forget COMMAND "${CMAKE_COMMAND}" -E rm -f CMakeFiles/${name}.dir/compiler_depend.internal)
+  endif()
   set(results "")
   foreach(step IN LISTS ARGN)
     string(REGEX MATCH "^(.*)-(.*)$" step "${step}")
@@ -64,6 +70,7 @@ function(_kernpack_add_unit_steps out name manifest package)
       COMMAND "${compiler}" cmake-step unit "${manifest}" --unit "${unit}.unit"
               --arch ${CMAKE_MATCH_2} --settings "${built}/settings.txt"
               --folder "${CMAKE_BINARY_DIR}" --output "${stem}.built" --depfile "${stem}.d"
+      ${forget}
       DEPENDS "${unit}.digest" "${built}/settings.txt" "${compiler}"
       DEPFILE "${stem}.d"
       COMMENT "Building unit ${CMAKE_MATCH_1} of ${package} for sm_${CMAKE_MATCH_2}"

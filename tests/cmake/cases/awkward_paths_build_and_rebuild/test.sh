@@ -1,8 +1,13 @@
 # The sources, and the build tree as far as CMake allows, are in folders with awkward names.
 # shellcheck shell=bash disable=SC2034,SC2154
-src="$scratch/a b,c#d\$e é"
+src="$scratch/a b,c\$e é"
 mv "$scratch/src" "$src"
-cd "$src" || exit
+# CMake's makefiles cannot name a project whose own folder has a #.
+kernels="$src/d#e"
+mkdir "$kernels"
+mv "$src"/{demo.yaml,fill.cu} "$kernels"
+sed -i 's|demo.yaml|"d#e/demo.yaml"|' "$src/CMakeLists.txt"
+cd "$kernels" || exit
 echo 'constexpr int value = 1;' >value.cuh
 sed -i '1a#include "value.cuh"' fill.cu
 
