@@ -12,7 +12,7 @@
 namespace kernpack::compiler {
 namespace {
 
-constexpr size_t max_nodes = 500'000;
+constexpr size_t max_nodes = 200'000;
 constexpr size_t max_expanded_bytes = 16U << 20U;
 constexpr size_t max_depth = 32;
 
@@ -112,7 +112,7 @@ class TreeBuilder : public YAML::EventHandler {
     parent.node.bytes += node->bytes;
     if (parent.node.weight > max_nodes || parent.node.bytes > max_expanded_bytes) {
       diagnostics_.fail(at,
-                        "with its aliases expanded, the manifest is past the limit of 500,000 "
+                        "with its aliases expanded, the manifest is past the limit of 200,000 "
                         "items or 16 MiB");
     }
     if (parent.node.kind == Node::Kind::list) {
@@ -153,7 +153,7 @@ void check_text(Diagnostics& diagnostics) {
   }
   const auto separates = [](char c) { return contains(",[{:?-", std::string_view(&c, 1)); };
   if (std::cmp_greater(std::ranges::count_if(text, separates), max_nodes)) {
-    diagnostics.fail({}, "the manifest is past the limit of 500,000 items");
+    diagnostics.fail({}, "the manifest is past the limit of 200,000 items");
   }
   std::istringstream lines(text);
   int number = 0;

@@ -8,6 +8,8 @@
 namespace kernpack::compiler {
 namespace {
 
+constexpr size_t max_groups = 20'000;
+
 std::string values_of(const std::vector<Text>& texts) {
   return join(texts, "\n", [](const Text& text) { return text.value; });
 }
@@ -44,6 +46,11 @@ std::pair<std::uint32_t, bool> Batcher::add(const std::string& part, Expansion e
   const Key unit_key = KeyBuilder().add(unit_identity).key();
   const auto [group, new_group] = group_numbers_.emplace(unit_key, groups_.size());
   if (new_group) {
+    if (groups_.size() == max_groups) {
+      throw std::length_error(
+          "the package is past the limit of 20,000 units; `defines` that vary make one for each "
+          "variant");
+    }
     budget_.spend(64 + unit_identity.size() / 8);
     expansion.unit.name = unit_name(part, unit_key);
     groups_.push_back({std::move(expansion.unit), expansion.unit_size});

@@ -46,6 +46,18 @@ std::vector<Form> choose_forms(const Manifest& manifest, const PlanSettings& set
   return {forms.begin(), forms.end()};
 }
 
+/// Refuses at once what planning would refuse only after much work.
+void check_size(const Plan& plan, Diagnostics& diagnostics) {
+  std::uint64_t total = 0;
+  for (const Part& part : plan.graph.parts) {
+    total += plan.manifest->axes.combinations(part.axes);
+    if (total <= 150'000 && total * plan.architectures.size() <= 500'000) continue;
+    diagnostics.fail(part.first().name.at,
+                     "the package is past the limit of 150,000 variants, or 500,000 over all its "
+                     "architectures. Split it into packages");
+  }
+}
+
 void warn_of_oversights(const Plan& plan, Diagnostics& diagnostics) {
   const Manifest& manifest = *plan.manifest;
   const auto is_plain = [](Architecture each) { return each.kind == Architecture::Kind::plain; };
@@ -100,6 +112,7 @@ Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
   try {
     plan.graph = make_graph(*plan.manifest, diagnostics, budget);
     diagnostics.throw_if_errors();
+    check_size(plan, diagnostics);
     plan_variants(plan, diagnostics, budget);
   } catch (const std::length_error& error) {
     diagnostics.fail(budget.blamed(), error.what());

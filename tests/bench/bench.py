@@ -6,6 +6,7 @@ import itertools
 import shutil
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -23,7 +24,7 @@ class Bench:
     def __init__(self, prefix: Path, folder: Path) -> None:
         self.prefix, self.folder = prefix, folder
         self.kernpack = prefix / "bin" / "kernpack"
-        self.caches = (folder / f"cache-{i}" for i in itertools.count())
+        self.caches = map(lambda i: folder / f"cache-{i}", itertools.count())
         gpu = ""
         if shutil.which("nvidia-smi"):
             query = "--query-gpu=name,driver_version,compute_cap"
@@ -133,11 +134,12 @@ class Bench:
             small_link,
             at_most_times=1.25,
         )
-        for size in (16, 160, 480):
+        for size in (16, 160):
             sized = manifest.replace("    uses:", f"    unit_size: {size}\n    uses:")
             other, other_package = self.build(f"unit-{size}", sized, "--arch=75", "--forms=lto")
             name, rival = f"480 variants, `unit_size: {size}`", "the default"
             add(f"{name}: build CPU", other.cpu, "s", rival, cost.cpu)
+            add(f"{name}: build wall time", other.wall, "s", rival, cost.wall)
             add(
                 f"{name}: package",
                 other_package.stat().st_size,
@@ -213,6 +215,16 @@ class Bench:
             one,
             at_most_times=1.05,
         )
+        # Processes share nothing, so this shows what the hardware's own threads cost.
+        with ThreadPoolExecutor(16) as pool:
+            apart = pool.map(lambda _: self.measure("look-up-alone")[0], range(min(CORES, 16)))
+        add(
+            f"Warm typed look-up, {min(CORES, 16)} threads",
+            many,
+            "ns",
+            "as many processes",
+            median(apart),
+        )
         add("Allocations in warm look-ups", allocations, "", under=1)
         (self.folder / "tiny.cuh").write_text(
             "template <int A, int B> __global__ void tiny(int* p) { *p = A * *p + B; }\n"
@@ -262,6 +274,24 @@ class Bench:
         add("First use in a new process, cached", cached, "ms", "baseline", warm, times_less=15)
         add("First use in a new process, prelinked", prelink, "ms", "baseline", warm, times_less=15)
         add("First use, instant start", instant, "ms", "baseline", cold, times_less=50)
+        cubin = self.folder / "floor.cubin"
+        run(
+            [
+                self.kernpack,
+                "link",
+                self.folder / "lto/search.kernpack",
+                "scan",
+                *VALUES,
+                "-o",
+                cubin,
+            ],
+            {"KERNPACK_CACHE_SIZE": "0"},
+        )
+        floor = median(
+            numbers([self.folder / "baseline", cubin, rivals.REFERENCE_SYMBOL])[0]
+            for _ in range(REPEATS)
+        )
+        add("First use in a new process, cached", cached, "ms", "loading a cubin file", floor)
         if importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.core"):
             core: Command = [sys.executable, HERE / "cuda_core_link.py", *inputs]
             times = [numbers(core, {"CUDA_CACHE_PATH": next(self.caches)})[0] for _ in range(3)]

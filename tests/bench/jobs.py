@@ -25,13 +25,14 @@ class Cost:
 
 def run(command: Command, environment: Mapping[str, str | Path] | None = None) -> Cost:
     settings = {**os.environ, **{name: str(value) for name, value in (environment or {}).items()}}
-    with tempfile.TemporaryFile("w+") as output:
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
-        child = subprocess.Popen(command, stdout=output, env=settings)
+        child = subprocess.Popen(command, stdout=output, stderr=errors, env=settings)
         _, child.returncode, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - start
         if child.returncode != 0:
-            sys.exit(f"failed: {' '.join(map(str, command))}")
+            errors.seek(0)
+            sys.exit(f"failed: {' '.join(map(str, command))}\n{errors.read()}")
         output.seek(0)
         return Cost(usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss / 1024, output.read())
 

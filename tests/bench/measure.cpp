@@ -120,7 +120,7 @@ void launch_cost() {
       101, 2000, [&] { launch(reference(256), refused); }, [&] { combinations[0].plain(refused); });
 }
 
-void look_up_cost() {
+void look_up_cost(bool with_threads) {
   constexpr int count = 20'000'000;
   std::atomic<size_t> allocated = 0;
   const auto nanoseconds = [&] {
@@ -134,6 +134,7 @@ void look_up_cost() {
     return time * 1e6 / count;
   };
   std::printf("%g ", nanoseconds());
+  if (!with_threads) return;
   std::vector<double> times(std::min(16U, std::thread::hardware_concurrency()));
   std::vector<std::thread> threads;
   threads.reserve(times.size());
@@ -168,7 +169,7 @@ int main(int count, char** words) try {
   if (name == "kernels") kernel_times();
   if (name == "stages") instant_stages();
   if (name == "launch") launch_cost();
-  if (name == "look-up") look_up_cost();
+  if (name == "look-up" || name == "look-up-alone") look_up_cost(name == "look-up");
   if (name == "prefetch" || name == "one-by-one") prefetch_cost(name == "prefetch");
   if (name == "open")
     std::printf("%g", time_of([&] { static_cast<void>(kernpack::Package::open(words[2])); }));

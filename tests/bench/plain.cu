@@ -17,7 +17,7 @@ __device__ float finish(float sum) { return BENCH_FINISH(sum); }
 void BENCH_NAME(const bench::Problem& problem) {
   const auto* data = static_cast<const BENCH_TYPE*>(problem.data);
   search::scan<BENCH_TYPE, BENCH_BLOCK, BENCH_ITEMS, BENCH_ASCENDING>
-      <<<problem.grid(BENCH_BLOCK * BENCH_ITEMS), BENCH_BLOCK> > >(
+      <<<problem.grid(BENCH_BLOCK * BENCH_ITEMS), BENCH_BLOCK>>>(
           data, data, static_cast<const unsigned*>(problem.mask), problem.rows, problem.dim,
           problem.k, static_cast<float*>(problem.distances), static_cast<int*>(problem.found));
 }

@@ -176,6 +176,13 @@ TEST(Manifest, PastALimitItIsRefused) {
   EXPECT_THAT(messages_of("package: p\naxes: {" + axes +
                           "}\nkernels: {k: {sources: k.cu, entry: k$a$b$c$d$e$f}}"),
               HasSubstr("limit of 100,000 variants"));
+  const auto wide = [&](const std::string& keys) {
+    return "package: p\naxes: {" + axes + "}\nkernels: {k: {sources: k.cu, " + keys + "}}";
+  };
+  EXPECT_THAT(messages_of(wide("entry: k$a$b$c$d$e"), {"all"}),
+              HasSubstr("500,000 over all its architectures"));
+  EXPECT_THAT(messages_of(wide("options: {defines: N=$a$b$c$d$e}")),
+              HasSubstr("limit of 20,000 units"));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <deque>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "base/system.hpp"
 
@@ -45,8 +46,9 @@ void after_fork_in_parent() {
 
 void after_fork_in_child() {
   // The old state may record waiters that do not exist in the child.
-  current = new State;
+  State* const old = std::exchange(current, new State);
   current->active = depth > 0 ? 1 : 0;
+  old->tasks.clear();
 }
 
 void before_exit() {
@@ -54,6 +56,9 @@ void before_exit() {
   std::unique_lock lock(current->mutex);
   current->exiting = true;
   wait_for_others(lock);
+  // Dropping a task breaks its promise, so that nobody waits for it for good.
+  const auto dropped = std::exchange(current->tasks, {});
+  lock.unlock();
 }
 
 State& state() {
