@@ -209,8 +209,8 @@ void explain_command(const Arguments& arguments) {
 
   std::vector<Loss> lines = chosen.losses;
   const std::string route = describe_route(chosen.route, chosen.form);
-  lines.push_back(
-      {recipe.architecture, route, {}, concat("chosen, for sm_", chosen.target.name())});
+  lines.push_back({recipe.architecture, route, ErrorCode::no_route,
+                   concat("chosen, for sm_", chosen.target.name())});
   for (const Attempt& attempt : select_routes(offer_of(file, recipe, machine.device), machine)) {
     const std::string name = describe_route(attempt.route, attempt.form);
     const auto is_same = [&](const Loss& line) {
@@ -221,14 +221,12 @@ void explain_command(const Arguments& arguments) {
         policy.form && (attempt.form != *policy.form || attempt.route == Route::prelinked);
     const std::string reason =
         forced_out ? "another form was asked for" : "usable, but ranks lower";
-    lines.push_back(
-        {recipe.architecture, name, {}, attempt.obstacle.empty() ? reason : attempt.obstacle});
+    lines.push_back({recipe.architecture, name, ErrorCode::no_route,
+                     attempt.obstacle.empty() ? reason : attempt.obstacle});
   }
   for (const Architecture architecture : architectures_of(file.index(), request.kernel)) {
     if (!more_specific(recipe.architecture, architecture)) continue;
-    lines.push_back({architecture,
-                     "",
-                     {},
+    lines.push_back({architecture, "", ErrorCode::no_route,
                      architecture.serves(machine.device)
                          ? "less specific"
                          : "built for " + devices_served(architecture)});

@@ -95,6 +95,7 @@ class LauncherWriter {
   void add_parameters(std::uint32_t position) {
     const format::Axis& axis = axis_at(position);
     std::vector<std::string> literals;
+    literals.reserve(axis.values()->size());
     for (std::uint32_t i = 0; i < axis.values()->size(); ++i)
       literals.push_back(value_literal(axis, i));
     const auto add = [&](std::string_view name, const std::vector<std::string>& texts) {

@@ -92,7 +92,7 @@ class LinkChecker {
 
   [[nodiscard]] std::string describe(const Recipe& recipe) const {
     const auto values = named_values(file_.index(), recipe.kernel, recipe.values);
-    const std::string title = plan_.manifest->kernels[recipe.kernel].title();
+    std::string title = plan_.manifest->kernels[recipe.kernel].title();
     if (values.empty()) return title;
     return concat(
         title, " (",

@@ -24,7 +24,7 @@ class Bench:
     def __init__(self, prefix: Path, folder: Path) -> None:
         self.prefix, self.folder = prefix, folder
         self.kernpack = prefix / "bin" / "kernpack"
-        self.caches = map(lambda i: folder / f"cache-{i}", itertools.count())
+        self.caches = itertools.count()
         gpu = ""
         if shutil.which("nvidia-smi"):
             query = "--query-gpu=name,driver_version,compute_cap"
@@ -34,6 +34,9 @@ class Bench:
         self.architecture = capability.replace(".", "")
         release = run(["nvcc", "--version"]).output.split("release ")[1].split(",")[0]
         self.report = Report(f"{name}, driver {driver}, CUDA {release}, {CORES} cores.")
+
+    def new_cache(self) -> Path:
+        return self.folder / f"cache-{next(self.caches)}"
 
     def build(self, name: str, manifest: str, *flags: str | Path) -> tuple[Cost, Path]:
         folder = self.folder / name
@@ -199,7 +202,7 @@ class Bench:
     ) -> list[float]:
         environment = {
             "KERNPACK_PACKAGE_PATH": self.folder / package,
-            "KERNPACK_CACHE_DIR": next(self.caches),
+            "KERNPACK_CACHE_DIR": self.new_cache(),
         }
         return numbers([self.folder / "measure", *arguments], {**environment, **settings})
 
@@ -254,7 +257,7 @@ class Bench:
         self.build("instant", MANIFEST, f"--arch={self.architecture}", "--forms=lto,cubin")
         samples = []
         for _ in range(REPEATS):
-            theirs, ours = {"CUDA_CACHE_PATH": next(self.caches)}, next(self.caches)
+            theirs, ours = {"CUDA_CACHE_PATH": self.new_cache()}, self.new_cache()
             samples.append(
                 [
                     *numbers(baseline, theirs),
@@ -294,7 +297,7 @@ class Bench:
         add("First use in a new process, cached", cached, "ms", "loading a cubin file", floor)
         if importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.core"):
             core: Command = [sys.executable, HERE / "cuda_core_link.py", *inputs]
-            times = [numbers(core, {"CUDA_CACHE_PATH": next(self.caches)})[0] for _ in range(3)]
+            times = [numbers(core, {"CUDA_CACHE_PATH": self.new_cache()})[0] for _ in range(3)]
             add("First use, LTO route", lto, "ms", "cuda.core's Linker", median(times))
 
     def launches(self) -> None:

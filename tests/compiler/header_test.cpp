@@ -33,7 +33,8 @@ kernels:
           "int* i) {\n" +
               body + "\n}\n");
     return run({KERNPACK_CXX, "-std=c++" + standard, "-fsyntax-only", "-Wall", "-Wextra",
-                "-Wshadow", "-Werror", "-I" KERNPACK_SOURCE "/runtime/include", "main.cpp"});
+                "-Wshadow", "-Werror", concat("-I", KERNPACK_SOURCE, "/runtime/include"),
+                "main.cpp"});
   }
 };
 

@@ -50,9 +50,10 @@ TEST_F(Language, ABatchedVariantLinksToTheCodeOfOneCompiledAlone) {
         "1 / x : x * N; }\n");
   std::vector<std::string> cubins;
   for (const std::string values : {"[3, 4, 5]", "[4]"}) {
-    build("axes: {n: " + values + ", m: " + values +
-          "}\nkernels: {k: {sources: k.cuh, entry: k<$n>, uses: s}}\n"
-          "slots: {s: {sources: s.cuh, function: f, signature: float(float), impl: g<$m>}}");
+    build(kernpack::detail::concat(
+        "axes: {n: ", values, ", m: ", values,
+        "}\nkernels: {k: {sources: k.cuh, entry: k<$n>, uses: s}}\n"
+        "slots: {s: {sources: s.cuh, function: f, signature: float(float), impl: g<$m>}}"));
     cubins.push_back(link("k n=4 m=4"));
   }
   EXPECT_TRUE(cubins[0] == cubins[1]);

@@ -2,19 +2,19 @@
 # UndefinedBehaviorSanitizer, and those with threads also under ThreadSanitizer.
 file(GLOB runtime_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/runtime/src/*/*.cpp")
 
-function(add_sanitized_tests name prefix sanitizers)
+function(add_sanitized_tests name prefix sanitizers kernels)
   add_executable(${name} ${ARGN} fake_driver.cpp ${runtime_sources})
   add_dependencies(${name} kernpack_runtime)
   target_compile_options(${name} PRIVATE -fsanitize=${sanitizers} -fno-sanitize-recover=all)
   target_link_options(${name} PRIVATE -fsanitize=${sanitizers})
-  target_link_libraries(${name} PRIVATE kernpack_test_settings fixture_kernels Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PRIVATE kernpack_test_settings ${kernels} Threads::Threads ${CMAKE_DL_LIBS})
   gtest_discover_tests(${name} TEST_PREFIX ${prefix} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 endfunction()
 
-add_sanitized_tests(runtime_tests runtime. address,undefined
+add_sanitized_tests(runtime_tests runtime. address,undefined fixture_kernels
   cache_test.cpp caller_code_test.cpp kernel_test.cpp linker_test.cpp package_test.cpp
   selection_test.cpp threads_test.cpp)
-add_sanitized_tests(thread_tests tsan. thread threads_test.cpp)
+add_sanitized_tests(thread_tests tsan. thread fixture_kernels_thread threads_test.cpp)
 
 add_test(NAME runtime.is_small_hidden_and_self_contained
   COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/footprint_test.sh" "$<TARGET_FILE:kernpack_c>"

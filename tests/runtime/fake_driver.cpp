@@ -13,7 +13,8 @@ extern "C" const char* __lsan_default_suppressions() {
   return "leak:libnvJitLink\nleak:libnvrtc\n";
 }
 extern "C" const char* __tsan_default_suppressions() {
-  return "called_from_lib:libnvJitLink.so\ncalled_from_lib:libnvrtc.so\n";
+  // The loader's own lock guards the names that dl_iterate_phdr gives, unseen by the sanitizer.
+  return "called_from_lib:libnvJitLink.so\ncalled_from_lib:libnvrtc.so\nrace:loaded_libraries\n";
 }
 extern "C" const char* __tsan_default_options() { return "halt_on_error=1:die_after_fork=0"; }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

@@ -164,7 +164,7 @@ std::size_t Global<T>::checked_size() const {
 
 /// Links the kernels for the calling thread's device on background threads. The future is ready
 /// when all are done, and holds the first error. Dropping it does not wait.
-std::future<void> prefetch(std::vector<Kernel> kernels);
+std::future<void> prefetch(const std::vector<Kernel>& kernels);
 
 }  // namespace KERNPACK_ABI
 }  // namespace kernpack

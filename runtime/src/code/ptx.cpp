@@ -19,7 +19,7 @@ bool is_name(std::string_view token) {
 }
 
 std::string_view between(std::string_view first, std::string_view last) {
-  return {first.data(), last.data() + last.size()};
+  return {first.begin(), last.end()};
 }
 
 /// Adds up a declaration such as `.align 8 .b8 name[16]`, token by token.
@@ -187,7 +187,7 @@ std::string_view PtxTokens::next() {
   if (in_word(rest_[0])) {
     // A directive ends at the next dot, while an instruction keeps its suffixes.
     const bool directive = rest_[0] == '.';
-    while (size < rest_.size() && in_word(rest_[size]) && !(directive && rest_[size] == '.'))
+    while (size < rest_.size() && in_word(rest_[size]) && (!directive || rest_[size] != '.'))
       ++size;
   }
   const std::string_view token = rest_.substr(0, size);

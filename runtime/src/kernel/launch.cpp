@@ -177,7 +177,7 @@ std::string_view Kernel::name() const {
   return view(at(instance_->index().kernels(), instance_->request().kernel)->name());
 }
 
-std::future<void> KERNPACK_ABI::prefetch(std::vector<Kernel> kernels) {
+std::future<void> KERNPACK_ABI::prefetch(const std::vector<Kernel>& kernels) {
   struct Progress {
     std::mutex mutex;
     size_t left = 0;
@@ -197,7 +197,7 @@ std::future<void> KERNPACK_ABI::prefetch(std::vector<Kernel> kernels) {
     }
   };
   auto future = progress->promise.get_future();
-  for (Kernel& kernel : kernels) bind_in_background(Access::instance(kernel), done);
+  for (const Kernel& kernel : kernels) bind_in_background(Access::instance(kernel), done);
   done(nullptr);
   return future;
 }
