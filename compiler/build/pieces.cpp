@@ -168,9 +168,8 @@ void PieceCutter::note_variables(const Wanted& wanted, const Names& reached, Bui
 void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFacts& facts) {
   BuiltPiece& piece = variant.pieces.emplace_back(BuiltPiece{.ready_made = code_.ready_made});
   for (const auto& [form, fatbin] : code_.fatbins) {
-    (form == Form::lto   ? piece.lto
-     : form == Form::ptx ? piece.ptx
-                         : piece.cubin) = {section_.add_image(fatbin, form)};
+    auto& images = form == Form::lto ? piece.lto : form == Form::ptx ? piece.ptx : piece.cubin;
+    images.push_back(section_.add_image(fatbin, form));
   }
   piece.finished = code_.cubin && !code_.cubin->relocatable;
   if (module_ == nullptr) {

@@ -32,6 +32,24 @@ class Threads : public WithFakeDriver {
     }
   }
 
+  /// Exceptions are read once the threads have ended: libstdc++ counts the references to one that
+  /// threads share where ThreadSanitizer cannot see it.
+  template <class Work>
+  static std::exception_ptr thrown_by(const Work& work) {
+    try {
+      work();
+    } catch (...) {
+      return std::current_exception();
+    }
+    return nullptr;
+  }
+
+  static void expect_injected_fault(const std::exception_ptr& error) {
+    ASSERT_TRUE(error);
+    EXPECT_THAT([&] { std::rethrow_exception(error); },
+                fails_with(ErrorCode::driver, "injected fault"));
+  }
+
   Package package = fresh();
 };
 
@@ -84,9 +102,9 @@ TEST_F(Threads, OtherKeysAndWarmHitsDoNotWaitForALink) {
 
 TEST_F(Threads, EveryWaiterGetsTheRealErrorAndALaterCallTriesAgain) {
   devices.on_load = [] { return CUDA_ERROR_OUT_OF_MEMORY; };
-  at_once(8, [&](int) {
-    EXPECT_THAT([&] { launch(scale(package)); }, fails_with(ErrorCode::driver, "injected fault"));
-  });
+  std::vector<std::exception_ptr> errors(8);
+  at_once(8, [&](int i) { errors[i] = thrown_by([&] { launch(scale(package)); }); });
+  for (const auto& error : errors) expect_injected_fault(error);
   devices.on_load = [] { return CUDA_SUCCESS; };
   launch(scale(package));
   EXPECT_EQ(devices.launches, 1);
@@ -99,8 +117,9 @@ TEST_F(Threads, PrefetchLinksInTheBackgroundAndReportsAFailure) {
   EXPECT_EQ(links(), 2U);
   prefetch({}).get();
   devices.on_load = [] { return CUDA_ERROR_OUT_OF_MEMORY; };
-  EXPECT_THAT([&] { prefetch({package.kernel("add")}).get(); },
-              fails_with(ErrorCode::driver, "injected fault"));
+  const auto error = thrown_by([&] { prefetch({package.kernel("add")}).get(); });
+  detail::wait_for_background();
+  expect_injected_fault(error);
 }
 
 TEST_F(Threads, AnInstantKernelStaysAsItIsWhileLaterLookUpsGetLto) {
