@@ -3,7 +3,6 @@
 find_package(yaml-cpp REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(fmt REQUIRED)
 
 # These programs spend their time waiting for NVIDIA's. More optimisation only slows their build,
 # and makes GCC 12 warn falsely inside std::string.

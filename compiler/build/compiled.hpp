@@ -33,7 +33,4 @@ struct Compiled {
 PtxModule view_of_ir(const Workspace& workspace, const std::vector<std::string>& fatbins,
                      const std::vector<std::string>& kernels = {});
 
-/// Compiles or reads the unit's sources that are not C++.
-std::vector<Compiled> compile_foreign_sources(Workspace& workspace);
-
 }  // namespace kernpack::compiler

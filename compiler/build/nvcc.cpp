@@ -7,7 +7,6 @@
 #include "base/hash.hpp"
 #include "base/system.hpp"
 #include "code/fatbin.hpp"
-#include "link/back_ends.hpp"
 
 namespace kernpack::compiler {
 namespace {
@@ -21,11 +20,10 @@ bool belongs_on_command_line(const std::string& name, const std::string& value) 
 }
 
 std::vector<std::string> math_flags(const Math& math) {
-  const auto flag = [](const char* name, std::optional<bool> on) {
-    return concat(name, *on ? "true" : "false");
-  };
-  return {flag("-ftz=", math.ftz), flag("-prec-div=", math.prec_div),
-          flag("-prec-sqrt=", math.prec_sqrt), flag("-fmad=", math.fma)};
+  return compiler_flags({.ftz = *math.ftz,
+                         .prec_div = *math.prec_div,
+                         .prec_sqrt = *math.prec_sqrt,
+                         .fma = *math.fma});
 }
 
 std::vector<std::string> nvcc_arguments(Workspace& workspace, Form form) {
@@ -218,29 +216,6 @@ std::string compile_snippet(Workspace& workspace, const std::string& text) {
                           Form::lto);
   }
   return compile_unit(workspace, {.text = text}, Form::lto);
-}
-
-Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture target,
-                 bool as_check, std::optional<int> max_registers) {
-  const Options& options = workspace.options;
-  write_file(workspace.folder / "assemble.ptx", ptx);
-  Command command{
-      {workspace.toolkit.program("ptxas"), "-c", "-arch=sm_" + target.name(), "assemble.ptx", "-o",
-       "assemble.cubin", concat("-O", as_check ? 0 : options.opt.value_or(3))},
-      workspace.folder};
-  auto& arguments = command.arguments;
-  if (!as_check) {
-    if (workspace.debug()) arguments.emplace_back(*options.opt > 0 ? "-lineinfo" : "-g");
-    if (options.lineinfo == true && !workspace.debug()) arguments.emplace_back("-lineinfo");
-    if (!*options.math.fma) arguments.emplace_back("--fmad=false");
-    if (max_registers)
-      arguments.insert(arguments.end(),
-                       {concat("-maxrregcount=", *max_registers), override_directives});
-    arguments.insert(arguments.end(), options.ptxas_flags.begin(), options.ptxas_flags.end());
-  }
-  Outcome outcome = run(command);
-  if (outcome.succeeded) outcome.output = read_file(workspace.folder / "assemble.cubin");
-  return outcome;
 }
 
 }  // namespace kernpack::compiler

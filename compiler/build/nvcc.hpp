@@ -1,4 +1,4 @@
-// Runs nvcc, ptxas and NVRTC for a step, and points their errors at the manifest.
+// Runs nvcc and NVRTC for a step, and points their errors at the manifest.
 #pragma once
 
 #include <optional>
@@ -22,10 +22,5 @@ std::string compile_snippet(Workspace& workspace, const std::string& text);
 
 /// The toolkit's NVRTC, if it has one.
 std::optional<Nvrtc> nvrtc_of(const Toolkit& toolkit);
-
-/// Assembles PTX to relocatable machine code, which is the outcome's output if it succeeds. As a
-/// check alone it does not optimise.
-Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture target,
-                 bool as_check, std::optional<int> max_registers = {});
 
 }  // namespace kernpack::compiler

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
-#include "build/nvcc.hpp"
+#include "build/ptxas.hpp"
 #include "build/variable_use.hpp"
 #include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
+#include "generate/unit_source.hpp"
 
 namespace kernpack::compiler {
 namespace {

@@ -8,11 +8,9 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <csignal>
 #include <cstring>
 #include <fstream>
-#include <map>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -130,7 +128,12 @@ fs::path find_program(const std::string& name) {
 void clean_up_on_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) sigaddset(&signals, number);
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    // A blocked signal is delivered even if it is ignored, as under nohup.
+    struct sigaction action = {};
+    sigaction(number, nullptr, &action);
+    if (action.sa_handler != SIG_IGN) sigaddset(&signals, number);
+  }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   std::thread([signals] {
@@ -140,9 +143,14 @@ void clean_up_on_signals() {
     kill_descendants();
     std::error_code ignored;
     for (const fs::path& folder : scratch_folders) fs::remove_all(folder, ignored);
+    // A shell leaves its loop only if the command died of the signal.
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+    raise(number);
     _exit(128 + number);
   }).detach();
 }
+
+std::unique_lock<std::mutex> hold_off_signals() { return std::unique_lock(start_mutex); }
 
 ScratchFolder::ScratchFolder() {
   std::string pattern = fs::absolute(fs::temp_directory_path() / "kernpack-XXXXXX");
@@ -159,30 +167,6 @@ ScratchFolder::~ScratchFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
   scratch_folders.erase(path_);
-}
-
-void for_each_in_parallel(size_t count, unsigned jobs, const std::function<void(size_t)>& task) {
-  std::atomic<size_t> next = 0;
-  std::mutex mutex;
-  std::map<size_t, std::exception_ptr> errors;
-  const auto work = [&] {
-    for (size_t number = next++; number < count; number = next++) {
-      try {
-        task(number);
-      } catch (...) {
-        next = count;
-        const std::scoped_lock lock(mutex);
-        errors[number] = std::current_exception();
-      }
-    }
-  };
-  std::vector<std::thread> threads;
-  for (size_t i = 1; i < std::min<size_t>(count, jobs == 0 ? usable_cores() : jobs); ++i) {
-    threads.emplace_back(work);
-  }
-  work();
-  for (std::thread& thread : threads) thread.join();
-  if (!errors.empty()) std::rethrow_exception(errors.begin()->second);
 }
 
 }  // namespace kernpack::compiler

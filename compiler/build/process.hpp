@@ -1,8 +1,8 @@
-// Runs other programs, and work on several threads.
+// Runs other programs, and leaves neither them nor their files behind when interrupted.
 #pragma once
 
 #include <filesystem>
-#include <functional>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -30,8 +30,11 @@ Outcome run(const Command& command);
 std::filesystem::path find_program(const std::string& name);
 
 /// From now on, SIGINT, SIGTERM and SIGHUP end every descendant and remove every ScratchFolder
-/// before they end this process. Call it before any thread is started.
+/// before they end this process, unless they are ignored. Call it before any thread is started.
 void clean_up_on_signals();
+
+/// While the result lives, that clean-up waits.
+[[nodiscard]] std::unique_lock<std::mutex> hold_off_signals();
 
 /// A new temporary folder, removed with its contents.
 class ScratchFolder {
@@ -46,9 +49,5 @@ class ScratchFolder {
  private:
   std::filesystem::path path_;
 };
-
-/// Calls `task` with each number below `count`, on up to `jobs` threads (0: one for each core).
-/// After an exception no task is begun, and that of the lowest number is thrown.
-void for_each_in_parallel(size_t count, unsigned jobs, const std::function<void(size_t)>& task);
 
 }  // namespace kernpack::compiler

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/system.hpp"
+#include "manifest/nvcc_flags.hpp"
 
 namespace kernpack::compiler {
 namespace {

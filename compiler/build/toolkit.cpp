@@ -41,9 +41,9 @@ Toolkit::Toolkit(const std::string& nvcc) : nvcc_(find_nvcc(nvcc)) {
   const std::string banner = run({{nvcc_, "--version"}}).output;
   const size_t release = banner.find("release ");
   const std::string number = release == std::string::npos ? "" : banner.substr(release + 8);
-  const auto parts = split(std::string_view(number).substr(0, number.find(',')), '.');
-  if (parts.size() != 2) fail(concat("'", nvcc_.string(), "' is no nvcc"));
-  version_ = {parse_number<int>(parts[0]).value_or(0), parse_number<int>(parts[1]).value_or(0)};
+  const auto version = CudaVersion::parse(number.substr(0, number.find(',')));
+  if (!version) fail(concat("'", nvcc_.string(), "' is no nvcc"));
+  version_ = *version;
   if (version_ < oldest_toolkit) {
     fail(concat("'", nvcc_.string(), "' is CUDA ", version_.name(), "; kernpack needs ",
                 oldest_toolkit.name(), " or later"));

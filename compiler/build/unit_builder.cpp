@@ -6,14 +6,32 @@
 #include <kernpack/error.hpp>
 
 #include "build/declarations.hpp"
+#include "build/ir_sources.hpp"
 #include "build/nvcc.hpp"
 #include "build/pieces.hpp"
+#include "build/ready_made.hpp"
 #include "build/symbols.hpp"
 #include "code/glue.hpp"
 #include "manifest/manifest.hpp"
 
 namespace kernpack::compiler {
 namespace {
+
+/// Compiles or reads the unit's sources that are not C++.
+std::vector<Compiled> compile_foreign_sources(Workspace& workspace) {
+  std::vector<Text> ir_sources;
+  for (const Text& source : workspace.unit.sources) {
+    const auto kind = source_kind(source.value);
+    if (kind == SourceKind::ir || kind == SourceKind::python) ir_sources.push_back(source);
+  }
+  std::vector<Compiled> compiled;
+  if (!ir_sources.empty()) compiled = compile_ir(workspace, ir_sources);
+  for (const Text& source : workspace.unit.sources) {
+    if (source_kind(source.value) != SourceKind::ready_made) continue;
+    compiled.push_back(read_ready_made(workspace, source));
+  }
+  return compiled;
+}
 
 class UnitBuilder {
  public:

@@ -1,8 +1,11 @@
 // The steps that add_cuda_jit_kernels and import_cuda_jit_kernels run. They are no public
 // interface.
+#include "base/hash.hpp"
 #include "build/unit_builder.hpp"
+#include "cli/outputs.hpp"
 #include "cli/planning.hpp"
 #include "cli/terminal.hpp"
+#include "generate/accessor.hpp"
 #include "generate/header.hpp"
 #include "pack/index.hpp"
 #include "pack/pack.hpp"
@@ -113,7 +116,6 @@ void plan_step(const Arguments& arguments) {
 }
 
 void unit_step(const Arguments& arguments) {
-  clean_up_on_signals();
   remove_file(arguments.output);
   const BuildSettings settings = read_build_settings(arguments.settings);
   const Toolkit toolkit(settings.nvcc);
@@ -124,8 +126,8 @@ void unit_step(const Arguments& arguments) {
   const std::string built = encode_built(build_unit(workspace));
   print_diagnostics(workspace.warnings + diagnostics.render());
   workspace.dependencies.insert(toolkit.nvcc());
-  write_file(arguments.depfile, depfile_text(arguments.output, workspace, arguments.folder));
-  write_file(arguments.output, built);
+  write_output(arguments.depfile, depfile_text(arguments.output, workspace, arguments.folder));
+  write_output(arguments.output, built);
   // Links into the source tree would send tools that walk the build folder round in circles. Line
   // tables may name them.
   for (const fs::directory_entry& entry : fs::directory_iterator(workspace.folder)) {
@@ -134,7 +136,6 @@ void unit_step(const Arguments& arguments) {
 }
 
 void pack_step(const Arguments& arguments) {
-  clean_up_on_signals();
   const Toolkit toolkit(arguments.nvcc);
   const Diagnostics blank = Diagnostics::of_file(arguments.file);
   Diagnostics diagnostics = blank;
@@ -151,12 +152,11 @@ void pack_step(const Arguments& arguments) {
   };
   const std::string package = pack(plan, toolkit, built, arguments.jobs, diagnostics);
   print_diagnostics(diagnostics.render());
-  make_folders(folder_of(arguments.output), false);
-  write_file(arguments.output, package);
+  write_output(arguments.output, package);
 }
 
 void import_step(const Arguments& arguments) {
-  if (!arguments.source.empty()) return write_file(arguments.source, accessor_text(arguments));
+  if (!arguments.source.empty()) return write_output(arguments.source, accessor_text(arguments));
   const PackageFile file(arguments.file);
   if (!is_identifier(file.name())) throw_inconsistent();
   write_if_changed(header_path(arguments.header, file.name()), generate_header(file.index()));

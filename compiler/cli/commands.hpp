@@ -40,32 +40,26 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// build_commands.cpp
 void check_command(const Arguments& arguments);
 void build_command(const Arguments& arguments);
+void list_command(const Arguments& arguments);
+void explain_command(const Arguments& arguments);
+void link_command(const Arguments& arguments);
+void verify_command(const Arguments& arguments);
+void extract_command(const Arguments& arguments);
+void strip_command(const Arguments& arguments);
+void doctor_command(const Arguments& arguments);
 
-// cmake_steps.cpp
+void cache_info_command(const Arguments& arguments);
+void cache_clear_command(const Arguments& arguments);
+void cache_warm_command(const Arguments& arguments);
+/// The line that `cache info` prints.
+std::string describe_cache();
+
+/// These are in cmake_steps.cpp.
 void plan_step(const Arguments& arguments);
 void unit_step(const Arguments& arguments);
 void pack_step(const Arguments& arguments);
 void import_step(const Arguments& arguments);
-
-// list_command.cpp
-void list_command(const Arguments& arguments);
-
-// link_commands.cpp
-void explain_command(const Arguments& arguments);
-void link_command(const Arguments& arguments);
-void verify_command(const Arguments& arguments);
-void cache_warm_command(const Arguments& arguments);
-
-// file_commands.cpp
-void extract_command(const Arguments& arguments);
-void strip_command(const Arguments& arguments);
-
-// machine_commands.cpp
-void cache_info_command(const Arguments& arguments);
-void cache_clear_command(const Arguments& arguments);
-void doctor_command(const Arguments& arguments);
 
 }  // namespace kernpack::compiler

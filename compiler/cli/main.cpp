@@ -3,6 +3,7 @@
 
 #include <kernpack/version.hpp>
 
+#include "build/process.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "manifest/diagnostics.hpp"
@@ -202,6 +203,7 @@ class CommandLine {
 int main(int count, char** words) {
   using namespace kernpack::compiler;
   try {
+    clean_up_on_signals();
     return CommandLine().run(count, words);
   } catch (const UsageError& error) {
     print_diagnostics(concat("kernpack: error: ", error.what(), "\nSee `kernpack --help`.\n"));

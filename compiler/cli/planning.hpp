@@ -9,7 +9,4 @@ namespace kernpack::compiler {
 /// Plans with the architectures and forms of the command line. Warnings stay in `diagnostics`.
 Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diagnostics);
 
-/// Leaves the file, and its time, alone if it has this content already.
-void write_if_changed(const std::string& path, std::string_view content);
-
 }  // namespace kernpack::compiler

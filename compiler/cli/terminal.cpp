@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdio>
+#include <system_error>
 
 #include "base/system.hpp"
 #include "base/text.hpp"
@@ -25,7 +27,12 @@ void write_to(std::FILE* stream, std::string_view text) {
 
 }  // namespace
 
-void print(std::string_view text) { write_to(stdout, text); }
+void print(std::string_view text) {
+  write_to(stdout, text);
+  if (std::ferror(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write the standard output");
+  }
+}
 
 void print_diagnostics(std::string_view text) {
   if (text.empty()) return;

@@ -9,6 +9,7 @@
 
 namespace kernpack::compiler {
 
+/// To standard output. Throws if that cannot be written.
 void print(std::string_view text);
 /// To standard error, with the words "error:" and "warning:" in colour.
 void print_diagnostics(std::string_view text);

@@ -1,5 +1,4 @@
 # kernpack-ir, the only program that links LLVM. Without LLVM there is no such target.
-option(KERNPACK_WITH_LLVM "Build kernpack-ir, for LLVM IR and Python sources" ON)
 if(NOT KERNPACK_WITH_LLVM)
   message(STATUS "kernpack-ir is not built: KERNPACK_WITH_LLVM is OFF")
   return()
@@ -20,6 +19,7 @@ if(NOT LLVM_FOUND OR LLVM_VERSION_MAJOR LESS 19 OR NOT TARGET LLVM
   return()
 endif()
 message(STATUS "kernpack-ir uses LLVM ${LLVM_PACKAGE_VERSION}")
+find_package(fmt REQUIRED)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS numba_to_ir.py)
 file(READ numba_to_ir.py script)
@@ -32,6 +32,7 @@ add_executable(kernpack-ir
   lower_atomics.cpp
   lower_instructions.cpp
   lower_intrinsics.cpp
+  lower_locations.cpp
   lower_math.cpp
   main.cpp
   metadata.cpp

@@ -30,4 +30,8 @@ void lower_intrinsics(llvm::Module& module, BackEnd& back_end);
 // The same for instructions: fneg, freeze, bfloat arithmetic, newer address spaces.
 void lower_instructions(llvm::Module& module, BackEnd& back_end);
 
+// A function needs a subprogram to keep the lines of what is inlined into it, and then each of its
+// calls needs a location. This supplies both for bridges and other generated code.
+void complete_locations(llvm::Module& module);
+
 }  // namespace kernpack::ir

@@ -5,7 +5,7 @@
 #include <llvm/IR/DebugProgramInstruction.h>
 #include <llvm/IR/Operator.h>
 
-#include "spelling.hpp"
+#include "metadata.hpp"
 
 namespace kernpack::ir {
 namespace {

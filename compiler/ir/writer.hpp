@@ -19,10 +19,6 @@ struct Dialect {
   std::array<int, 4> version{};  // the operands of !nvvmir.version
 };
 
-// A function needs a subprogram to keep the lines of what is inlined into it, and then each of its
-// calls needs a location. This supplies both for bridges and other generated code.
-void complete_locations(llvm::Module& module);
-
 [[nodiscard]] std::string write_module(const llvm::Module& module, const Dialect& dialect);
 
 }  // namespace kernpack::ir

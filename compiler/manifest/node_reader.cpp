@@ -72,8 +72,7 @@ std::vector<Node::Entry> NodeReader::known_entries(const Node& node, std::string
 }
 
 std::optional<bool> NodeReader::boolean(const Text& text, std::string_view what) {
-  if (text.value == "0" || text.value == "1") return text.value == "1";
-  const auto value = parse_boolean(text.value);
+  const auto value = parse_flag(text.value);
   if (!value) error(text.at, concat(what, " must be true or false, not '", text.value, "'"));
   return value;
 }
@@ -103,19 +102,6 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
       parse_number<std::int64_t>(text.substr(hexadecimal ? 2 : 0), hexadecimal ? 16 : 10);
   // The lowest value is how a typed request says that an axis is not given.
   return value == INT64_MIN ? std::nullopt : value;
-}
-
-bool is_cpp_keyword(std::string_view word) {
-  constexpr std::string_view keywords =
-      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t"
-      " char16_t char32_t class compl concept const consteval constexpr constinit const_cast"
-      " continue co_await co_return co_yield decltype default delete do double dynamic_cast else"
-      " enum explicit export extern false float for friend goto if inline int long mutable"
-      " namespace new noexcept not not_eq nullptr operator or or_eq private protected public"
-      " register reinterpret_cast requires return short signed sizeof static static_assert"
-      " static_cast struct switch template this thread_local throw true try typedef typeid typename"
-      " union unsigned using virtual void volatile wchar_t while xor xor_eq ";
-  return contains(keywords, concat(' ', word, ' '));
 }
 
 }  // namespace kernpack::compiler

@@ -43,6 +43,4 @@ class NodeReader {
 /// Decimal, or hexadecimal after 0x.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-bool is_cpp_keyword(std::string_view word);
-
 }  // namespace kernpack::compiler

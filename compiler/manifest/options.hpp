@@ -1,4 +1,4 @@
-// The `options` of a package, kernel or slot, and the nvcc flags that mean the same.
+// The `options` of a package, kernel or slot.
 #pragma once
 
 #include <functional>
@@ -23,6 +23,15 @@ struct Math {
   [[nodiscard]] unsigned bits() const;
   bool operator==(const Math&) const = default;
 };
+
+/// What `fastmath` stands for.
+Math fast_math(bool on);
+
+inline constexpr int fewest_registers = 16;
+inline constexpr int most_registers = 255;
+
+/// Reads 17, c++17 or gnu++17.
+std::optional<int> parse_standard(std::string_view text);
 
 struct Options {
   Math math;
@@ -56,16 +65,6 @@ OptionsText read_options(const Node& node, NodeReader& reader);
 
 Options evaluate_options(const OptionsText& text, const std::function<Text(const Text&)>& expand,
                          NodeReader& reader);
-
-struct FlagProblem {
-  size_t position;
-  std::string message;
-  /// The flag chooses architectures or outputs, which is kernpack's job. It has been left out.
-  bool is_reserved = false;
-};
-
-/// Turns flags that have an option into it, and appends the rest to `options.nvcc_flags`.
-std::vector<FlagProblem> absorb_flags(const std::vector<std::string>& flags, Options& options);
 
 /// Reads NAME or NAME=VALUE.
 void add_define(std::string_view text, Options& options);

@@ -48,6 +48,19 @@ bool is_balanced(std::string_view code) {
   return brackets.balanced();
 }
 
+bool is_cpp_keyword(std::string_view word) {
+  constexpr std::string_view keywords =
+      " alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t"
+      " char16_t char32_t class compl concept const consteval constexpr constinit const_cast"
+      " continue co_await co_return co_yield decltype default delete do double dynamic_cast else"
+      " enum explicit export extern false float for friend goto if inline int long mutable"
+      " namespace new noexcept not not_eq nullptr operator or or_eq private protected public"
+      " register reinterpret_cast requires return short signed sizeof static static_assert"
+      " static_cast struct switch template this thread_local throw true try typedef typeid typename"
+      " union unsigned using virtual void volatile wchar_t while xor xor_eq ";
+  return detail::contains(keywords, detail::concat(' ', word, ' '));
+}
+
 std::optional<Signature> parse_signature(std::string_view text) {
   text = trim(text);
   if (!text.ends_with(')') || !is_balanced(text) || detail::contains(text, "...")) {

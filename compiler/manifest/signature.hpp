@@ -1,4 +1,4 @@
-// As much of C++'s syntax as a manifest needs: brackets, and the outline of a signature.
+// As much of C++'s syntax as a manifest needs: keywords, brackets, and the outline of a signature.
 #pragma once
 
 #include <optional>
@@ -9,6 +9,8 @@ namespace kernpack::compiler {
 
 /// Whether (), [], {} and, outside parentheses, <> pair up.
 bool is_balanced(std::string_view code);
+
+bool is_cpp_keyword(std::string_view word);
 
 struct Signature {
   std::string result;

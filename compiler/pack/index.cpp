@@ -1,6 +1,5 @@
 #include "pack/index.hpp"
 
-#include "generate/header.hpp"
 #include "pack/package_writer.hpp"
 #include "plan/architectures.hpp"
 
@@ -139,30 +138,6 @@ format::IndexT make_index(const Plan& plan) {
   }
   for (const UnitSpec& unit : plan.units) add_table(index.units).name = unit.name;
   return index;
-}
-
-void check_header_names(const Plan& plan, Diagnostics& diagnostics) {
-  std::map<std::string, std::string> owners;
-  const auto claim = [&](const std::string& name, const std::string& owner, Location at) {
-    const auto [earlier, added] = owners.emplace(name, owner);
-    if (added) return;
-    diagnostics.error(at, concat(owner, " and ", earlier->second, " would both be '", name,
-                                 "' in the generated header; rename one"));
-  };
-  for (const AxisSpec& axis : plan.manifest->axes.all()) {
-    if (axis.kind != AxisSpec::Kind::label) continue;
-    const std::string type = type_name(axis.name.value);
-    claim(type, concat("axis '", axis.name.value, "'"), axis.name.at);
-    for (const std::string& label : axis.values) {
-      claim(concat(type, "::", enumerator_name(label)), concat("the label '", label, "'"),
-            axis.name.at);
-    }
-  }
-  for (const PartSpec& kernel : plan.manifest->kernels) {
-    claim(kernel.name.value, kernel.title(), kernel.name.at);
-    claim(type_name(kernel.name.value) + "Axes", kernel.title(), kernel.name.at);
-  }
-  diagnostics.throw_if_errors();
 }
 
 }  // namespace kernpack::compiler

@@ -9,7 +9,4 @@ namespace kernpack::compiler {
 /// Everything but the sections and prelinks, which are known only once they are built.
 kernpack_format::IndexT make_index(const Plan& plan);
 
-/// Reports names that would clash in the generated header.
-void check_header_names(const Plan& plan, Diagnostics& diagnostics);
-
 }  // namespace kernpack::compiler

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <mutex>
 
-#include "build/process.hpp"
+#include <kernpack/error.hpp>
+
+#include "build/parallel.hpp"
 #include "build/symbols.hpp"
+#include "pack/trial_link.hpp"
 
 namespace kernpack::compiler {
 namespace {
@@ -41,8 +44,8 @@ class LinkChecker {
     for (const auto& [use, called] : calls_) {
       if (called) continue;
       const PartSpec& kernel = plan_.graph.parts[use.first].first();
-      diagnostics_.warning(kernel.name.at, concat(kernel.title(), " never calls the slot '",
-                                                  use.second, "' that it uses"));
+      diagnostics_.warning(
+          kernel.name.at, concat(kernel.title(), " never calls the ", use.second, " that it uses"));
     }
   }
 
@@ -212,7 +215,7 @@ class LinkChecker {
     const std::string& symbol = member.facts->slot_symbol;
     if (symbol.empty()) return;
     const std::string& title = member.spec->title.value;
-    bool& called = calls_[{module, title.substr(6, title.size() - 7)}];
+    bool& called = calls_[{module, title}];
     for (const Member& other : members) {
       called |= other.facts->opaque || other.facts->needs.contains(symbol);
       if (std::ranges::find(other.facts->own_functions, symbol) == other.facts->own_functions.end())
@@ -292,31 +295,6 @@ class LinkChecker {
 };
 
 }  // namespace
-
-void trial_link(const PackageFile& file, const Recipe& recipe, const Machine& machine) {
-  bool linked = false;
-  std::optional<Error> cubin_failure;
-  std::string obstacles;
-  for (const Attempt& attempt : select_routes(offer_of(file, recipe, machine.device), machine)) {
-    if (attempt.route == Route::driver) continue;
-    obstacles += attempt.obstacle + '\n';
-    if (!attempt.obstacle.empty()) continue;
-    try {
-      if (attempt.route == Route::prelinked) {
-        prelinked_cubin(file, recipe, attempt.target);
-      } else {
-        final_link(file, recipe, attempt, machine);
-      }
-      linked = true;
-    } catch (const Error& error) {
-      // Cubins whose registers do not fit their caller's budget only lose to the next route.
-      if (attempt.form != Form::cubin || attempt.route == Route::prelinked) throw;
-      cubin_failure = error;
-    }
-  }
-  if (linked) return;
-  throw cubin_failure.value_or(Error(ErrorCode::no_route, "no route can link it", "", obstacles));
-}
 
 void check_links(const Plan& plan, const PackageFacts& facts, const PackageFile& file,
                  const NvidiaLibrary& nvjitlink, unsigned jobs, Diagnostics& diagnostics) {

@@ -1,11 +1,11 @@
 // Checks the built units against each other, so that no request can fail or go wrong at its link.
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "build/section.hpp"
-#include "link/routes.hpp"
+#include "nvidia/library_search.hpp"
+#include "package/package_file.hpp"
 #include "plan/plan.hpp"
 
 namespace kernpack::compiler {
@@ -16,8 +16,5 @@ using PackageFacts = std::vector<std::vector<std::vector<VariantFacts>>>;
 /// Reads every variant's symbols, and really links each unit and whatever looks doubtful.
 void check_links(const Plan& plan, const PackageFacts& facts, const PackageFile& file,
                  const NvidiaLibrary& nvjitlink, unsigned jobs, Diagnostics& diagnostics);
-
-/// Links a recipe from each form that it has, for its own architecture. Throws the first failure.
-void trial_link(const PackageFile& file, const Recipe& recipe, const Machine& machine);
 
 }  // namespace kernpack::compiler

@@ -2,7 +2,9 @@
 
 #include <mutex>
 
+#include "build/parallel.hpp"
 #include "build/process.hpp"
+#include "link/routes.hpp"
 #include "pack/index.hpp"
 #include "pack/link_checks.hpp"
 #include "pack/package_writer.hpp"

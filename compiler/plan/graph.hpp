@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "manifest/manifest.hpp"
-#include "plan/offered.hpp"
+#include "plan/budget.hpp"
 
 namespace kernpack::compiler {
 

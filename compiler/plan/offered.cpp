@@ -5,8 +5,6 @@
 namespace kernpack::compiler {
 namespace {
 
-constexpr std::uint64_t max_steps = 12'000'000;
-
 bool search(const Axes& axes, Values& values, const std::vector<const Condition*>& exclusions,
             Budget& budget) {
   budget.spend(1 + exclusions.size() / 2);
@@ -37,14 +35,6 @@ bool search(const Axes& axes, Values& values, const std::vector<const Condition*
 }
 
 }  // namespace
-
-void Budget::spend(std::uint64_t steps) {
-  spent_ += steps;
-  if (spent_ <= max_steps) return;
-  diagnostics_.fail(at_,
-                    "the manifest is past the limit on planning work: it has too many variants, "
-                    "or `exclude` ties too many axes together. Split it into packages");
-}
 
 std::optional<Values> find_offered(const Axes& axes, Values fixed,
                                    const std::vector<const Condition*>& exclusions,

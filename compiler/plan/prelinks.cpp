@@ -5,6 +5,7 @@
 #include <kernpack/error.hpp>
 
 #include "plan/architectures.hpp"
+#include "plan/offered.hpp"
 #include "plan/variants.hpp"
 
 namespace kernpack::compiler {

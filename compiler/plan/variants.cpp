@@ -6,6 +6,7 @@
 
 #include "base/system.hpp"
 #include "plan/architectures.hpp"
+#include "plan/offered.hpp"
 
 namespace kernpack::compiler {
 namespace {

@@ -11,6 +11,7 @@
 namespace kernpack {
 inline namespace KERNPACK_ABI {
 namespace detail {
+struct Access;
 struct NvidiaLibrary;
 }  // namespace detail
 
@@ -57,8 +58,6 @@ struct LinkOptions {
 class Linker {
  public:
   explicit Linker(LinkOptions options);
-  /// Internal: links with one given copy of nvJitLink.
-  Linker(LinkOptions options, const detail::NvidiaLibrary* nvjitlink);
   Linker(Linker&&) noexcept;
   Linker& operator=(Linker&&) noexcept;
   ~Linker();
@@ -78,6 +77,9 @@ class Linker {
   [[nodiscard]] const std::string& error_log() const;
 
  private:
+  friend struct detail::Access;
+  Linker(LinkOptions options, const detail::NvidiaLibrary* nvjitlink);
+
   struct State;
   std::unique_ptr<State> state_;
 };

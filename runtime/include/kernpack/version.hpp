@@ -9,7 +9,8 @@
 namespace kernpack {
 inline namespace KERNPACK_ABI {
 
-/// Nothing in this namespace is part of the interface.
+/// Nothing in this namespace is part of the interface. Reopen it by its full name: as plain
+/// `kernpack::detail`, Clang leaves the version out of its symbols.
 namespace detail {}
 
 }  // namespace KERNPACK_ABI

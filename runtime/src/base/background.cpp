@@ -9,7 +9,7 @@
 
 #include "base/system.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 struct State {
@@ -138,4 +138,4 @@ void run_in_background(std::function<void()> task) {
   ++shared.workers;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -5,7 +5,7 @@
 
 #include <kernpack/version.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// Marks work that `fork` and `exit` wait for: a child forked during another thread's link may
 /// hang, and nvJitLink crashes if its statics are destroyed under it. Nests on one thread.
@@ -24,4 +24,4 @@ void run_in_background(std::function<void()> task);
 /// Returns once no task is queued or running.
 void wait_for_background();
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

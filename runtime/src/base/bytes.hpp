@@ -8,7 +8,7 @@
 
 #include <kernpack/error.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// Throws unless the range lies inside `bytes`.
 inline std::string_view bytes_at(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
@@ -31,4 +31,4 @@ std::string_view bytes_of(const T& value) {
   return {reinterpret_cast<const char*>(&value), sizeof(T)};
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

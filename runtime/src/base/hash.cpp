@@ -3,7 +3,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 std::uint64_t checksum(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
@@ -31,4 +31,4 @@ Key KeyBuilder::key() const {
   return {.low = hash.low64, .high = hash.high64};
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -8,7 +8,7 @@
 
 #include <kernpack/version.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// XXH3-64.
 std::uint64_t checksum(std::string_view bytes);
@@ -38,4 +38,4 @@ class KeyBuilder {
   std::string bytes_;
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

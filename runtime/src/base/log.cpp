@@ -6,10 +6,10 @@
 #include <mutex>
 #include <set>
 
-#include "base/system.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 struct LogState {
@@ -25,13 +25,6 @@ LogState& state() {
   return *instance;
 }
 
-bool printed(LogLevel level) {
-  const std::string setting = environment("KERNPACK_LOG");
-  if (setting == "0" || setting == "off") return false;
-  if (setting.empty() || setting == "warning") return level == LogLevel::warning;
-  return setting == "debug" || level != LogLevel::debug;
-}
-
 nvtxDomainHandle_t domain() {
   static auto* const handle = nvtxDomainCreateA("kernpack");
   return handle;
@@ -45,7 +38,7 @@ void log(LogLevel level, const std::string& message) {
   lock.unlock();
   if (callback) {
     callback(level, message);
-  } else if (printed(level)) {
+  } else if (level <= log_setting()) {
     const char* const label = level == LogLevel::warning ? "warning: " : "";
     std::fputs(concat("kernpack: ", label, message, '\n').c_str(), stderr);
   }
@@ -76,7 +69,7 @@ TraceRange::TraceRange(const std::string& name) {
 
 TraceRange::~TraceRange() { nvtxDomainRangePop(domain()); }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail
 
 namespace kernpack::inline KERNPACK_ABI {
 

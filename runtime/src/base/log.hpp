@@ -6,7 +6,7 @@
 
 #include <kernpack/diagnostics.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 void log(LogLevel level, const std::string& message);
 /// A warning that is dropped if the same text was logged before.
@@ -23,4 +23,4 @@ class TraceRange {
   ~TraceRange();
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

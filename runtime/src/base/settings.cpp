@@ -8,7 +8,7 @@
 #include "base/system.hpp"
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 std::string lower_case(std::string_view text) {
@@ -31,6 +31,10 @@ std::optional<bool> parse_boolean(std::string_view text) {
   return std::nullopt;
 }
 
+std::optional<bool> parse_flag(std::string_view text) {
+  return text == "0" || text == "1" ? text == "1" : parse_boolean(text);
+}
+
 std::optional<Form> parse_form(std::string_view text) {
   for (const Form form : {Form::lto, Form::ptx, Form::cubin}) {
     if (lower_case(text) == name_of(form)) return form;
@@ -40,10 +44,16 @@ std::optional<Form> parse_form(std::string_view text) {
 
 bool flag_setting(const char* name) {
   const std::string value = environment(name);
-  if (value.empty() || value == "0") return false;
-  if (value == "1") return true;
-  if (const auto flag = parse_boolean(value)) return *flag;
+  if (value.empty()) return false;
+  if (const auto flag = parse_flag(value)) return *flag;
   refuse(name, "1 or 0");
+}
+
+std::optional<LogLevel> log_setting() {
+  const std::string value = lower_case(environment("KERNPACK_LOG"));
+  if (value == "none" || parse_flag(value) == false) return std::nullopt;
+  if (value.empty() || value.starts_with("warn")) return LogLevel::warning;
+  return value == "debug" ? LogLevel::debug : LogLevel::info;
 }
 
 std::optional<Form> form_setting() {
@@ -75,4 +85,4 @@ std::string cache_folder_setting() {
   return home.empty() ? "" : home + "/.cache/kernpack";
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

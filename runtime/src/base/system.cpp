@@ -24,7 +24,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 [[noreturn]] void fail(std::string_view action, std::string_view path) {
@@ -246,4 +246,4 @@ void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)()) {
   pthread_atfork(before, in_parent, in_child);
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -11,7 +11,7 @@
 
 #include <kernpack/version.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// Empty if the variable is not set.
 std::string environment(const char* name);
@@ -93,4 +93,4 @@ unsigned usable_cores();
 bool on_main_thread();
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -8,7 +8,7 @@
 #include <memory>
 #include <span>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 /// Insertions, deletions, changes and swaps of neighbours, ignoring case.
@@ -100,4 +100,4 @@ std::string unknown_name(std::string_view what, std::string_view given, std::str
                                     : text;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -10,7 +10,7 @@
 
 #include <kernpack/version.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 inline void append(std::string& to, std::string_view text) { to += text; }
 
@@ -90,4 +90,4 @@ std::string did_you_mean(std::string_view given, const std::vector<std::string>&
 std::string unknown_name(std::string_view what, std::string_view given, std::string_view where,
                          const std::vector<std::string>& valid);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -62,6 +62,15 @@ std::string_view name_of(Form form) {
 
 namespace detail {
 
+std::optional<CudaVersion> CudaVersion::parse(std::string_view text) {
+  const size_t dot = text.find('.');
+  if (dot == std::string_view::npos) return std::nullopt;
+  const auto major = parse_number<std::uint8_t>(text.substr(0, dot));
+  const auto minor = parse_number<std::uint8_t>(text.substr(dot + 1));
+  if (!major || !minor) return std::nullopt;
+  return CudaVersion{*major, *minor};
+}
+
 std::string CudaVersion::name() const { return concat(major, '.', minor); }
 
 bool more_specific(Architecture a, Architecture b) {

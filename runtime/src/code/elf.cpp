@@ -7,7 +7,7 @@
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 constexpr unsigned cuda_machine = 190;
@@ -70,6 +70,8 @@ bool Cubin::defines(std::string_view name, CubinSymbol::Kind kind) const {
   });
 }
 
+bool is_cubin(std::string_view code) { return code.starts_with(ELFMAG); }
+
 void check_elf(std::string_view bytes) { checked_sections(bytes); }
 
 Cubin read_cubin(std::string_view bytes) {
@@ -114,4 +116,4 @@ Exports read_exports(const File& library) {
   return exports;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -10,7 +10,7 @@
 
 #include "base/system.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 struct CubinSymbol {
   enum class Kind { kernel, function, variable };
@@ -30,6 +30,9 @@ struct Cubin {
   [[nodiscard]] bool defines(std::string_view name, CubinSymbol::Kind kind) const;
 };
 
+/// By its first bytes alone, which tell it from PTX and fatbins.
+bool is_cubin(std::string_view code);
+
 /// Throws if the bytes are no cubin, or if a section lies outside them.
 Cubin read_cubin(std::string_view bytes);
 
@@ -45,4 +48,4 @@ struct Exports {
 /// Reads a few kilobytes of a shared library without loading it.
 Exports read_exports(const File& library);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

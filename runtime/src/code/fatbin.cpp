@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "code/targets.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 struct Header {
@@ -84,4 +84,4 @@ std::optional<FatbinEntry> best_entry(const std::vector<FatbinEntry>& entries, F
   return best;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

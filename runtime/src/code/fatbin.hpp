@@ -8,7 +8,7 @@
 
 #include <kernpack/architecture.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// The views point into the fatbin.
 struct FatbinEntry {
@@ -34,4 +34,4 @@ std::optional<FatbinEntry> best_entry(const std::vector<FatbinEntry>& entries, F
 /// Whether `code` may be linked into something that is built for `target`.
 bool fits(Architecture code, Form form, Architecture target);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

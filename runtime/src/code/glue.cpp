@@ -3,7 +3,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 std::string ptx_parameter(std::string_view size, std::string_view name) {
@@ -72,4 +72,4 @@ std::string stub_ptx(std::string_view symbol, std::string_view prototype) {
                 '(', parameters, ")\n{\ntrap;\n}\n");
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

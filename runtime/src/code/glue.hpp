@@ -7,7 +7,7 @@
 
 #include <kernpack/architecture.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// The variable of <kernpack/device_error.cuh>.
 inline constexpr std::string_view error_record_symbol = "kernpack_device_error";
@@ -31,4 +31,4 @@ std::string probe_source(const std::vector<std::string>& symbols);
 /// PTX that defines a function with a prototype such as "4(8, 4)", and traps.
 std::string stub_ptx(std::string_view symbol, std::string_view prototype);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

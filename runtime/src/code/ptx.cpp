@@ -6,7 +6,7 @@
 
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 using Kind = PtxItem::Kind;
@@ -254,4 +254,4 @@ bool is_system_symbol(std::string_view name) {
          name.starts_with("__cuda_syscall") || name.starts_with(".nv.");
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -11,7 +11,7 @@
 
 #include <kernpack/architecture.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// Words (names, directives, numbers), strings and single marks, without blanks and comments.
 class PtxTokens {
@@ -85,4 +85,4 @@ class PtxModule {
 /// Whether the driver supplies the symbol, as it does `vprintf`.
 bool is_system_symbol(std::string_view name);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

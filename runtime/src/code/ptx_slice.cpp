@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 using Kind = PtxItem::Kind;
@@ -101,4 +101,4 @@ Names visible_names(const PtxModule& module) {
   return names;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

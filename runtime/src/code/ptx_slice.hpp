@@ -6,7 +6,7 @@
 
 #include "code/ptx.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 struct Slice {
   /// What to keep: closed under references, as `PtxModule::reach` gives it.
@@ -29,4 +29,4 @@ bool is_leaf(const PtxModule& module, const Names& kept);
 /// Every function and variable that the module offers to other code.
 Names visible_names(const PtxModule& module);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

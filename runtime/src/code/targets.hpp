@@ -2,17 +2,20 @@
 #pragma once
 
 #include <compare>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include <kernpack/architecture.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 struct CudaVersion {
   int major = 0;
   int minor = 0;
 
+  /// Reads "13.2".
+  static std::optional<CudaVersion> parse(std::string_view text);
   /// From and to the driver's spelling: 13020 is 13.2.
   static CudaVersion from_number(unsigned number) {
     return {static_cast<int>(number / 1000), static_cast<int>(number % 1000 / 10)};
@@ -36,4 +39,4 @@ std::string devices_served(Architecture architecture);
 std::vector<Capability> known_devices(CudaVersion toolkit);
 inline constexpr CudaVersion newest_known_toolkit = {13, 2};
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

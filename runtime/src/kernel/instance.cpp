@@ -5,10 +5,11 @@
 #include "base/background.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "code/code_state.hpp"
 #include "kernel/package_state.hpp"
-#include "link/caller_code.hpp"
+#include "link/offer.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 std::vector<size_t> parameter_sizes(const format::Entry& entry, CUkernel kernel) {
@@ -35,7 +36,7 @@ std::string Instance::description() const { return describe_kernel(index(), requ
 const Binding& Instance::load(CUdevice device) {
   const Activity activity;
   const PackageFile& file = package_.file();
-  const Machine machine = machine_of_device(file, device);
+  const Machine machine = machine_of_device(file.toolkit(), device);
   Policy policy = Policy::from_settings(quick_ ? Form::cubin : request_.form);
   policy.quick = quick_;
   policy.use_cache = policy.use_cache && !quick_;
@@ -77,7 +78,7 @@ const Binding& Instance::load(CUdevice device) {
 
 bool Instance::worth_a_stand_in(CUdevice device) const {
   const PackageFile& file = package_.file();
-  const Machine machine = machine_of_device(file, device);
+  const Machine machine = machine_of_device(file.toolkit(), device);
   Policy policy = Policy::from_settings(request_.form);
   policy.dry_run = true;
   const auto [recipe, full] = link_request(file, request_, machine, policy);
@@ -130,4 +131,4 @@ void bind_in_background(std::shared_ptr<Instance> instance,
   });
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

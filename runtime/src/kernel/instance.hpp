@@ -8,7 +8,7 @@
 
 #include "kernel/library.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// A request's code on one device.
 struct Binding {
@@ -72,4 +72,4 @@ class Instance {
 void bind_in_background(std::shared_ptr<Instance> instance,
                         std::function<void(const std::exception_ptr&)> done);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "base/text.hpp"
-#include "kernel/access.hpp"
 #include "kernel/instance.hpp"
 
 namespace kernpack {
@@ -139,7 +138,8 @@ void Kernel::preload() const {
 std::string Kernel::link_for(Capability device) const {
   const PackageFile& file = instance_->file();
   const Request& request = instance_->request();
-  return link_request(file, request, machine_for(file, device), Policy::from_settings(request.form))
+  return link_request(file, request, machine_for(file.toolkit(), device),
+                      Policy::from_settings(request.form))
       .second.code;
 }
 
@@ -175,31 +175,6 @@ int Kernel::occupancy(int block_size, std::size_t shared_memory) const {
 
 std::string_view Kernel::name() const {
   return view(at(instance_->index().kernels(), instance_->request().kernel)->name());
-}
-
-std::future<void> KERNPACK_ABI::prefetch(const std::vector<Kernel>& kernels) {
-  struct Progress {
-    std::mutex mutex;
-    size_t left = 0;
-    std::exception_ptr error;
-    std::promise<void> promise;
-  };
-  const auto progress = std::make_shared<Progress>();
-  progress->left = kernels.size() + 1;
-  const auto done = [progress](const std::exception_ptr& error) {
-    const std::scoped_lock lock(progress->mutex);
-    if (!progress->error) progress->error = error;
-    if (--progress->left > 0) return;
-    if (progress->error) {
-      progress->promise.set_exception(progress->error);
-    } else {
-      progress->promise.set_value();
-    }
-  };
-  auto future = progress->promise.get_future();
-  for (const Kernel& kernel : kernels) bind_in_background(Access::instance(kernel), done);
-  done(nullptr);
-  return future;
 }
 
 }  // namespace kernpack

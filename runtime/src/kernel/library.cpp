@@ -5,7 +5,7 @@
 #include "code/elf.hpp"
 #include "code/glue.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 void Library::Unload::operator()(CUlibrary library) const {
   // At exit the driver may have shut down, and then answers with an error that changes nothing.
@@ -64,4 +64,4 @@ std::shared_ptr<Library> LibraryCache::get(Key key, bool keep,
   return result.get();
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -12,7 +12,7 @@
 #include "link/routes.hpp"
 #include "nvidia/driver.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// A CUlibrary. It belongs to no context, and serves every device of one capability.
 class Library {
@@ -60,4 +60,4 @@ class LibraryCache {
   size_t next_sweep_ = 64;
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

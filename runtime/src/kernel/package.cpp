@@ -3,11 +3,11 @@
 
 #include <kernpack/typed.hpp>
 
+#include "base/access.hpp"
 #include "base/text.hpp"
-#include "kernel/access.hpp"
 #include "kernel/package_state.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 Kernel kernel_for(const std::shared_ptr<PackageState>& package, Request request,
@@ -93,7 +93,7 @@ Kernel look_up(const Package& package, std::uint32_t kernel, const Word* words, 
   return Access::kernel(Instance::start_instantly(Access::instance(full)));
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail
 
 namespace kernpack {
 

@@ -9,7 +9,7 @@
 #include "kernel/instance.hpp"
 #include "kernel/word_table.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 class PackageState {
  public:
@@ -39,4 +39,4 @@ class PackageState {
   std::map<RequestKey, std::unique_ptr<Instance>, std::less<>> instances_;
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

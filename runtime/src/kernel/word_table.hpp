@@ -11,7 +11,7 @@
 
 #include <kernpack/typed.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// Maps a kernel and its words to an instance. Entries are never removed.
 class WordTable {
@@ -77,4 +77,4 @@ class WordTable {
   std::atomic<const Slots*> current_;
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

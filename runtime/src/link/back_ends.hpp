@@ -8,7 +8,7 @@
 
 #include "nvidia/library_search.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 struct LinkInput {
   InputKind kind = InputKind::ptx;
@@ -36,4 +36,4 @@ LinkOutcome link_with_driver(const LinkOptions& options, const std::vector<LinkI
 /// one flag of ptxas that the driver also has.
 inline constexpr const char* override_directives = "--override-directive-values";
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -4,6 +4,7 @@
 
 #include <kernpack/error.hpp>
 
+#include "base/access.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
 #include "code/fatbin.hpp"
@@ -11,33 +12,10 @@
 #include "code/ptx_slice.hpp"
 #include "nvidia/nvrtc.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 using Kind = CodeState::Kind;
-
-std::shared_ptr<CodeState> make_code(Kind kind, std::string bytes, std::string function) {
-  auto code = std::make_shared<CodeState>();
-  try {
-    if (bytes.empty()) throw Error(ErrorCode::invalid_argument, "it is empty");
-    if (kind != Kind::source && !function.empty() && !is_identifier(function)) {
-      throw Error(ErrorCode::invalid_argument, concat("'", function, "' is no C symbol"));
-    }
-    if (kind == Kind::source && bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
-    if (kind == Kind::fatbin) read_fatbin(bytes);
-    if (kind == Kind::ptx) {
-      const PtxModule module(bytes);
-      code->leaf = is_leaf(module, module.reach(visible_names(module)));
-    }
-  } catch (const Error& error) {
-    throw Error(ErrorCode::invalid_argument, "cannot use the code for a slot: " + error.cause());
-  }
-  code->kind = kind;
-  code->key = KeyBuilder().add(static_cast<int>(kind)).add(bytes).add(function).key();
-  code->bytes = std::move(bytes);
-  code->function = std::move(function);
-  return code;
-}
 
 class Preparer {
  public:
@@ -106,10 +84,11 @@ class Preparer {
 
   /// LTO-IR is opaque, but its PTX beside a probe shows the prototype.
   void check_ir(const LinkInput& input) const {
-    Linker linker({.architecture = ir_target(recipe_.architecture, attempt_, machine_),
-                   .opt = 0,
-                   .no_cache = true},
-                  &*machine_.nvjitlink);
+    Linker linker =
+        Access::linker({.architecture = ir_target(recipe_.architecture, attempt_, machine_),
+                        .opt = 0,
+                        .no_cache = true},
+                       &*machine_.nvjitlink);
     linker.add(input.kind, input.bytes, input.name);
     if (code_.function.empty() && declaration_.probe() >= 0) {
       linker.add(InputKind::fatbin, file_.image(*slot_.section, declaration_.probe()));
@@ -146,10 +125,12 @@ class Preparer {
 
   [[nodiscard]] LinkInput compile(std::string text, Form form) const {
     const format::Details& options = *recipe_.options;
-    const auto flag = [](const char* name, bool on) { return concat(name, on ? "true" : "false"); };
     SourceJob job{.text = std::move(text), .architecture = recipe_.architecture, .form = form};
-    job.flags = {"-std=c++20", flag("-ftz=", options.ftz()), flag("-prec-div=", options.prec_div()),
-                 flag("-prec-sqrt=", options.prec_sqrt()), flag("-fmad=", options.fma())};
+    job.flags = compiler_flags({.ftz = options.ftz(),
+                                .prec_div = options.prec_div(),
+                                .prec_sqrt = options.prec_sqrt(),
+                                .fma = options.fma()});
+    job.flags.emplace_back("-std=c++20");
     if (options.lineinfo() || options.debug()) job.flags.emplace_back("-lineinfo");
     // PTX may cross major versions, and IR may not.
     const CudaVersion reader = attempt_.route == Route::driver
@@ -177,63 +158,9 @@ class Preparer {
 
 }  // namespace
 
-Forms forms_of(const FilledSlot& slot, const Forms& kernel, Architecture target) {
-  const CodeState& code = *slot.code;
-  Forms forms{
-      .name = concat("the code for slot '", slot.name, "'"),
-      .lto = code.kind == Kind::ltoir || (code.kind == Kind::source && kernel.lto),
-      .ptx = code.kind == Kind::ptx || (code.kind == Kind::source && (kernel.ptx || kernel.cubin)),
-      .leaf = code.leaf,
-      .ready_made = code.kind != Kind::source};
-  if (code.kind == Kind::fatbin) {
-    const auto entries = read_fatbin(code.bytes);
-    forms.lto = best_entry(entries, Form::lto, target).has_value();
-    forms.ptx = best_entry(entries, Form::ptx, target).has_value();
-    forms.cubin = best_entry(entries, Form::cubin, target).has_value();
-  }
-  return forms;
-}
-
 CallerInputs prepare_code(const PackageFile& file, const Recipe& recipe, const FilledSlot& slot,
                           Form form, const Attempt& attempt, const Machine& machine) {
   return Preparer(file, recipe, slot, attempt, machine).prepare(form);
 }
 
-}  // namespace kernpack::detail
-
-namespace kernpack {
-
-using Kind = detail::CodeState::Kind;
-
-Code Code::source(std::string text, std::string function) {
-  return Code(detail::make_code(Kind::source, std::move(text), std::move(function)));
-}
-
-Code Code::ltoir(std::string bytes, std::string function) {
-  return Code(detail::make_code(Kind::ltoir, std::move(bytes), std::move(function)));
-}
-
-Code Code::ptx(std::string text, std::string function) {
-  return Code(detail::make_code(Kind::ptx, std::move(text), std::move(function)));
-}
-
-Code Code::fatbin(std::string bytes, std::string function) {
-  return Code(detail::make_code(Kind::fatbin, std::move(bytes), std::move(function)));
-}
-
-Code Code::file(const std::string& path, std::string function) {
-  constexpr std::pair<std::string_view, Kind> endings[] = {
-      {".cu", Kind::source},    {".cuh", Kind::source},  {".h", Kind::source},
-      {".hpp", Kind::source},   {".ltoir", Kind::ltoir}, {".ptx", Kind::ptx},
-      {".fatbin", Kind::fatbin}};
-  for (const auto& [ending, kind] : endings) {
-    if (detail::ending_of(path) != ending) continue;
-    return Code(detail::make_code(kind, detail::read_file(path), std::move(function)));
-  }
-  throw Error(
-      ErrorCode::invalid_argument,
-      detail::concat("cannot use '", path,
-                     "' for a slot: it is no .cu, .cuh, .h, .hpp, .ltoir, .ptx or .fatbin"));
-}
-
-}  // namespace kernpack
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -7,7 +7,7 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 constexpr std::string_view entry_ending = ".kernel";
@@ -140,4 +140,4 @@ DiskCache::Usage DiskCache::clear() const {
           before.bytes - std::min(before.bytes, after.bytes)};
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -9,7 +9,7 @@
 #include "base/hash.hpp"
 #include "base/system.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 class DiskCache {
  public:
@@ -57,4 +57,4 @@ class DiskCache {
   bool shared_;
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

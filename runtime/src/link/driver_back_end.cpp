@@ -10,7 +10,7 @@
 #include "link/back_ends.hpp"
 #include "nvidia/driver.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 void refuse_what_would_be_ignored(const LinkOptions& options,
@@ -117,4 +117,4 @@ LinkOutcome link_with_driver(const LinkOptions& options, const std::vector<LinkI
   return outcome;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

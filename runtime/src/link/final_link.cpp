@@ -4,69 +4,17 @@
 
 #include <kernpack/error.hpp>
 
+#include "base/access.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "code/elf.hpp"
-#include "code/fatbin.hpp"
 #include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
 #include "link/caller_code.hpp"
+#include "link/offer.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
-
-std::vector<const format::Prelink*> prelinks_of(const PackageFile& file, const Recipe& recipe) {
-  const auto& all = *file.index().prelinks();
-  std::uint32_t first = 0;
-  for (std::uint32_t end = all.size(); first < end;) {
-    const std::uint32_t middle = first + (end - first) / 2;
-    if (all.Get(middle)->recipe_low() < recipe.key.low) {
-      first = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
-  std::vector<const format::Prelink*> found;
-  for (; first < all.size() && all.Get(first)->recipe_low() == recipe.key.low; ++first) {
-    if (all.Get(first)->recipe_high() == recipe.key.high) found.push_back(all.Get(first));
-  }
-  return found;
-}
-
-/// A ready-made cubin that is already linked serves as a prelink, if it is all there is.
-bool is_finished(const Recipe& recipe) {
-  return recipe.ingredients.size() == 1 && recipe.filled.empty() &&
-         recipe.ingredients[0].piece->finished();
-}
-
-/// An ingredient that provides nothing but its kernels or slot, in the forms that it has.
-Forms forms_of(const Ingredient& ingredient) {
-  const format::Piece& piece = *ingredient.piece;
-  return {.name = concat("unit ", ingredient.section->unit),
-          .lto = piece.lto()->size() > 0,
-          .ptx = piece.ptx()->size() > 0,
-          .cubin = piece.cubin()->size() > 0 && !piece.finished(),
-          .leaf = piece.leaf(),
-          .ready_made = piece.ready_made()};
-}
-
-/// The linkers report success without a kernel or a variable that they were told to keep.
-void require_symbols(const Recipe& recipe, const std::string& code) {
-  const auto cubin = is_cubin(code) ? std::optional(read_cubin(code)) : std::nullopt;
-  const auto ptx = cubin ? std::nullopt : std::optional(PtxModule(code));
-  const auto require = [&](std::string_view symbol, CubinSymbol::Kind kind, const char* what) {
-    const PtxItem* const item = ptx ? ptx->find(symbol) : nullptr;
-    if (cubin ? cubin->defines(symbol, kind) : item != nullptr && item->defined()) return;
-    throw Error(ErrorCode::link_failed,
-                concat("the result lacks the ", what, " '", demangle(symbol), "'"));
-  };
-  for (const format::Entry* entry : *recipe.variant->entries()) {
-    require(view(entry->symbol()), CubinSymbol::Kind::kernel, "kernel");
-  }
-  for (const format::Global* global : recipe.globals) {
-    require(view(global->symbol()), CubinSymbol::Kind::variable, "global");
-  }
-}
 
 class FinalLink {
  public:
@@ -160,7 +108,7 @@ class FinalLink {
   [[nodiscard]] Linker linker(const LinkOptions& options, const std::vector<LinkInput>& first,
                               const std::vector<LinkInput>& second = {}) const {
     write_dump("options.txt", join(nvjitlink_flags(options, false), "\n") + '\n');
-    Linker linker(options, machine_.nvjitlink ? &*machine_.nvjitlink : nullptr);
+    Linker linker = Access::linker(options, machine_.nvjitlink ? &*machine_.nvjitlink : nullptr);
     for (const auto* inputs : {&first, &second}) {
       for (const LinkInput& input : *inputs) linker.add(input.kind, input.bytes, input.name);
     }
@@ -252,26 +200,21 @@ class FinalLink {
 
 }  // namespace
 
-bool is_cubin(std::string_view code) { return code.starts_with("\177ELF"); }
-
-Offer offer_of(const PackageFile& file, const Recipe& recipe, Capability device) {
-  Offer offer{.architecture = recipe.architecture,
-              .toolkit = file.toolkit(),
-              .limits_registers = recipe.options->max_registers() != 0,
-              .has_ptxas_flags = recipe.options->ptxas_flags()->size() > 0,
-              .forbids_fma = !recipe.options->fma()};
-  for (const Ingredient& ingredient : recipe.ingredients) {
-    offer.pieces.push_back(forms_of(ingredient));
+void require_symbols(const Recipe& recipe, const std::string& code) {
+  const auto cubin = is_cubin(code) ? std::optional(read_cubin(code)) : std::nullopt;
+  const auto ptx = cubin ? std::nullopt : std::optional(PtxModule(code));
+  const auto require = [&](std::string_view symbol, CubinSymbol::Kind kind, const char* what) {
+    const PtxItem* const item = ptx ? ptx->find(symbol) : nullptr;
+    if (cubin ? cubin->defines(symbol, kind) : item != nullptr && item->defined()) return;
+    throw Error(ErrorCode::link_failed,
+                concat("the result lacks the ", what, " '", demangle(symbol), "'"));
+  };
+  for (const format::Entry* entry : *recipe.variant->entries()) {
+    require(view(entry->symbol()), CubinSymbol::Kind::kernel, "kernel");
   }
-  for (const FilledSlot& slot : recipe.filled) {
-    offer.pieces.push_back(
-        forms_of(slot, offer.pieces[0], link_target(recipe.architecture, device)));
+  for (const format::Global* global : recipe.globals) {
+    require(view(global->symbol()), CubinSymbol::Kind::variable, "global");
   }
-  for (const format::Prelink* prelink : prelinks_of(file, recipe)) {
-    offer.prelinked.push_back(architecture_of(prelink->target()));
-  }
-  if (is_finished(recipe)) offer.prelinked.push_back(recipe.architecture);
-  return offer;
 }
 
 std::string final_link(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
@@ -279,24 +222,4 @@ std::string final_link(const PackageFile& file, const Recipe& recipe, const Atte
   return FinalLink(file, recipe, attempt, machine).link(output);
 }
 
-std::pair<std::string, Form> prelinked_cubin(const PackageFile& file, const Recipe& recipe,
-                                             Architecture target) {
-  std::string fatbin;
-  Form form = Form::cubin;
-  for (const format::Prelink* prelink : prelinks_of(file, recipe)) {
-    if (architecture_of(prelink->target()) != target) continue;
-    fatbin = file.read(prelink->image(), 0, "a prelinked kernel");
-    form = form_of(prelink->form());
-  }
-  if (fatbin.empty()) {
-    const Ingredient& only = recipe.ingredients[0];
-    fatbin = file.image(*only.section, at(only.piece->cubin(), 0));
-  }
-  const auto entries = read_fatbin(fatbin);
-  if (entries.empty() || !is_cubin(entries[0].code)) throw_inconsistent();
-  std::string cubin(entries[0].code);
-  require_symbols(recipe, cubin);
-  return {std::move(cubin), form};
-}
-
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

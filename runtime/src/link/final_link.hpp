@@ -6,7 +6,7 @@
 #include "link/selection.hpp"
 #include "package/recipe.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 enum class Output {
   cubin,
@@ -14,17 +14,13 @@ enum class Output {
   ptx,
 };
 
-Offer offer_of(const PackageFile& file, const Recipe& recipe, Capability device);
-
 /// The attempt has no obstacle. An attempt that stops at PTX gives PTX if the machine has no
 /// driver.
 std::string final_link(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
                        const Machine& machine, Output output = Output::cubin);
 
-/// The cubin for a prelinked attempt, and the form that it was linked from.
-std::pair<std::string, Form> prelinked_cubin(const PackageFile& file, const Recipe& recipe,
-                                             Architecture target);
+/// Throws unless the cubin or PTX has the recipe's kernels and globals. The linkers report success
+/// without one that they were told to keep.
+void require_symbols(const Recipe& recipe, const std::string& code);
 
-bool is_cubin(std::string_view code);
-
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

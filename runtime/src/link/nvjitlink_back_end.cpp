@@ -4,7 +4,7 @@
 #include "link/back_ends.hpp"
 #include "nvidia/function_table.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 /// Declared here because nvJitLink.h binds every call to the version that it came with.
@@ -144,4 +144,4 @@ LinkOutcome link_with_nvjitlink(const NvidiaLibrary& library, const LinkOptions&
   return outcome;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

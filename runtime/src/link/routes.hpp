@@ -6,11 +6,10 @@
 #include <string>
 #include <vector>
 
-#include <kernpack/error.hpp>
-
 #include "link/final_link.hpp"
+#include "link/losses.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 struct Policy {
   std::optional<Form> form = {};
@@ -26,17 +25,6 @@ struct Policy {
 
   /// What KERNPACK_FORM, KERNPACK_NO_LINK and KERNPACK_DUMP ask. `form` outranks the first.
   static Policy from_settings(std::optional<Form> form);
-};
-
-/// An attempt, or a whole architecture, that was not taken.
-struct Loss {
-  Architecture architecture;
-  /// As "lto" or "ptx (driver)". Empty for a whole architecture.
-  std::string route;
-  ErrorCode code = ErrorCode::no_route;
-  std::string reason;
-  std::string remedy = {};
-  std::string log = {};
 };
 
 /// Thrown by `obtain`, and turned into an Error by `for_first_architecture`.
@@ -69,18 +57,4 @@ std::vector<Loss> for_first_architecture(const PackageFile& file, const Request&
 std::pair<Recipe, Linked> link_request(const PackageFile& file, const Request& request,
                                        const Machine& machine, const Policy& policy);
 
-/// As "lto", "ptx (driver)" or "prelinked".
-std::string describe_route(Route route, Form form);
-/// One aligned line for each.
-std::string describe_losses(const std::vector<Loss>& losses);
-
-/// Logs, once, if a route lost that would have given faster code than `form` of this recipe.
-void warn_of_slower_route(const PackageFile& file, const Recipe& recipe, Form form,
-                          const std::vector<Loss>& losses);
-
-/// A machine with this device and whichever nvJitLink suits the package, but no driver.
-Machine machine_for(const PackageFile& file, Capability device);
-/// The same for a device that is at hand.
-Machine machine_of_device(const PackageFile& file, int device);
-
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

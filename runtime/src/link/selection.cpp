@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 constexpr const char* install_linker = "Install a newer nvJitLink";
@@ -181,4 +181,4 @@ std::vector<Attempt> select_routes(const Offer& offer, const Machine& machine) {
   return Selector(offer, machine).select();
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

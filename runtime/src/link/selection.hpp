@@ -1,24 +1,14 @@
 // Which routes can turn a recipe into machine code on a machine. Pure functions.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
 #include <kernpack/kernel.hpp>
 
-#include "nvidia/library_search.hpp"
+#include "link/machine.hpp"
 
-namespace kernpack::detail {
-
-struct Machine {
-  Capability device;
-  /// As "device 0 (NVIDIA H100, 9.0)".
-  std::string name;
-  /// Absent when linking for a device that is not at hand.
-  std::optional<CudaVersion> driver = {};
-  std::optional<NvidiaLibrary> nvjitlink = {};
-};
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// The forms in which one piece of a link is at hand.
 struct Forms {
@@ -68,4 +58,4 @@ Architecture ir_target(Architecture code, const Attempt& attempt, const Machine&
 /// The form in which a route takes a piece: its own if the piece has it.
 Form form_for(const Forms& piece, Form route_form, bool cubins_run);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -5,7 +5,7 @@
 
 #include "nvidia/function_table.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 std::atomic<const Driver*> active = nullptr;
@@ -91,7 +91,7 @@ CudaVersion driver_version() {
   return CudaVersion::from_number(number);
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail
 
 kernpack::Capability kernpack::Capability::current() {
   return detail::capability_of(detail::current_device());

@@ -8,7 +8,7 @@
 
 #include "code/targets.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 #define KERNPACK_DRIVER_FUNCTIONS(X)                          \
   X(init, cuInit)                                             \
@@ -90,4 +90,4 @@ class RelaxedCapture {
   CUstreamCaptureMode mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

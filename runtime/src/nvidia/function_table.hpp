@@ -12,7 +12,7 @@
 #include "base/system.hpp"
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 template <class Function>
 void bind_function(Function*& function, void* library, const std::string& name) {
@@ -36,4 +36,4 @@ const Table& function_table(const std::string& path, const Fill& fill) {
   return tables->emplace(path, fill(open_library(path))).first->second;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -12,7 +12,7 @@
 #include "base/text.hpp"
 #include "code/elf.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 using Folders = std::vector<std::string>;
@@ -148,4 +148,4 @@ std::optional<NvidiaLibrary> find_nvjitlink(CudaVersion needed) {
 
 CudaVersion own_toolkit() { return CudaVersion::from_number(CUDA_VERSION); }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

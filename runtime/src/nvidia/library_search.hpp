@@ -9,7 +9,7 @@
 
 #include "code/targets.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 struct NvidiaLibrary {
   std::string path;
@@ -32,4 +32,4 @@ std::optional<NvidiaLibrary> find_nvjitlink(CudaVersion needed);
 /// The version of the toolkit that the runtime was built with.
 CudaVersion own_toolkit();
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

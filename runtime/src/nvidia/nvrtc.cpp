@@ -8,7 +8,7 @@
 #include "nvidia/function_table.hpp"
 #include "nvidia/library_search.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 #define KERNPACK_NVRTC_FUNCTIONS(X)   \
   X(version, nvrtcVersion)            \
@@ -62,6 +62,12 @@ std::vector<std::string> include_flags(const std::string& library) {
 }
 
 }  // namespace
+
+std::vector<std::string> compiler_flags(const LinkMath& math) {
+  const auto flag = [](const char* name, bool on) { return concat(name, on ? "true" : "false"); };
+  return {flag("-ftz=", math.ftz), flag("-prec-div=", math.prec_div),
+          flag("-prec-sqrt=", math.prec_sqrt), flag("-fmad=", math.fma)};
+}
 
 Nvrtc::Nvrtc(std::string path) : path_(std::move(path)) {
   table_ = &function_table<Table>(path_, [&](void* library) {
@@ -149,4 +155,4 @@ std::string Nvrtc::compile(const SourceJob& job) const {
                                : fetch_text(table_->ptx_size, table_->ptx);
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -6,7 +6,15 @@
 
 #include "code/targets.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
+
+/// The options that belong to a whole link.
+struct LinkMath {
+  bool ftz, prec_div, prec_sqrt, fma;
+};
+
+/// As nvcc and NVRTC both spell them.
+std::vector<std::string> compiler_flags(const LinkMath& math);
 
 struct SourceJob {
   std::string text;
@@ -36,4 +44,4 @@ class Nvrtc {
   const Table* table_;
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -7,7 +7,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 constexpr const char* rebuild = "Rebuild or reinstall the package.";
@@ -119,4 +119,4 @@ std::string PackageFile::image(const LoadedSection& section, std::uint32_t posit
               concat("an image of unit ", section.unit));
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -15,7 +15,7 @@
 #include "code/targets.hpp"
 #include "format_generated.h"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 namespace format = kernpack_format;
 
@@ -94,4 +94,4 @@ class PackageFile {
   mutable std::map<const format::Section*, LoadedSection> sections_;
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

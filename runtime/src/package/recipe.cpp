@@ -5,9 +5,9 @@
 #include <kernpack/error.hpp>
 
 #include "base/text.hpp"
-#include "link/caller_code.hpp"
+#include "code/code_state.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 template <class Table>
@@ -166,4 +166,4 @@ Recipe make_recipe(const PackageFile& file, const Request& request, Architecture
   return recipe;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

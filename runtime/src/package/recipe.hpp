@@ -8,7 +8,7 @@
 #include "base/hash.hpp"
 #include "package/request.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// The pointers here and in Recipe lead into the PackageFile.
 struct Ingredient {
@@ -58,4 +58,4 @@ Recipe make_recipe(const PackageFile& file, const Request& request, Architecture
 const format::Grid* find_grid(const format::Part& part, Architecture architecture,
                               std::uint32_t flavor);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

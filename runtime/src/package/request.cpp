@@ -8,7 +8,7 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 [[noreturn]] void refuse(const std::string& cause) {
@@ -89,7 +89,7 @@ std::uint32_t find_kernel(const format::Index& index, std::string_view name) {
 std::uint32_t find_value(const format::Axis& axis, std::string_view value) {
   std::string_view wanted = value;
   if (axis.kind() == format::AxisKind::boolean) {
-    const auto flag = value == "0" || value == "1" ? value == "1" : parse_boolean(value);
+    const auto flag = parse_flag(value);
     if (flag) wanted = *flag ? "true" : "false";
   }
   for (std::uint32_t i = 0; i < axis.values()->size(); ++i) {
@@ -202,4 +202,4 @@ std::vector<std::pair<std::string, std::string>> named_values(const format::Inde
   return named;
 }
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -12,7 +12,7 @@
 
 #include "package/package_file.hpp"
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// For each axis of the package, the position of its value, or `none`.
 using Assignment = std::vector<std::uint32_t>;
@@ -57,4 +57,4 @@ std::string describe_kernel(const format::Index& index, std::uint32_t kernel);
 std::vector<std::string> strings_of(
     const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* list);
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

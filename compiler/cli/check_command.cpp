@@ -1,13 +1,10 @@
-// check and build.
+// check: plans a manifest, and counts what a build would make.
 #include <nlohmann/json.hpp>
 
-#include "base/settings.hpp"
-#include "build/unit_builder.hpp"
+#include "base/system.hpp"
+#include "build/toolkit.hpp"
 #include "cli/planning.hpp"
 #include "cli/terminal.hpp"
-#include "generate/header.hpp"
-#include "pack/index.hpp"
-#include "pack/pack.hpp"
 #include "plan/architectures.hpp"
 
 namespace kernpack::compiler {
@@ -110,46 +107,7 @@ void warn_of_missing_sources(const Plan& plan, const Arguments& arguments,
   }
 }
 
-BuildSettings settings_of(const Arguments& arguments) {
-  BuildSettings settings{
-      .nvcc = arguments.nvcc, .host_compiler = arguments.host_compiler, .python = arguments.python};
-  if (settings.host_compiler.empty()) settings.host_compiler = environment("CUDAHOSTCXX");
-  for (std::string* program : {&settings.host_compiler, &settings.python}) {
-    if (contains(*program, "/")) *program = fs::absolute(*program);
-  }
-  if (!arguments.launcher.empty())
-    settings.launcher = {contains(arguments.launcher, "/")
-                             ? fs::absolute(arguments.launcher).string()
-                             : arguments.launcher};
-  for (const std::string& define : arguments.defines) add_define(define, settings.options);
-  settings.options.include_dirs = arguments.include_dirs;
-  for (const FlagProblem& problem : absorb_flags(arguments.nvcc_flags, settings.options)) {
-    throw UsageError{problem.message};
-  }
-  for (std::string& folder : settings.options.include_dirs) folder = fs::absolute(folder);
-  return settings;
-}
-
 }  // namespace
-
-Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diagnostics) {
-  PlanSettings settings{toolkit, arguments.architectures, {}, arguments.default_architectures};
-  for (const std::string& name : arguments.forms) {
-    const auto form = parse_form(name);
-    if (!form) throw UsageError{unknown_name("form", name, "", {"lto", "ptx", "cubin"})};
-    settings.forms.push_back(*form);
-  }
-  Plan plan = make_plan(diagnostics, settings);
-  check_header_names(plan, diagnostics);
-  return plan;
-}
-
-void write_if_changed(const std::string& path, std::string_view content) {
-  make_folders(folder_of(path), false);
-  const auto status = file_status(path);
-  if (!status || status->size != content.size() || read_file(path) != content)
-    write_file(path, content);
-}
 
 void check_command(const Arguments& arguments) {
   const auto toolkit = Toolkit::find(arguments.nvcc);
@@ -176,57 +134,6 @@ void check_command(const Arguments& arguments) {
     }
   }
   print(table(rows));
-}
-
-void build_command(const Arguments& arguments) {
-  clean_up_on_signals();
-  const BuildSettings settings = settings_of(arguments);
-  const Toolkit toolkit(arguments.nvcc);
-  const Diagnostics blank = Diagnostics::of_file(arguments.file);
-  Diagnostics diagnostics = blank;
-  const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);
-  print_diagnostics(diagnostics.render());
-  const fs::path output = fs::absolute(arguments.output);
-  if (fs::is_directory(output) || fs::weakly_canonical(output) == fs::canonical(arguments.file)) {
-    throw UsageError{
-        concat("-o names ", fs::is_directory(output) ? "a folder" : "the manifest itself")};
-  }
-  make_folders(output.parent_path(), false);
-
-  std::vector<std::pair<const UnitSpec*, Architecture>> steps;
-  for (const UnitSpec& unit : plan.units) {
-    for (const Architecture architecture : unit.architectures)
-      steps.emplace_back(&unit, architecture);
-  }
-  std::vector<BuiltUnit> built(steps.size());
-  std::string package;
-  {
-    const ScratchFolder scratch;
-    Progress progress(steps.size() + 1);
-    for_each_in_parallel(steps.size(), arguments.jobs, [&](size_t number) {
-      const auto& [unit, architecture] = steps[number];
-      progress.begin(concat(unit->title.value, " for sm_", architecture.name()));
-      Diagnostics own = blank;
-      Workspace workspace(*unit, architecture, settings, toolkit, scratch.path() / concat(number),
-                          own);
-      built[number] = build_unit(workspace);
-      print_diagnostics(workspace.warnings + own.render());
-      fs::remove_all(workspace.folder);
-    });
-    progress.begin("trial links");
-    diagnostics = blank;
-    size_t next = 0;
-    package = pack(
-        plan, toolkit, [&](const UnitSpec&, Architecture) { return std::move(built[next++]); },
-        arguments.jobs, diagnostics);
-  }
-  print_diagnostics(diagnostics.render());
-  write_file(arguments.output, package);
-  if (!arguments.header.empty()) {
-    write_if_changed(arguments.header,
-                     generate_header(PackageFile(package, arguments.output).index()));
-  }
-  print(concat(arguments.output, ": ", counted(package.size(), "byte"), '\n'));
 }
 
 }  // namespace kernpack::compiler

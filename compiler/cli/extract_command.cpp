@@ -1,12 +1,12 @@
-// extract and strip.
+// extract: a package's images as files.
 #include <algorithm>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
+#include "cli/outputs.hpp"
 #include "cli/terminal.hpp"
-#include "pack/strip.hpp"
-#include "plan/architectures.hpp"
+#include "package/package_file.hpp"
 
 namespace kernpack::compiler {
 
@@ -15,13 +15,12 @@ using namespace detail;
 void extract_command(const Arguments& arguments) {
   const PackageFile file(arguments.file);
   const format::Index& index = file.index();
-  make_folders(arguments.output, false);
   size_t count = 0;
   const auto write = [&](std::string_view stem, const std::string& rest, const std::string& bytes) {
     // The name comes from the package, and must not lead out of the folder.
     std::string name(stem.substr(0, 100));
     std::ranges::replace_if(name, [](char c) { return !is_word_character(c) && c != '.'; }, '_');
-    write_file(concat(arguments.output, '/', name, '-', rest, ".fatbin"), bytes);
+    write_output(concat(arguments.output, '/', name, '-', rest, ".fatbin"), bytes);
     ++count;
   };
   for (std::uint32_t unit = 0; unit < index.units()->size(); ++unit) {
@@ -44,24 +43,6 @@ void extract_command(const Arguments& arguments) {
           file.read(prelink->image(), 0, "a prelinked kernel"));
   }
   print(concat(arguments.output, ": ", counted(count, "fatbin"), '\n'));
-}
-
-void strip_command(const Arguments& arguments) {
-  const PackageFile file(arguments.file);
-  std::vector<Architecture> named;
-  named.reserve(arguments.architectures.size());
-  for (const std::string& text : arguments.architectures)
-    named.push_back(Architecture::parse(text));
-  std::vector<std::string> orphans;
-  const std::string stripped = strip_package(file, devices_named(named, file.toolkit()), orphans);
-  for (const std::string& kernel : orphans) {
-    print_diagnostics(
-        concat("kernpack: warning: kernel '", kernel, "' runs on none of these devices\n"));
-  }
-  make_folders(folder_of(arguments.output), false);
-  write_file(arguments.output, stripped);
-  print(concat(arguments.output, ": ", counted(stripped.size(), "byte"), ", from ",
-               grouped(file.header().file_size), '\n'));
 }
 
 }  // namespace kernpack::compiler

@@ -3,9 +3,10 @@
 
 #include <memory>
 
+#include <kernpack/linker.hpp>
 #include <kernpack/package.hpp>
 
-namespace kernpack::detail {
+namespace kernpack::inline KERNPACK_ABI::detail {
 
 struct Access {
   static Kernel kernel(std::shared_ptr<Instance> instance) { return Kernel(std::move(instance)); }
@@ -17,6 +18,10 @@ struct Access {
     return package.state_;
   }
   static const std::shared_ptr<CodeState>& state(const Code& code) { return code.state_; }
+  /// Links with one given copy of nvJitLink, or if that is null with the usual one.
+  static Linker linker(LinkOptions options, const NvidiaLibrary* nvjitlink) {
+    return {std::move(options), nvjitlink};
+  }
 };
 
-}  // namespace kernpack::detail
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -1,16 +1,10 @@
-// IR and Python go through kernpack-ir; ready-made files are checked and wrapped.
+#include "build/ir_sources.hpp"
+
 #include <algorithm>
 
 #include <nlohmann/json.hpp>
 
-#include <kernpack/error.hpp>
-#include <kernpack/linker.hpp>
-
-#include "build/compiled.hpp"
-#include "build/nvcc.hpp"
-#include "code/fatbin.hpp"
-#include "code/glue.hpp"
-#include "manifest/manifest.hpp"
+#include "generate/unit_source.hpp"
 
 namespace kernpack::compiler {
 namespace {
@@ -76,7 +70,8 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources) {
                    bit(options.math.fma),
                    "--opt",
                    concat(options.opt.value_or(3))},
-                  workspace.folder};
+                  workspace.folder,
+                  {"TMPDIR=" + workspace.folder.string()}};
   const auto add = [&](const std::vector<std::string>& more) {
     command.arguments.insert(command.arguments.end(), more.begin(), more.end());
   };
@@ -92,6 +87,8 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources) {
   for (const Text& source : sources) add({workspace.find_source(source)});
   return command;
 }
+
+}  // namespace
 
 std::vector<Compiled> compile_ir(Workspace& workspace, const std::vector<Text>& sources) {
   const Outcome outcome = run(ir_command(workspace, sources));
@@ -128,98 +125,6 @@ std::vector<Compiled> compile_ir(Workspace& workspace, const std::vector<Text>& 
         workspace.wrap(read_file(workspace.folder / "ir.ltoir"), Form::lto);
   }
   return modules;
-}
-
-void require_fit(Architecture code, Form form, Architecture target) {
-  if (fits(code, form, target)) return;
-  throw Error(ErrorCode::invalid_argument, concat("it is built for sm_", code.name()));
-}
-
-void read_ready_made(Workspace& workspace, Compiled& code, const std::string& bytes) {
-  const Architecture target = workspace.architecture;
-  const std::string_view ending = ending_of(code.source.value);
-  if (bytes.empty()) throw Error(ErrorCode::invalid_argument, "it is empty");
-  if (ending == ".ptx") {
-    require_fit(code.ptx.emplace(bytes).architecture(), Form::ptx, target);
-  } else if (ending == ".ltoir") {
-    code.fatbins[Form::lto] = workspace.wrap(bytes, Form::lto);
-  } else if (ending == ".cubin") {
-    require_fit({code.cubin.emplace(read_cubin(bytes)).capability.number()}, Form::cubin, target);
-    code.fatbins[Form::cubin] = workspace.wrap(bytes, Form::cubin, !code.cubin->relocatable);
-  } else {
-    const auto entries = read_fatbin(bytes);
-    for (const Form form : {Form::lto, Form::ptx, Form::cubin}) {
-      const auto entry = best_entry(entries, form, target);
-      if (entry) code.fatbins[form] = entry->as_fatbin();
-      if (entry && form == Form::cubin && !entry->code.empty())
-        code.cubin = read_cubin(entry->code);
-    }
-    if (code.fatbins.empty()) {
-      const auto name = [](const FatbinEntry& each) {
-        return concat("sm_", each.architecture.name(), ' ', name_of(each.form));
-      };
-      throw Error(ErrorCode::invalid_argument, "it holds only " + join(entries, ", ", name));
-    }
-  }
-  if (!code.fatbins.contains(Form::lto)) return;
-  // LTO drops a function that nothing calls, so a probe calls for those that the slot needs.
-  std::set<std::string> functions;
-  for (const VariantSpec& variant : workspace.unit.variants) {
-    if (workspace.unit.foreign && is_identifier(variant.impl.value))
-      functions.insert(variant.impl.value);
-  }
-  std::vector<std::string> inputs = {code.fatbins[Form::lto]};
-  if (!functions.empty())
-    inputs.push_back(
-        compile_snippet(workspace, probe_source({functions.begin(), functions.end()})));
-  code.view = view_of_ir(workspace, inputs);
-}
-
-}  // namespace
-
-PtxModule view_of_ir(const Workspace& workspace, const std::vector<std::string>& fatbins,
-                     const std::vector<std::string>& kernels) {
-  const Architecture architecture = workspace.architecture;
-  LinkOptions options{.architecture = link_target(architecture, architecture.capability()),
-                      .no_cache = true};
-  if (kernels.empty()) {
-    options.opt = 0;
-  } else {
-    options.kernels_used = kernels;
-    options.variables_used = {std::string(error_record_symbol)};
-  }
-  const NvidiaLibrary library = workspace.toolkit.nvjitlink();
-  Linker linker(options, &library);
-  for (const std::string& fatbin : fatbins)
-    linker.add(InputKind::fatbin, fatbin,
-               workspace.unit.name + concat('.', &fatbin - fatbins.data()));
-  return PtxModule(linker.ptx());
-}
-
-std::vector<Compiled> compile_foreign_sources(Workspace& workspace) {
-  std::vector<Text> ir_sources;
-  for (const Text& source : workspace.unit.sources) {
-    const auto kind = source_kind(source.value);
-    if (kind == SourceKind::ir || kind == SourceKind::python) ir_sources.push_back(source);
-  }
-  std::vector<Compiled> compiled;
-  if (!ir_sources.empty()) compiled = compile_ir(workspace, ir_sources);
-  for (const Text& source : workspace.unit.sources) {
-    if (source_kind(source.value) != SourceKind::ready_made) continue;
-    const std::string bytes = read_file(workspace.find_source(source));
-    try {
-      read_ready_made(workspace,
-                      compiled.emplace_back(Compiled{.source = source, .ready_made = true}), bytes);
-    } catch (const Error& error) {
-      const bool misfit = contains(error.cause(), "sm_");
-      workspace.fail(source.at,
-                     concat("cannot use '", source.value, "' for sm_",
-                            workspace.architecture.name(), ": ", error.cause(),
-                            misfit ? ". Narrow `architectures`, or choose files with `cases`" : ""),
-                     error.log());
-    }
-  }
-  return compiled;
 }
 
 }  // namespace kernpack::compiler

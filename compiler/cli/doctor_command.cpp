@@ -1,13 +1,12 @@
-// cache info, cache clear and doctor: what this machine has.
+// doctor: what this machine has.
 #include <set>
 
 #include <kernpack/error.hpp>
 
-#include "build/process.hpp"
+#include "base/system.hpp"
 #include "build/toolkit.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
-#include "link/disk_cache.hpp"
 #include "manifest/diagnostics.hpp"
 #include "nvidia/driver.hpp"
 #include "nvidia/nvrtc.hpp"
@@ -16,14 +15,6 @@ namespace kernpack::compiler {
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;
-
-std::string describe_cache() {
-  const DiskCache cache = DiskCache::from_settings();
-  if (!cache.obstacle().empty()) return "off: " + cache.obstacle();
-  const auto usage = cache.usage();
-  return concat(cache.folder(), ": ", counted(usage.entries, "kernel"), ", ", grouped(usage.bytes),
-                " of ", counted(cache.limit(), "byte"));
-}
 
 /// Adds a row with what `describe` gives, or with why it failed.
 template <class Describe>
@@ -68,17 +59,6 @@ void add_linkers(Rows& rows) {
 }
 
 }  // namespace
-
-void cache_info_command(const Arguments& /*arguments*/) { print(describe_cache() + '\n'); }
-
-void cache_clear_command(const Arguments& /*arguments*/) {
-  const DiskCache cache = DiskCache::from_settings();
-  const auto removed = cache.clear();
-  if (cache.usage().entries > 0)
-    throw Error(ErrorCode::system, concat("cannot remove the kernels in '", cache.folder(), "'"));
-  print(concat("removed ", counted(removed.entries, "kernel"), ", ", counted(removed.bytes, "byte"),
-               '\n'));
-}
 
 void doctor_command(const Arguments& /*arguments*/) {
   Rows rows;

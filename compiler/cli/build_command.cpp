@@ -1,0 +1,93 @@
+// build: runs every step of a manifest, on threads of its own.
+#include "build/parallel.hpp"
+#include "build/unit_builder.hpp"
+#include "cli/outputs.hpp"
+#include "cli/planning.hpp"
+#include "cli/terminal.hpp"
+#include "generate/header.hpp"
+#include "manifest/nvcc_flags.hpp"
+#include "pack/pack.hpp"
+
+namespace kernpack::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+BuildSettings settings_of(const Arguments& arguments) {
+  BuildSettings settings{
+      .nvcc = arguments.nvcc, .host_compiler = arguments.host_compiler, .python = arguments.python};
+  if (settings.host_compiler.empty()) settings.host_compiler = environment("CUDAHOSTCXX");
+  std::string launcher = arguments.launcher;
+  for (std::string* program : {&settings.host_compiler, &settings.python, &launcher}) {
+    if (contains(*program, "/")) *program = fs::absolute(*program);
+  }
+  if (fs::path(launcher).filename() == "sccache") {
+    print_diagnostics(
+        "kernpack: warning: sccache cannot run these nvcc commands, and is bypassed. ccache "
+        "can.\n");
+  } else if (!launcher.empty()) {
+    settings.launcher = {launcher};
+  }
+  for (const std::string& define : arguments.defines) add_define(define, settings.options);
+  settings.options.include_dirs = arguments.include_dirs;
+  for (const FlagProblem& problem : absorb_flags(arguments.nvcc_flags, settings.options)) {
+    throw UsageError{problem.message};
+  }
+  for (std::string& folder : settings.options.include_dirs) folder = fs::absolute(folder);
+  return settings;
+}
+
+}  // namespace
+
+void build_command(const Arguments& arguments) {
+  const BuildSettings settings = settings_of(arguments);
+  const Toolkit toolkit(arguments.nvcc);
+  const Diagnostics blank = Diagnostics::of_file(arguments.file);
+  Diagnostics diagnostics = blank;
+  const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);
+  print_diagnostics(diagnostics.render());
+  const auto protect = [&](const std::string& input) {
+    refuse_overwriting("-o", arguments.output, input);
+    refuse_overwriting("--header", arguments.header, input);
+  };
+  protect(arguments.file);
+  make_folders(folder_of(arguments.output), false);
+
+  std::vector<std::pair<const UnitSpec*, Architecture>> steps;
+  for (const UnitSpec& unit : plan.units) {
+    for (const Architecture architecture : unit.architectures)
+      steps.emplace_back(&unit, architecture);
+  }
+  std::vector<BuiltUnit> built(steps.size());
+  std::string package;
+  {
+    const ScratchFolder scratch;
+    Progress progress(steps.size() + 1);
+    for_each_in_parallel(steps.size(), arguments.jobs, [&](size_t number) {
+      const auto& [unit, architecture] = steps[number];
+      progress.begin(concat(unit->title.value, " for sm_", architecture.name()));
+      Diagnostics own = blank;
+      Workspace workspace(*unit, architecture, settings, toolkit, scratch.path() / concat(number),
+                          own);
+      built[number] = build_unit(workspace);
+      for (const std::string& source : workspace.dependencies) protect(source);
+      print_diagnostics(workspace.warnings + own.render());
+      fs::remove_all(workspace.folder);
+    });
+    progress.begin("trial links");
+    diagnostics = blank;
+    size_t next = 0;
+    package = pack(
+        plan, toolkit, [&](const UnitSpec&, Architecture) { return std::move(built[next++]); },
+        arguments.jobs, diagnostics);
+  }
+  print_diagnostics(diagnostics.render());
+  write_output(arguments.output, package);
+  if (!arguments.header.empty()) {
+    write_if_changed(arguments.header,
+                     generate_header(PackageFile(package, arguments.output).index()));
+  }
+  print(concat(arguments.output, ": ", counted(package.size(), "byte"), '\n'));
+}
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,48 @@
+// link: one kernel, as the runtime would link it.
+#include <chrono>
+
+#include "base/text.hpp"
+#include "cli/outputs.hpp"
+#include "cli/requests.hpp"
+#include "cli/terminal.hpp"
+#include "code/elf.hpp"
+#include "link/routes.hpp"
+
+namespace kernpack::compiler {
+
+void link_command(const Arguments& arguments) {
+  refuse_overwriting("-o", arguments.output, arguments.file);
+  const PackageFile file(arguments.file);
+  const Request request = request_of(file, arguments);
+  const Machine machine = machines_of(file, arguments)[0];
+  Policy policy = Policy::from_settings(request.form);
+  if (arguments.emit == "ptx") {
+    if (policy.form.value_or(Form::lto) != Form::lto)
+      throw UsageError(
+          "--emit ptx gives the PTX after LTO, so it needs the form lto; `extract` gives the "
+          "stored PTX");
+    policy.output = Output::ptx;
+    policy.use_cache = false;
+  }
+  const auto start = std::chrono::steady_clock::now();
+  const auto [recipe, linked] = link_request(file, request, machine, policy);
+  const auto elapsed = std::chrono::duration_cast<std::chrono::milliseconds>(
+      std::chrono::steady_clock::now() - start);
+  warn_of_slower_route(file, recipe, linked.form, linked.losses);
+  const bool fell_short = policy.output == Output::cubin && !is_cubin(linked.code);
+  if (fell_short && arguments.emit == "cubin") {
+    throw Error(ErrorCode::no_route,
+                concat("nvJitLink does not know device ", machine.device.name(),
+                       ", so only its driver can make a cubin"),
+                "Use --emit ptx.");
+  }
+  write_output(arguments.output, linked.code);
+  print_diagnostics(concat(
+      arguments.output, ": ", counted(linked.code.size(), "byte"), " of ",
+      is_cubin(linked.code) ? "cubin" : "PTX", " for sm_", linked.target.name(), ", from sm_",
+      recipe.architecture.name(), ' ', describe_route(linked.route, linked.form), ", in ",
+      elapsed.count(), " ms",
+      fell_short ? "; the device is newer than nvJitLink, so its driver must finish" : "", '\n'));
+}
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,31 @@
+// Reads requests and devices from the command line.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cli/commands.hpp"
+#include "link/machine.hpp"
+#include "package/recipe.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+/// Splits at the first `=`. `shape` is the form that a mistake is told to take.
+std::pair<std::string, std::string> split_setting(const std::string& text, std::string_view shape);
+
+/// One for each --device, or else the present device.
+std::vector<Machine> machines_of(const PackageFile& file, const Arguments& arguments);
+
+/// Adds what --with and --form say.
+void add_code(Request& request, const Arguments& arguments);
+
+/// The one request that the arguments name, checked.
+Request request_of(const PackageFile& file, const Arguments& arguments);
+
+/// As "type=f32 block=128", which is how the command line takes them.
+std::string describe_values(const PackageFile& file, const Recipe& recipe);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,63 @@
+#include "generate/names.hpp"
+
+#include <cctype>
+
+#include "manifest/signature.hpp"
+
+namespace kernpack::compiler {
+
+std::string string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const unsigned char c : text) {
+    if (c >= ' ' && c < 127 && c != '"' && c != '\\' && c != '?') {
+      literal += static_cast<char>(c);
+    } else {
+      literal += concat('\\', c >> 6U, c >> 3U & 7U, c & 7U);
+    }
+  }
+  return literal + '"';
+}
+
+std::string enumerator_name(std::string_view label) {
+  if (!label.empty() && is_digit(label[0])) return concat('_', label);
+  // Common macros would replace a name just as a keyword forbids it.
+  const bool taken = is_cpp_keyword(label) ||
+                     contains(" NULL EOF NAN INFINITY linux unix errno stdin stdout stderr ",
+                              concat(' ', label, ' '));
+  return concat(label, taken ? "_" : "");
+}
+
+std::string type_name(std::string_view name) {
+  std::string camel;
+  for (const std::string_view word : split(name, '_')) {
+    camel += concat(static_cast<char>(std::toupper(static_cast<unsigned char>(word[0]))),
+                    word.substr(1));
+  }
+  return is_identifier(camel) ? camel : "Axis" + camel;
+}
+
+void check_header_names(const Manifest& manifest, Diagnostics& diagnostics) {
+  std::map<std::string, std::string> owners;
+  const auto claim = [&](const std::string& name, const std::string& owner, Location at) {
+    const auto [earlier, added] = owners.emplace(name, owner);
+    if (added) return;
+    diagnostics.error(at, concat(owner, " and ", earlier->second, " would both be '", name,
+                                 "' in the generated header; rename one"));
+  };
+  for (const AxisSpec& axis : manifest.axes.all()) {
+    if (axis.kind != AxisSpec::Kind::label) continue;
+    const std::string type = type_name(axis.name.value);
+    claim(type, concat("axis '", axis.name.value, "'"), axis.name.at);
+    for (const std::string& label : axis.values) {
+      claim(concat(type, "::", enumerator_name(label)), concat("the label '", label, "'"),
+            axis.name.at);
+    }
+  }
+  for (const PartSpec& kernel : manifest.kernels) {
+    claim(kernel.name.value, kernel.title(), kernel.name.at);
+    claim(type_name(kernel.name.value) + "Axes", kernel.title(), kernel.name.at);
+  }
+  diagnostics.throw_if_errors();
+}
+
+}  // namespace kernpack::compiler

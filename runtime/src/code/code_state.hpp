@@ -1,0 +1,30 @@
+// What a Code points to: a caller's bytes, and what has been linked with them.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+
+#include <kernpack/code.hpp>
+
+#include "base/hash.hpp"
+
+namespace kernpack::inline KERNPACK_ABI::detail {
+
+struct CodeState {
+  enum class Kind { source, ltoir, ptx, fatbin };
+
+  Kind kind = Kind::source;
+  std::string bytes;
+  std::string function;
+  Key key;
+  /// PTX that calls nothing outside itself and shares no variable.
+  bool leaf = false;
+
+  std::mutex mutex;
+  /// The libraries that were linked with this code.
+  std::set<std::shared_ptr<void>> libraries;
+};
+
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -1,0 +1,36 @@
+// Links many kernels in the background, behind one future.
+#include <kernpack/kernel.hpp>
+
+#include "base/access.hpp"
+#include "kernel/instance.hpp"
+
+namespace kernpack {
+
+using namespace detail;
+
+std::future<void> KERNPACK_ABI::prefetch(const std::vector<Kernel>& kernels) {
+  struct Progress {
+    std::mutex mutex;
+    size_t left = 0;
+    std::exception_ptr error;
+    std::promise<void> promise;
+  };
+  const auto progress = std::make_shared<Progress>();
+  progress->left = kernels.size() + 1;
+  const auto done = [progress](const std::exception_ptr& error) {
+    const std::scoped_lock lock(progress->mutex);
+    if (!progress->error) progress->error = error;
+    if (--progress->left > 0) return;
+    if (progress->error) {
+      progress->promise.set_exception(progress->error);
+    } else {
+      progress->promise.set_value();
+    }
+  };
+  auto future = progress->promise.get_future();
+  for (const Kernel& kernel : kernels) bind_in_background(Access::instance(kernel), done);
+  done(nullptr);
+  return future;
+}
+
+}  // namespace kernpack

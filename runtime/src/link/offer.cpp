@@ -1,0 +1,59 @@
+#include "link/offer.hpp"
+
+#include "base/text.hpp"
+#include "code/code_state.hpp"
+#include "code/fatbin.hpp"
+#include "link/prelinked.hpp"
+
+namespace kernpack::inline KERNPACK_ABI::detail {
+namespace {
+
+using Kind = CodeState::Kind;
+
+}  // namespace
+
+Forms forms_of(const Ingredient& ingredient) {
+  const format::Piece& piece = *ingredient.piece;
+  return {.name = concat("unit ", ingredient.section->unit),
+          .lto = piece.lto()->size() > 0,
+          .ptx = piece.ptx()->size() > 0,
+          .cubin = piece.cubin()->size() > 0 && !piece.finished(),
+          .leaf = piece.leaf(),
+          .ready_made = piece.ready_made()};
+}
+
+Forms forms_of(const FilledSlot& slot, const Forms& kernel, Architecture target) {
+  const CodeState& code = *slot.code;
+  Forms forms{
+      .name = concat("the code for slot '", slot.name, "'"),
+      .lto = code.kind == Kind::ltoir || (code.kind == Kind::source && kernel.lto),
+      .ptx = code.kind == Kind::ptx || (code.kind == Kind::source && (kernel.ptx || kernel.cubin)),
+      .leaf = code.leaf,
+      .ready_made = code.kind != Kind::source};
+  if (code.kind == Kind::fatbin) {
+    const auto entries = read_fatbin(code.bytes);
+    forms.lto = best_entry(entries, Form::lto, target).has_value();
+    forms.ptx = best_entry(entries, Form::ptx, target).has_value();
+    forms.cubin = best_entry(entries, Form::cubin, target).has_value();
+  }
+  return forms;
+}
+
+Offer offer_of(const PackageFile& file, const Recipe& recipe, Capability device) {
+  Offer offer{.architecture = recipe.architecture,
+              .toolkit = file.toolkit(),
+              .prelinked = prelinked_targets(file, recipe),
+              .limits_registers = recipe.options->max_registers() != 0,
+              .has_ptxas_flags = recipe.options->ptxas_flags()->size() > 0,
+              .forbids_fma = !recipe.options->fma()};
+  for (const Ingredient& ingredient : recipe.ingredients) {
+    offer.pieces.push_back(forms_of(ingredient));
+  }
+  for (const FilledSlot& slot : recipe.filled) {
+    offer.pieces.push_back(
+        forms_of(slot, offer.pieces[0], link_target(recipe.architecture, device)));
+  }
+  return offer;
+}
+
+}  // namespace kernpack::inline KERNPACK_ABI::detail
