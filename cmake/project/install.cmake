@@ -6,8 +6,8 @@ if(TARGET kernpack)
   list(APPEND exported kernpack)
 endif()
 
-# Before 1.0, each minor version has its own ABI namespace.
-write_basic_package_version_file(kernpack-config-version.cmake COMPATIBILITY SameMinorVersion)
+# A project that was written against one release works with every later one.
+write_basic_package_version_file(kernpack-config-version.cmake COMPATIBILITY AnyNewerVersion)
 file(GLOB modules CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cmake/kernpack-*.cmake")
 if(PROJECT_IS_TOP_LEVEL)
   export(TARGETS ${exported} kernpack_internals NAMESPACE kernpack:: FILE kernpack-targets.cmake)
