@@ -6,7 +6,6 @@
 
 #include "base/hash.hpp"
 #include "base/system.hpp"
-#include "code/fatbin.hpp"
 
 namespace kernpack::compiler {
 namespace {
@@ -192,9 +191,8 @@ std::string compile_unit(Workspace& workspace, const UnitSource& source, Form fo
     read_dependencies(workspace, depfile);
     workspace.warnings += workspace.unstaged(outcome.output);
   }
-  std::string bytes = read_file(workspace.folder / output);
-  if (form == Form::lto) read_fatbin(bytes);
-  return bytes;
+  const fs::path path = workspace.folder / output;
+  return form == Form::lto ? read_whole_code(path) : read_file(path);
 }
 
 std::optional<Nvrtc> nvrtc_of(const Toolkit& toolkit) {

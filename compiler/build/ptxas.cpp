@@ -24,7 +24,7 @@ Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture 
     arguments.insert(arguments.end(), options.ptxas_flags.begin(), options.ptxas_flags.end());
   }
   Outcome outcome = run(command);
-  if (outcome.succeeded) outcome.output = read_file(workspace.folder / "assemble.cubin");
+  if (outcome.succeeded) outcome.output = read_whole_code(workspace.folder / "assemble.cubin");
   return outcome;
 }
 

@@ -2,8 +2,11 @@
 
 #include <atomic>
 
+#include <kernpack/error.hpp>
+
 #include "base/system.hpp"
 #include "build/process.hpp"
+#include "code/elf.hpp"
 #include "code/fatbin.hpp"
 #include "manifest/diagnostics.hpp"
 
@@ -98,11 +101,19 @@ std::string Toolkit::wrap(std::string_view code, Form form, Architecture archite
   }
   const Outcome outcome = run(command);
   if (!outcome.succeeded) fail("fatbinary failed:\n" + outcome.output);
-  std::string fatbin = read_file(own / "fatbin");
-  // fatbinary does not notice a full disk.
-  read_fatbin(fatbin);
+  std::string fatbin = read_whole_code(own / "fatbin");
   fs::remove_all(own);
   return fatbin;
+}
+
+std::string read_whole_code(const fs::path& path) {
+  std::string code = read_file(path);
+  try {
+    is_cubin(code) ? check_elf(code) : static_cast<void>(read_fatbin(code));
+  } catch (const Error&) {
+    fail(concat("'", path.string(), "' was cut short; the disk may be full"));
+  }
+  return code;
 }
 
 }  // namespace kernpack::compiler

@@ -37,4 +37,8 @@ class Toolkit {
   detail::CudaVersion version_;
 };
 
+/// Reads the cubin or fatbin that a tool wrote. ptxas and fatbinary report success on a full disk,
+/// and nvJitLink crashes on what they leave.
+std::string read_whole_code(const std::filesystem::path& path);
+
 }  // namespace kernpack::compiler

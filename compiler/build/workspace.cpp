@@ -99,6 +99,11 @@ std::string Workspace::unstaged(std::string_view text) const {
 void Workspace::fail(Location at, const std::string& message, std::string_view output) const {
   std::string text = message;
   for (const std::string_view line : split(output, '\n')) text += concat("\n  | ", line);
+  // nvcc's tools crash or blame something else when they cannot write, and then free some space.
+  if (std::error_code unknown;
+      !output.empty() && fs::space(folder, unknown).available < 64U << 20U) {
+    text += concat("\nLittle room is left in '", folder.string(), "', so the disk may be full.");
+  }
   diagnostics_.fail(at, text);
 }
 

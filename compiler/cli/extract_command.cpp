@@ -20,6 +20,7 @@ void extract_command(const Arguments& arguments) {
     // The name comes from the package, and must not lead out of the folder.
     std::string name(stem.substr(0, 100));
     std::ranges::replace_if(name, [](char c) { return !is_word_character(c) && c != '.'; }, '_');
+    if (name.starts_with('.')) name[0] = '_';
     write_output(concat(arguments.output, '/', name, '-', rest, ".fatbin"), bytes);
     ++count;
   };

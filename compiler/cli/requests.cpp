@@ -6,6 +6,7 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "nvidia/driver.hpp"
+#include "cli/outputs.hpp"
 
 namespace kernpack::compiler {
 
@@ -44,8 +45,9 @@ void add_code(Request& request, const Arguments& arguments) {
   for (const std::string& text : arguments.with) {
     auto [slot, path] = split_setting(text, "SLOT=FILE");
     const size_t colon = path.find(':', path.rfind('.'));
-    const Code code =
-        Code::file(path.substr(0, colon), colon == std::string::npos ? "" : path.substr(colon + 1));
+    const std::string file = path.substr(0, colon);
+    refuse_overwriting("-o", arguments.output, file);
+    const Code code = Code::file(file, colon == std::string::npos ? "" : path.substr(colon + 1));
     if (!request.slots.emplace(slot, Access::state(code)).second)
       throw UsageError(concat("slot '", slot, "' is given twice"));
   }

@@ -1,19 +1,20 @@
 #include "targets.hpp"
 
-#include <unistd.h>
-
 #include <cstring>
-#include <filesystem>
 
+#include "base/access.hpp"
 #include "base/bytes.hpp"
+#include "build/pieces.hpp"
 #include "build/variable_use.hpp"
 #include "code/elf.hpp"
 #include "code/fatbin.hpp"
+#include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
 #include "generate/header.hpp"
+#include "generate/names.hpp"
 #include "generate/unit_source.hpp"
 #include "link/disk_cache.hpp"
-#include "link/final_link.hpp"
+#include "link/routes.hpp"
 #include "manifest/signature.hpp"
 #include "pack/index.hpp"
 #include "pack/package_writer.hpp"
@@ -27,10 +28,24 @@ using namespace kernpack::compiler;
 void feed_manifest(const std::string& bytes) {
   Diagnostics diagnostics("m.yaml", bytes);
   const Plan plan = make_plan(diagnostics, {.toolkit = {13, 0}});
+  check_header_names(*plan.manifest, diagnostics);
   const std::string index = serialise(make_index(plan));
   generate_header(*flatbuffers::GetRoot<format::Index>(index.data()));
   for (const UnitSpec& unit : plan.units)
     generate_unit(decode_unit(encode_unit(unit)), 0, unit.variants.size(), {}, {});
+}
+
+void feed_signature(const std::string& bytes) {
+  static const Manifest manifest = [] {
+    Diagnostics diagnostics("m.yaml", "axes: {n: [1, 2], type: {f: {T: float*, v: [1, 4]}}}");
+    return read_manifest(diagnostics);
+  }();
+  parse_signature(bytes);
+  Diagnostics diagnostics("m.yaml", bytes);
+  AxisSet mentioned;
+  manifest.axes.mention({bytes}, mentioned, diagnostics);
+  diagnostics.throw_if_errors();
+  parse_signature(manifest.axes.expand({bytes}, Values(manifest.axes.all().size(), 0)).value);
 }
 
 /// Makes the checksums right, so that the bytes reach what lies behind them.
@@ -56,39 +71,83 @@ void reseal(std::string& bytes) {
   seal_index();
 }
 
+/// Goes on after a refusal, so that one damaged table does not hide the rest.
+template <class Step>
+void unless_refused(const Step& step) {
+  try {
+    step();
+  } catch (const Error&) {    // NOLINT(bugprone-empty-catch): a refusal is a right answer
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
+/// All that the runtime does with a request before it calls a linker.
+void resolve(const PackageFile& file, const Request& request) {
+  const Machine machine{.device = {9, 0}, .driver = CudaVersion{13, 0}};
+  check_request(file.index(), request);
+  const auto [recipe, linked] =
+      link_request(file, request, machine, {.use_cache = false, .dry_run = true});
+  named_values(file.index(), request.kernel, recipe.values);
+  for (const FilledSlot& slot : recipe.filled) {
+    stub_ptx(view(slot.declaration->symbol()), view(slot.declaration->prototype()));
+  }
+}
+
 void feed_package(std::string bytes) {
+  static const Code code = Code::source("void f();");
   reseal(bytes);
   const PackageFile file(bytes, "fuzz");
   const format::Index& index = file.index();
-  for (std::uint32_t kernel = 0; kernel < index.kernels()->size(); ++kernel) {
-    const Request request{kernel, Assignment(index.axes()->size(), 0)};
-    check_request(index, request);
-    for (const Architecture architecture : architectures_of(index, kernel)) {
-      const Recipe recipe =
-          make_recipe(file, request, architecture, complete(index, request, architecture));
-      named_values(index, kernel, recipe.values);
-      select_routes(offer_of(file, recipe, {9, 0}), {.device = {9, 0}});
+  for (std::uint32_t kernel = 0; kernel < std::min(index.kernels()->size(), 16U); ++kernel) {
+    for (const std::uint32_t value : {0U, 1U, none}) {
+      Request request{kernel, Assignment(index.axes()->size(), value)};
+      unless_refused([&] { resolve(file, request); });
+      request.slots.emplace("change", Access::state(code));
+      unless_refused([&] { resolve(file, request); });
     }
   }
-  generate_header(index);
+  unless_refused([&] { generate_header(index); });
   std::vector<std::string> orphans;
   strip_package(file, {{9, 0}}, orphans);
 }
 
+/// The bytes are laid over a sound entry, which must then be found whole or not at all.
 void feed_cache(const std::string& bytes) {
-  const std::string folder =
-      std::filesystem::temp_directory_path() / concat("kernpack-fuzz-", getpid());
-  const DiskCache cache(folder, 1U << 20U, false);
+  static const ScratchFolder scratch;
+  const DiskCache cache(scratch.path(), 1U << 20U, false);
   cache.store({1, 2}, 3, "code");
-  write_file(concat(folder, '/', folder_entries(folder).at(0)), bytes, true);
-  if (cache.find({1, 2}, 3).value_or("code") != "code") std::abort();
-  std::filesystem::remove_all(folder);
+  const std::string path = scratch.path() / folder_entries(scratch.path()).at(0);
+  std::string entry = read_file(path);
+  entry.resize(bytes.size());
+  for (size_t i = 0; i < bytes.size(); ++i) entry[i] = static_cast<char>(entry[i] ^ bytes[i]);
+  write_file(path, entry, true);
+  for (const auto linker : {std::optional<std::uint64_t>(3), std::optional<std::uint64_t>()}) {
+    if (cache.find({1, 2}, linker).value_or("code") != "code") std::abort();
+  }
+}
+
+void feed_cubin(const std::string& bytes) {
+  if (is_cubin(bytes)) {
+    read_cubin(bytes);
+    return;
+  }
+  const auto entries = read_fatbin(bytes);
+  for (const Form form : {Form::lto, Form::ptx, Form::cubin}) {
+    const auto entry = best_entry(entries, form, {90, Architecture::Kind::specific});
+    if (entry) read_fatbin(entry->as_fatbin());
+    if (entry && is_cubin(entry->code)) read_cubin(entry->code);
+  }
 }
 
 void feed_ptx(const std::string& bytes) {
   const PtxModule module(bytes);
-  const Names kept = module.reach(visible_names(module));
+  Names roots = visible_names(module);
+  for (const PtxItem& item : module.items()) {
+    if (item.kind == PtxItem::Kind::kernel) roots.insert(item.name);
+  }
+  const Names kept = module.reach(roots);
   is_leaf(module, kept);
+  for (const PtxItem& item : module.items()) register_budget(item);
   variable_uses(module, kept);
   for (const std::string_view name : kept) source_name(name);
   cut(module,
@@ -98,16 +157,9 @@ void feed_ptx(const std::string& bytes) {
 }  // namespace
 
 void feed(std::string_view target, const std::string& bytes) {
-  try {
-    if (target == "manifest") feed_manifest(bytes);
-    if (target == "signature") parse_signature(bytes);
-    if (target == "signature") segments_of(bytes);
-    if (target == "package") feed_package(bytes);
-    if (target == "cache") feed_cache(bytes);
-    if (target == "ptx") feed_ptx(bytes);
-    if (target == "cubin" && is_cubin(bytes)) read_cubin(bytes);
-    if (target == "cubin") read_fatbin(bytes);
-  } catch (const Error&) {    // NOLINT(bugprone-empty-catch): a refusal is a right answer
-  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
-  }
+  static const std::map<std::string_view, std::function<void(const std::string&)>> targets = {
+      {"manifest", feed_manifest}, {"signature", feed_signature},
+      {"package", feed_package},   {"cache", feed_cache},
+      {"ptx", feed_ptx},           {"cubin", feed_cubin}};
+  unless_refused([&] { targets.at(target)(bytes); });
 }
