@@ -13,7 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Pastes each header in place of its first #include. Those of the toolkit stay as they are.
+/// Pastes each header in place of its first #include. Those of the toolkit and libcu++ stay as they
+/// are.
 class Flattener {
  public:
   explicit Flattener(const Workspace& workspace) : workspace_(workspace) {}
@@ -54,7 +55,9 @@ class Flattener {
     std::vector<fs::path> folders = workspace_.include_dirs();
     if (quoted[0] == '"') folders.insert(folders.begin(), folder);
     for (const fs::path& each : folders) {
-      if (!fs::is_regular_file(each / name) || fs::exists(each / "cuda_runtime.h")) continue;
+      const bool toolkit =
+          fs::exists(each / "cuda_runtime.h") || fs::exists(each / "cuda/std/cstdint");
+      if (toolkit || !fs::is_regular_file(each / name)) continue;
       add(each / name);
       return true;
     }

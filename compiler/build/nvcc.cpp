@@ -184,7 +184,7 @@ std::string compile_unit(Workspace& workspace, const UnitSource& source, Form fo
     const Text origin = origin_of(outcome.output, workspace, source);
     workspace.fail(origin.at,
                    concat(origin.value, " for sm_", workspace.architecture.name(), ": ",
-                          workspace.unstaged(first_error(outcome.output))),
+                          workspace.unstaged(explain_mismatch(first_error(outcome.output)))),
                    workspace.unstaged(outcome.output));
   }
   if (listing) {

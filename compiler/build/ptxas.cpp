@@ -24,6 +24,10 @@ Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture 
     arguments.insert(arguments.end(), options.ptxas_flags.begin(), options.ptxas_flags.end());
   }
   Outcome outcome = run(command);
+  if (const auto loss = performance_loss(outcome.output); loss && !as_check) {
+    workspace.warn(workspace.unit.title.at, concat(workspace.unit.title.value,
+                                                   " may run slower in the cubin form: ", *loss));
+  }
   if (outcome.succeeded) outcome.output = read_whole_code(workspace.folder / "assemble.cubin");
   return outcome;
 }

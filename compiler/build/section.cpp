@@ -108,7 +108,7 @@ void align(std::string& bytes) {
 
 std::string encode_built(BuiltUnit unit) {
   Archive archive;
-  archive(unit.section, unit.details_offset, unit.facts);
+  archive(unit.digest, unit.section, unit.details_offset, unit.facts);
   return concat(bytes_of(checksum(archive.bytes())), archive.bytes());
 }
 
@@ -117,7 +117,7 @@ std::optional<BuiltUnit> decode_built(const std::string& bytes) {
   if (!bytes.starts_with(bytes_of(checksum(rest)))) return std::nullopt;
   BuiltUnit unit;
   Archive archive(std::move(rest));
-  archive(unit.section, unit.details_offset, unit.facts);
+  archive(unit.digest, unit.section, unit.details_offset, unit.facts);
   return unit;
 }
 

@@ -67,6 +67,8 @@ struct VariantFacts {
 };
 
 struct BuiltUnit {
+  /// The `unit_digest` of what was built.
+  std::string digest;
   /// The images, and then the details.
   std::string section;
   std::uint64_t details_offset = 0;

@@ -242,7 +242,9 @@ class UnitBuilder {
 
 BuiltUnit build_unit(Workspace& workspace) {
   try {
-    return UnitBuilder(workspace).build();
+    BuiltUnit built = UnitBuilder(workspace).build();
+    built.digest = unit_digest(workspace.unit);
+    return built;
   } catch (const Error& error) {
     if (error.code() == ErrorCode::system) throw;
     workspace.fail(workspace.unit.title.at,

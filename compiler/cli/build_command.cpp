@@ -1,4 +1,5 @@
 // build: runs every step of a manifest, on threads of its own.
+#include "base/system.hpp"
 #include "build/parallel.hpp"
 #include "build/unit_builder.hpp"
 #include "cli/outputs.hpp"
@@ -6,7 +7,6 @@
 #include "cli/terminal.hpp"
 #include "generate/header.hpp"
 #include "manifest/nvcc_flags.hpp"
-#include "pack/pack.hpp"
 
 namespace kernpack::compiler {
 namespace {
@@ -37,6 +37,24 @@ BuildSettings settings_of(const Arguments& arguments) {
   return settings;
 }
 
+/// Units read their LTO-IR through links at -O0, after which nvJitLink keeps some optimisations
+/// off. So prelinks are made by another process, as they are under CMake.
+std::string pack_apart(const Arguments& arguments, const Plan& plan, const Toolkit& toolkit,
+                       const fs::path& folder) {
+  Command command{.arguments = {program_path(), "cmake-step", "pack", "--nvcc", toolkit.nvcc(),
+                                "--folder", folder, "--output", folder / "package"},
+                  .environment = {"TMPDIR=" + folder.string()}};
+  auto& words = command.arguments;
+  for (const Architecture each : plan.architectures) words.push_back("--arch=" + each.name());
+  for (const Form each : plan.forms) words.push_back(concat("--forms=", name_of(each)));
+  if (arguments.jobs != 0) words.push_back(concat("--jobs=", arguments.jobs));
+  words.push_back(concat(arguments.file.starts_with('-') ? "./" : "", arguments.file));
+  const Outcome outcome = run(command);
+  if (!outcome.succeeded) throw Failure(outcome.output);
+  print_diagnostics(outcome.output);
+  return read_file(folder / "package");
+}
+
 }  // namespace
 
 void build_command(const Arguments& arguments) {
@@ -58,7 +76,6 @@ void build_command(const Arguments& arguments) {
     for (const Architecture architecture : unit.architectures)
       steps.emplace_back(&unit, architecture);
   }
-  std::vector<BuiltUnit> built(steps.size());
   std::string package;
   {
     const ScratchFolder scratch;
@@ -69,19 +86,15 @@ void build_command(const Arguments& arguments) {
       Diagnostics own = blank;
       Workspace workspace(*unit, architecture, settings, toolkit, scratch.path() / concat(number),
                           own);
-      built[number] = build_unit(workspace);
+      const std::string built = encode_built(build_unit(workspace));
+      write_file(built_path(scratch.path(), *unit, architecture), built);
       for (const std::string& source : workspace.dependencies) protect(source);
       print_diagnostics(workspace.warnings + own.render());
       fs::remove_all(workspace.folder);
     });
     progress.begin("trial links");
-    diagnostics = blank;
-    size_t next = 0;
-    package = pack(
-        plan, toolkit, [&](const UnitSpec&, Architecture) { return std::move(built[next++]); },
-        arguments.jobs, diagnostics);
+    package = pack_apart(arguments, plan, toolkit, scratch.path());
   }
-  print_diagnostics(diagnostics.render());
   write_output(arguments.output, package);
   if (!arguments.header.empty()) {
     write_if_changed(arguments.header,

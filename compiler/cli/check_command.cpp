@@ -38,6 +38,18 @@ double combinations_of(const Plan& plan, const Part& part) {
   return product;
 }
 
+bool offers_fewer(const Plan& plan, const std::string& name) {
+  const auto named = [&](const PartSpec& each) { return each.name.value == name; };
+  const std::uint32_t part =
+      plan.place_of(*std::ranges::find_if(plan.manifest->kernels, named)).first;
+  for (const PartSpec* member : plan.graph.parts[part].members) {
+    for (const Definition* definition : definitions_of(*member)) {
+      if (definition->exclude) return true;
+    }
+  }
+  return !plan.impossible.at(part).empty();
+}
+
 nlohmann::ordered_json summary_of(const Plan& plan) {
   using Json = nlohmann::ordered_json;
   Json summary = {{"package", plan.manifest->package.value},
@@ -131,6 +143,7 @@ void check_command(const Arguments& arguments) {
       const auto& count = part["combinations"];
       rows.back().push_back(count.is_number_float() ? count.dump() + " combinations"
                                                     : counted(count, "combination"));
+      if (offers_fewer(plan, part["name"])) rows.back().back() += ", not all offered";
     }
   }
   print(table(rows));

@@ -1,5 +1,5 @@
-// The steps that add_cuda_jit_kernels and import_cuda_jit_kernels run. They are no public
-// interface.
+// The steps that add_cuda_jit_kernels and import_cuda_jit_kernels run. `build` runs the pack
+// step too. They are no public interface.
 #include "base/hash.hpp"
 #include "build/unit_builder.hpp"
 #include "cli/outputs.hpp"
@@ -142,13 +142,13 @@ void pack_step(const Arguments& arguments) {
   const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);
   diagnostics = blank;
   const auto built = [&](const UnitSpec& unit, Architecture architecture) {
-    const std::string path =
-        concat(arguments.folder, '/', unit.name, '-', architecture.name(), ".built");
+    const std::string path = built_path(arguments.folder, unit, architecture);
     auto step = decode_built(read_file(path));
-    if (step) return std::move(*step);
+    if (step && step->digest == unit_digest(unit)) return std::move(*step);
     remove_file(path);
     throw Failure(
-        concat("kernpack: error: '", path, "' was damaged, and has been removed. Build again.\n"));
+        concat("kernpack: error: '", path,
+               "' was damaged, or the manifest changed during the build. Build again.\n"));
   };
   const std::string package = pack(plan, toolkit, built, arguments.jobs, diagnostics);
   print_diagnostics(diagnostics.render());

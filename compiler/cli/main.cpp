@@ -179,6 +179,7 @@ class CommandLine {
     for (const auto& [name, command] : commands) {
       auto& step = add(steps, name, command, "", "");
       planning(step);
+      jobs(step);
       list(step, "--default-arch", arguments_.default_architectures, "")->delimiter(',');
       list(step, "--search", arguments_.search_folders, "");
       step.add_flag("--external", arguments_.external);

@@ -17,4 +17,8 @@ Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diag
   return plan;
 }
 
+std::string built_path(const std::string& folder, const UnitSpec& unit, Architecture architecture) {
+  return concat(folder, '/', unit.name, '-', architecture.name(), ".built");
+}
+
 }  // namespace kernpack::compiler

@@ -5,8 +5,8 @@
 #include "base/access.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
-#include "nvidia/driver.hpp"
 #include "cli/outputs.hpp"
+#include "nvidia/driver.hpp"
 
 namespace kernpack::compiler {
 

@@ -6,6 +6,7 @@
 
 #include "generate/names.hpp"
 #include "manifest/axes.hpp"
+#include "manifest/signature.hpp"
 #include "package/request.hpp"
 
 namespace kernpack::compiler {
@@ -169,7 +170,11 @@ class LauncherWriter {
   /// The signature for given rows of the axes that have pasted parameters.
   [[nodiscard]] std::string signature_for(
       const std::map<std::uint32_t, std::uint32_t>& rows) const {
-    return join(segments_, "", [&](const Segment& segment) {
+    std::set<std::string> variables;
+    for (const Parameter& each : parameters_) {
+      if (!rows.contains(each.axis)) variables.insert(spelled(each));
+    }
+    const std::string text = join(segments_, "", [&](const Segment& segment) {
       const auto parameter = std::ranges::find(parameters_, segment.text, &Parameter::name);
       if (!segment.is_variable || parameter == parameters_.end()) return std::string(segment.text);
       // A pointer type is substituted as text, as the device code has it: `const $P` differs from
@@ -177,6 +182,7 @@ class LauncherWriter {
       const auto row = rows.find(parameter->axis);
       return row != rows.end() ? parameter->texts[row->second] : spelled(*parameter);
     });
+    return with_dependent_types(text, variables);
   }
 
   [[nodiscard]] std::string signature() const {

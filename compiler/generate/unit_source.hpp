@@ -50,6 +50,9 @@ std::string selector_source(const VariantLayout& layout);
 /// The symbol by which C++ calls the implementation in a foreign source.
 std::string foreign_symbol(const UnitSpec& unit, const VariantSpec& variant);
 
+/// An error of nvcc, in plainer words if it comes from a unit's check of a signature.
+std::string explain_mismatch(const std::string& error);
+
 /// Whether a symbol is one that `generate_unit` made up.
 bool is_generated_symbol(std::string_view symbol);
 

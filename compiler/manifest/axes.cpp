@@ -189,9 +189,14 @@ std::optional<std::uint32_t> Axes::find_value(std::uint32_t axis, const Text& va
   const AxisSpec& spec = axes_[axis];
   const auto found = spec.positions.find(spelling(spec.kind, value.value));
   if (found != spec.positions.end()) return found->second;
+  const char* const advice =
+      contains(value.value, "$")
+          ? ". A variable cannot stand for a value; give each row its own item, or its own case"
+          : "";
   diagnostics.error(
       value.at,
-      unknown_name("value", value.value, concat("for axis '", spec.name.value, "'"), spec.values));
+      unknown_name("value", value.value, concat("for axis '", spec.name.value, "'"), spec.values) +
+          advice);
   return std::nullopt;
 }
 

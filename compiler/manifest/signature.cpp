@@ -1,10 +1,12 @@
 #include "manifest/signature.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace kernpack::compiler {
 
-using detail::trim;
+using namespace detail;
 
 namespace {
 
@@ -40,6 +42,10 @@ class Brackets {
   bool broken_ = false;
 };
 
+std::string_view leading_word(std::string_view text) {
+  return {text.begin(), std::ranges::find_if_not(text, is_word_character)};
+}
+
 }  // namespace
 
 bool is_balanced(std::string_view code) {
@@ -58,12 +64,12 @@ bool is_cpp_keyword(std::string_view word) {
       " register reinterpret_cast requires return short signed sizeof static static_assert"
       " static_cast struct switch template this thread_local throw true try typedef typeid typename"
       " union unsigned using virtual void volatile wchar_t while xor xor_eq ";
-  return detail::contains(keywords, detail::concat(' ', word, ' '));
+  return contains(keywords, concat(' ', word, ' '));
 }
 
 std::optional<Signature> parse_signature(std::string_view text) {
   text = trim(text);
-  if (!text.ends_with(')') || !is_balanced(text) || detail::contains(text, "...")) {
+  if (!text.ends_with(')') || !is_balanced(text) || contains(text, "...")) {
     return std::nullopt;
   }
   // The parameters are in the last parentheses that open at the top level.
@@ -81,6 +87,39 @@ std::optional<Signature> parse_signature(std::string_view text) {
   const std::string_view list = trim(text.substr(open + 1, text.size() - open - 2));
   if (result.empty() || list.starts_with(',') || list.ends_with(',')) return std::nullopt;
   return Signature{std::string(result), list.empty() || list == "void" ? 0 : commas + 1};
+}
+
+std::string with_dependent_types(std::string_view signature,
+                                 const std::set<std::string>& variables) {
+  std::string text;
+  Brackets brackets;
+  // Of the qualified name that is being read.
+  size_t start = 0;
+  bool dependent = false;
+  for (std::string_view rest = signature; !rest.empty();) {
+    const bool in_list = brackets.depth() == 1;
+    const bool scope = rest.starts_with("::");
+    std::string_view token = scope ? rest.substr(0, 2) : leading_word(rest);
+    if (token.empty()) token = rest.substr(0, brackets.take(rest));
+    rest.remove_prefix(token.size());
+    const bool continues =
+        scope ? text.ends_with('>') || (!text.empty() && is_word_character(text.back()))
+              : text.ends_with("::") || text.ends_with("::template ");
+    if (in_list && !continues && (scope || is_word_character(token[0]))) {
+      start = text.size();
+      dependent = false;
+    }
+    dependent |= variables.contains(std::string(token));
+    text += token;
+    const std::string_view member = leading_word(rest);
+    if (!in_list || !scope || !dependent || member.empty()) continue;
+    if (!trim(std::string_view(text).substr(0, start)).ends_with("typename")) {
+      text.insert(start, "typename ");
+      start += std::string_view("typename ").size();
+    }
+    if (rest.substr(member.size()).starts_with('<')) text += "template ";
+  }
+  return text;
 }
 
 }  // namespace kernpack::compiler

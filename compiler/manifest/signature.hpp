@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -19,5 +20,10 @@ struct Signature {
 
 /// Reads `Result(Parameters)`. The types themselves are left to the compiler.
 std::optional<Signature> parse_signature(std::string_view text);
+
+/// Adds the `typename` and `template` that a parameter such as `Gemm<T>::Params` needs where
+/// `variables` are template parameters. Names inside <> may be values, and are left alone.
+std::string with_dependent_types(std::string_view signature,
+                                 const std::set<std::string>& variables);
 
 }  // namespace kernpack::compiler

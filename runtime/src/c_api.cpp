@@ -73,6 +73,21 @@ kernpack::Dim3 size_of(const unsigned (&size)[3]) {
   return {size[0], size[1] == 0 ? 1 : size[1], size[2] == 0 ? 1 : size[2]};
 }
 
+kernpack::LaunchConfig config_of(const kernpack_launch_config& config) {
+  // Programs that were compiled before `programmatic` was added give the shorter size.
+  const bool whole = config.size == sizeof config;
+  if (!whole && config.size != offsetof(kernpack_launch_config, programmatic)) {
+    throw Error(ErrorCode::invalid_argument, "config->size is not sizeof(kernpack_launch_config)");
+  }
+  return {.grid = size_of(config.grid),
+          .block = size_of(config.block),
+          .shared_memory = config.shared_memory,
+          .stream = static_cast<kernpack::Stream>(config.stream),
+          .cluster = size_of(config.cluster),
+          .cooperative = config.cooperative != 0,
+          .programmatic = whole && config.programmatic != 0};
+}
+
 }  // namespace
 
 const char* kernpack_last_error() { return last_error.c_str(); }
@@ -123,16 +138,7 @@ kernpack_status kernpack_kernel_launch(const kernpack_kernel* kernel,
                                        const void* const* arguments, const size_t* sizes,
                                        size_t count) {
   return guarded([&] {
-    if (given(config, "config")->size != sizeof(kernpack_launch_config)) {
-      throw Error(ErrorCode::invalid_argument,
-                  "config->size is not sizeof(kernpack_launch_config)");
-    }
-    kernel_of(kernel).launch_raw({.grid = size_of(config->grid),
-                                  .block = size_of(config->block),
-                                  .shared_memory = config->shared_memory,
-                                  .stream = static_cast<kernpack::Stream>(config->stream),
-                                  .cluster = size_of(config->cluster),
-                                  .cooperative = config->cooperative != 0},
+    kernel_of(kernel).launch_raw(config_of(*given(config, "config")),
                                  list(arguments, count, "arguments").data(),
                                  list(sizes, count, "sizes").data(), count);
   });

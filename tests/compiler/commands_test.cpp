@@ -31,7 +31,7 @@ TEST_F(Commands, ExitWithZeroOneOrTwo) {
     EXPECT_EQ(status_of(failed), "1") << failed;
   for (const char* wrong :
        {"", "lsit", "list", "list p.kernpack --nonsense", "explain p.kernpack add --device x",
-        "link p.kernpack scale f32 -o x"}) {
+        "explain p.kernpack add --device 9.0 --driver 580", "link p.kernpack scale f32 -o x"}) {
     EXPECT_EQ(status_of(wrong), "2") << wrong;
   }
   EXPECT_THAT(fails("lsit"), AllOf(HasSubstr("did you mean 'list'?"), lacks("\033")));
@@ -106,16 +106,47 @@ TEST_F(Commands, CacheWarmExpandsAxesAndClearEmptiesIt) {
   EXPECT_THAT(fails("cache warm p.kernpack add --device 9.0"), HasSubstr("did not stay"));
 }
 
-TEST_F(Commands, AnInterruptedBuildLeavesNoProcessAndNoFile) {
-  write("slow", "#!/bin/sh\nsleep 600 &\necho $! > " + path("pid") + "\nwait\n");
-  write("k.cu", "");
-  write("m.yaml", "package: p\nkernels: {k: {sources: k.cu}}");
-  EXPECT_EQ(
-      shell(
-          "chmod +x slow; mkdir tmp; TMPDIR=$PWD/tmp \"$0\" build m.yaml -o new --launcher ./slow &"
-          "for i in $(seq 600); do [ -s pid ] || sleep 0.1; done; kill $!; wait $!; echo $?; ls "
-          "tmp; ls -d new* /proc/$(cat pid) 2>/dev/null"),
-      "143\n");
+TEST_F(Commands, ABuildUnderNohupOutlivesAHangUp) {
+  write("hang-up", "#!/bin/sh\nkill -HUP $PPID\nexec \"$@\"\n");
+  write("k.cu", "__global__ void k() {}");
+  write("m.yaml", "package: p\nforms: lto\nkernels: {k: {sources: k.cu}}");
+  const std::string build = "\"$0\" build m.yaml -o new --launcher ./hang-up";
+  EXPECT_THAT(shell("chmod +x hang-up; nohup " + build), HasSubstr("new: "));
+}
+
+TEST_F(Commands, AnOutputNeverReplacesAnInput) {
+  const std::string source = "__global__ void k() {}";
+  write("k.cu", source);
+  write("m.yaml", "package: p\nforms: lto\nkernels: {k: {sources: k.cu}}");
+  for (const char* command :
+       {"build m.yaml -o ./m.yaml", "build m.yaml -o new --header m.yaml", "build m.yaml -o k.cu",
+        "link p.kernpack add --device 9.0 -o p.kernpack",
+        "link p.kernpack scale type=f32 --with op=k.cu --device 9.0 -o k.cu"}) {
+    EXPECT_THAT(fails(command), HasSubstr("which is an input")) << command;
+  }
+  EXPECT_EQ(read("k.cu"), source);
+}
+
+TEST_F(Commands, SccacheIsBypassed) {
+  write("k.cu", "__global__ void k() {}");
+  EXPECT_THAT(build("kernels: {k: {sources: k.cu}}", "--forms lto --launcher /absent/sccache"),
+              HasSubstr("is bypassed"));
+}
+
+TEST_F(Commands, TheLogLevelTakesAnyCase) {
+  set("KERNPACK_CACHE_SIZE", "0");
+  const std::string command = "link p.kernpack add --device 9.0 -o linked";
+  for (const char* quiet : {"OFF", "false", "Warning"}) {
+    set("KERNPACK_LOG", quiet);
+    EXPECT_THAT(succeeds(command), lacks("kernpack: ")) << quiet;
+  }
+  set("KERNPACK_LOG", "DEBUG");
+  EXPECT_THAT(succeeds(command), HasSubstr("kernpack: opening "));
+}
+
+TEST_F(Commands, OutputThatCannotBeWrittenIsAFailure) {
+  EXPECT_THAT(shell("\"$0\" list p.kernpack --json >/dev/full; echo status $?"),
+              AllOf(HasSubstr("No space left on device"), HasSubstr("status 1")));
 }
 
 TEST_F(Commands, AFullDiskKeepsTheOldFile) {

@@ -3,6 +3,7 @@
 
 #include "compiler/planning.hpp"
 #include "compiler/project.hpp"
+#include "manifest/signature.hpp"
 #include "pack/package_writer.hpp"
 
 namespace {
@@ -19,10 +20,12 @@ axes:
   mode: [no, null, 1d, int, default]
   bits: [8, 16]
   plain: [float, double]
+  whole: [int, char]
   pointer: {to_int: {P: int*}}
 kernels:
   k: {sources: k.cu, entry: 'k<$size, $mode>', signature: 'void(const $T* in, int count)', defaults: {mode: int}}
   pasted: {sources: k.cu, signature: 'void(uint${bits}_t, $plain, const $P)'}
+  member: {sources: k.cu, signature: 'void(const ::std::make_unsigned<$whole>::type*, std::integral_constant<int, $size>::value_type)'}
   bare: {sources: k.cu})")));
     write("p.hpp", generate_header(*flatbuffers::GetRoot<format::Index>(index.data())));
   }
@@ -44,8 +47,24 @@ TEST_F(Header, RightCallsCompileWithoutAWarning) {
     p::k<float>({.type = p::Type::exact, .size = 128, .mode = p::Mode::_1d}).launch({}, f, 1);
     p::k<int>({.size = 64, .mode = p::Mode::default_}, {.instant_start = true}).launch({}, nullptr, 1);
     static_assert(std::is_same_v<decltype(p::pasted<16, double, int*>()), kernpack::TypedKernel<void(uint16_t, double, const int*)>>);
+    static_assert(std::is_same_v<decltype(p::member<64, int>()), kernpack::TypedKernel<void(const unsigned*, int)>>);
     p::bare().launch({}, f, 2.0);)"),
             true);
+}
+
+TEST(Signature, OnlyDependentTypesGetTypename) {
+  const std::pair<const char*, const char*> rewrites[] = {
+      {"void(G<T>::P p, T::Q)", "void(typename G<T>::P p, typename T::Q)"},
+      {"void(const ::a::G<b::X<T>>::P::R*)", "void(const typename ::a::G<b::X<T>>::P::R*)"},
+      {"void(G<T>::P<1>::Q)", "void(typename G<T>::template P<1>::Q)"}};
+  for (const auto& [text, expected] : rewrites) {
+    EXPECT_EQ(with_dependent_types(text, {"T"}), expected);
+    EXPECT_EQ(with_dependent_types(expected, {"T"}), expected);
+  }
+  for (const char* text : {"void(T, G<int>::P)", "void(A<G<T>::size>)", "void(a::G<T>, int T::*)",
+                           "void(T (&)[G<T>::size])"}) {
+    EXPECT_EQ(with_dependent_types(text, {"T"}), text);
+  }
 }
 
 TEST_F(Header, Cpp17IsEnough) {

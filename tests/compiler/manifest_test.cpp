@@ -64,6 +64,7 @@ TEST(Manifest, EachMistakeHasItsPlaceAndItsCause) {
       {kernel("uses: s"), "unknown slot 's'"},
       {kernel("unit_size: 0"), "`unit_size` must be a whole number from 1"},
       {kernel("entry: k<$n>, defaults: {n: 3}"), "unknown value '3' for axis 'n'. Valid: 1, 2"},
+      {kernel("entry: k<$n>, defaults: {n: $T}"), "A variable cannot stand for a value"},
       {kernel("entry: k<$n>, defaults: {n: [1, 2]}"), "a default must be a single value"},
       {kernel("defaults: {n: 1}"), "neither kernel 'k' nor its slots vary over 'n'"},
       {kernel("entry: k<$T>, exclude: {T: int}"), "'T' is a variable; name its axis 't'"},

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "generate/names.hpp"
 #include "pack/index.hpp"
 #include "plan/plan.hpp"
 
@@ -11,7 +12,7 @@ inline kernpack::compiler::Plan plan_of(const std::string& text,
                                         std::string* warnings = nullptr) {
   kernpack::compiler::Diagnostics diagnostics("m.yaml", text);
   auto plan = make_plan(diagnostics, {.toolkit = {13, 0}, .architectures = architectures});
-  check_header_names(plan, diagnostics);
+  check_header_names(*plan.manifest, diagnostics);
   if (warnings != nullptr) *warnings = diagnostics.render();
   return plan;
 }

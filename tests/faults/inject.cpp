@@ -71,7 +71,7 @@ bool fails(const std::string& call, int descriptor) {
 
 /// A tool writes through calls that cannot be replaced, so a limit on sizes fills its disk.
 [[gnu::constructor]] void start() {
-  if (program() == "kernpack") setenv("FAULT_VICTIM", std::to_string(getpid()).c_str(), 1);
+  if (program() == "kernpack") setenv("FAULT_VICTIM", std::to_string(getpid()).c_str(), 0);
   const std::string tools = " nvcc cc1plus cudafe++ cicc ptxas fatbinary kernpack-ir ";
   if (tools.find(' ' + program() + ' ') == std::string::npos || setting("FAULT_VICTIM").empty() ||
       !is_due("run " + program())) {

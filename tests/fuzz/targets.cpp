@@ -41,6 +41,7 @@ void feed_signature(const std::string& bytes) {
     return read_manifest(diagnostics);
   }();
   parse_signature(bytes);
+  with_dependent_types(bytes, {"T"});
   Diagnostics diagnostics("m.yaml", bytes);
   AxisSet mentioned;
   manifest.axes.mention({bytes}, mentioned, diagnostics);

@@ -85,6 +85,18 @@ TEST_F(Launch, ACooperativeGridSynchronises) {
   EXPECT_EQ(values[1], 512);
 }
 
+TEST_F(Launch, AProgrammaticLaunchOverlapsTheKernelAhead) {
+  if (!hopper) GTEST_SKIP() << "the fixture has no other architecture from 90 on";
+  const Mapped<int> flag(2);
+  cudaStream_t stream = nullptr;
+  ASSERT_EQ(cudaStreamCreate(&stream), cudaSuccess);
+  fixture::ready().preload();
+  fixture::spin().launch({.stream = stream}, flag.get());
+  fixture::ready().launch({.stream = stream, .programmatic = true}, flag.get(), short{7});
+  fixture::spin().check(stream);
+  EXPECT_EQ(flag[1], 7);
+}
+
 TEST_F(Launch, AttributesShowTheLaunchBounds) {
   EXPECT_EQ(doubling().attributes().max_block_size, 256);
 }

@@ -50,7 +50,7 @@ TEST_F(CallersCode, ATypedLauncherLeavesTheSlotsAxisUnset) {
 
 TEST_F(CallersCode, AWrongPrototypeIsRefusedInEachForm) {
   EXPECT_THAT([&] { launch(with(Code::source("__device__ int f(float) { return 0; }", "f"))); },
-              fails_with(ErrorCode::compile_failed, "binding of slot op"));
+              fails_with(ErrorCode::compile_failed, "with the signature float(float)"));
   for (const char* file : {"named.ltoir", "named.ptx", "named.fatbin"}) {
     EXPECT_THAT([&] { launch(with(Code::file(fixture_file(file), "too_wide"))); },
                 is_refused("in bytes it is 8(8), not 4(4)"))

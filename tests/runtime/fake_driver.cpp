@@ -73,7 +73,8 @@ kernpack::detail::Driver fake_table() {
       return CUDA_ERROR_NOT_FOUND;
     return give(kernel, reinterpret_cast<CUkernel>(library));
   };
-  table.launch = [](const CUlaunchConfig*, CUfunction function, void**, void**) {
+  table.launch = [](const CUlaunchConfig* config, CUfunction function, void**, void**) {
+    fake->launch_attributes = config->numAttrs;
     fake->launched_code = reinterpret_cast<Cubin*>(function)->capability.number();
     ++fake->launches;
     return CUDA_SUCCESS;

@@ -17,6 +17,8 @@ struct FakeDevices {
   std::atomic<int> loaded = 0;
   /// The capability that the code of the latest launch was linked for.
   std::atomic<int> launched_code = 0;
+  /// How many attributes the latest launch had.
+  std::atomic<unsigned> launch_attributes = 0;
   /// Runs in each load, and gives its result.
   std::function<CUresult()> on_load = [] { return CUDA_SUCCESS; };
 };

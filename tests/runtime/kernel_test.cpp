@@ -26,7 +26,7 @@ TEST_F(Kernels, AnUnknownNameListsTheValidOnes) {
               is_refused("needs a value for axis 'op'. Valid: keep, negate"));
   EXPECT_THAT(request("scale", {{"op", "keep"}, {"op", "keep"}}), is_refused("given twice"));
   EXPECT_THAT(request("scale", {{"type", "i32"}, {"factor", 5}, {"op", "keep"}}),
-              is_refused("does not offer type=i32 with factor=5"));
+              is_refused("does not offer type=i32 with factor=5. Valid for factor here: 2, 3"));
   EXPECT_THAT([] { return fixture::scale<int>({.factor = 4, .op = fixture::Op::keep}); },
               is_refused("Valid: 2, 3, 5"));
   EXPECT_THAT([] { return fixture::scale<int>({.op = static_cast<fixture::Op>(9)}); },
@@ -136,6 +136,16 @@ TEST_F(Kernels, ADumpHoldsTheInputsTheOptionsAndPtxBeforeAndAfterLto) {
   EXPECT_THAT(read(dump + "/before-lto.ptx"), HasSubstr("call"));
   EXPECT_THAT(read(dump + "/after-lto.ptx"),
               testing::AllOf(HasSubstr(".entry"), testing::Not(HasSubstr("call"))));
+}
+
+TEST_F(Kernels, ALaunchIsProgrammaticOnlyIfItsCodeCanWait) {
+  devices.capabilities = {{9, 0}, {12, 0}};
+  const Kernel kernel = scale(fresh());
+  for (const auto& [device, attributes] : {std::pair(0, 1U), std::pair(1, 0U)}) {
+    use_device(device);
+    kernel.launch({.programmatic = true}, static_cast<float*>(nullptr), 0);
+    EXPECT_EQ(devices.launch_attributes, attributes) << kernel.choice().architecture.name();
+  }
 }
 
 TEST_F(Kernels, ADeviceNewerThanNvJitLinkGetsPtx) {

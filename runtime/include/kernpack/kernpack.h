@@ -65,6 +65,7 @@ typedef struct kernpack_launch_config {
   int cooperative;
   size_t shared_memory;
   void* stream;
+  int programmatic;
 } kernpack_launch_config;
 
 /* The message of the calling thread's latest failure, valid until its next one. */

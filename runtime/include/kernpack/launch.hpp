@@ -45,6 +45,9 @@ struct LaunchConfig {
   /// Blocks in a cluster. Zero leaves it to the kernel.
   Dim3 cluster = 0;
   bool cooperative = false;
+  /// Programmatic dependent launch: the kernel may start before the one ahead of it in the stream
+  /// ends. Code built for an architecture below 90 cannot wait for that one, so it starts as usual.
+  bool programmatic = false;
 };
 
 }  // namespace KERNPACK_ABI

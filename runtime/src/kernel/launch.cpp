@@ -91,7 +91,7 @@ void Kernel::launch_raw(const LaunchConfig& config, const void* const* arguments
   allow_shared_memory(*instance_, binding, config.shared_memory);
 
   const auto narrow = [](auto value) { return static_cast<unsigned>(value); };
-  std::array<CUlaunchAttribute, 2> attributes;
+  std::array<CUlaunchAttribute, 3> attributes;
   CUlaunchConfig launch = {narrow(config.grid.x),
                            narrow(config.grid.y),
                            narrow(config.grid.z),
@@ -113,6 +113,10 @@ void Kernel::launch_raw(const LaunchConfig& config, const void* const* arguments
   if (config.cooperative) {
     attributes[launch.numAttrs].id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
     attributes[launch.numAttrs++].value.cooperative = 1;
+  }
+  if (config.programmatic && binding.recipe.architecture.number >= 90) {
+    attributes[launch.numAttrs].id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    attributes[launch.numAttrs++].value.programmaticStreamSerializationAllowed = 1;
   }
   CUresult result = CUDA_ERROR_INVALID_VALUE;
   if (in_range(config.grid) && in_range(config.block) && in_range(config.cluster)) {

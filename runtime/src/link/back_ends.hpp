@@ -1,6 +1,7 @@
 // The two linkers behind Linker. Each passes inputs that Linker has checked, and judges nothing.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,9 @@ LinkOutcome link_with_nvjitlink(const NvidiaLibrary& library, const LinkOptions&
 
 /// Throws ErrorCode::invalid_argument for an option or input that the driver would ignore.
 LinkOutcome link_with_driver(const LinkOptions& options, const std::vector<LinkInput>& inputs);
+
+/// What ptxas says in a log that it gave up, if anything.
+std::optional<std::string_view> performance_loss(std::string_view log);
 
 /// Without this flag ptxas ignores a register limit for a kernel that has launch bounds. It is the
 /// one flag of ptxas that the driver also has.

@@ -58,10 +58,13 @@ class Preparer {
  private:
   [[nodiscard]] std::string_view symbol() const { return view(declaration_.symbol()); }
 
+  [[nodiscard]] std::string expected() const {
+    return concat("The slot is '", view(declaration_.function()), "', with the signature ",
+                  view(declaration_.signature()), ".");
+  }
+
   [[noreturn]] void refuse(const std::string& cause) const {
-    throw Error(ErrorCode::invalid_argument, concat(name_, ' ', cause),
-                concat("The slot is '", view(declaration_.function()), "', with the signature ",
-                       view(declaration_.signature()), "."));
+    throw Error(ErrorCode::invalid_argument, concat(name_, ' ', cause), expected());
   }
 
   void require_definition(const PtxModule& module, std::string_view name) const {
@@ -84,11 +87,9 @@ class Preparer {
 
   /// LTO-IR is opaque, but its PTX beside a probe shows the prototype.
   void check_ir(const LinkInput& input) const {
-    Linker linker =
-        Access::linker({.architecture = ir_target(recipe_.architecture, attempt_, machine_),
-                        .opt = 0,
-                        .no_cache = true},
-                       &*machine_.nvjitlink);
+    Linker linker = Access::linker(
+        {.architecture = ir_target(recipe_.architecture, attempt_, machine_), .no_cache = true},
+        &*machine_.nvjitlink);
     linker.add(input.kind, input.bytes, input.name);
     if (code_.function.empty() && declaration_.probe() >= 0) {
       linker.add(InputKind::fatbin, file_.image(*slot_.section, declaration_.probe()));
@@ -142,7 +143,7 @@ class Preparer {
       return {kind, Nvrtc::find(reader, folder).compile(job), name_};
     } catch (const Error& error) {
       if (error.code() != ErrorCode::compile_failed) throw;
-      throw Error(error.code(), name_ + " does not compile", "", error.log());
+      throw Error(error.code(), name_ + " does not compile", expected(), error.log());
     }
   }
 

@@ -1,6 +1,6 @@
 #include "link/final_link.hpp"
 
-#include <algorithm>
+#include <utility>
 
 #include <kernpack/error.hpp>
 
@@ -11,6 +11,7 @@
 #include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
 #include "link/caller_code.hpp"
+#include "link/dump.hpp"
 #include "link/offer.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -20,16 +21,26 @@ class FinalLink {
  public:
   FinalLink(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
             const Machine& machine)
-      : file_(file), recipe_(recipe), attempt_(attempt), machine_(machine) {
+      : file_(file),
+        recipe_(recipe),
+        attempt_(attempt),
+        machine_(machine),
+        dump_(file, recipe, attempt) {
     gather();
-    if (const std::string folder = environment("KERNPACK_DUMP"); !folder.empty()) dump(folder);
+    dump_.add_inputs(ir_);
+    dump_.add_inputs(other_);
   }
 
   std::string link(Output output) {
-    std::string code = output == Output::ptx ? ptx() : cubin();
-    require_symbols(recipe_, code);
-    write_dump(is_cubin(code) ? "result.cubin" : "result.ptx", code);
-    return code;
+    try {
+      std::string code = output == Output::ptx ? ptx() : cubin();
+      require_symbols(recipe_, code);
+      finish_dump(is_cubin(code) ? "result.cubin" : "result.ptx", code);
+      return code;
+    } catch (const Error& error) {
+      finish_dump("error.txt", error.what());
+      throw;
+    }
   }
 
  private:
@@ -107,12 +118,22 @@ class FinalLink {
 
   [[nodiscard]] Linker linker(const LinkOptions& options, const std::vector<LinkInput>& first,
                               const std::vector<LinkInput>& second = {}) const {
-    write_dump("options.txt", join(nvjitlink_flags(options, false), "\n") + '\n');
+    dump_.write("options.txt", join(nvjitlink_flags(options, false), "\n") + '\n');
     Linker linker = Access::linker(options, machine_.nvjitlink ? &*machine_.nvjitlink : nullptr);
     for (const auto* inputs : {&first, &second}) {
       for (const LinkInput& input : *inputs) linker.add(input.kind, input.bytes, input.name);
     }
     return linker;
+  }
+
+  /// The linkers assemble PTX as relocatable code, which costs it `setmaxnreg`, among others.
+  [[nodiscard]] std::string assemble(Linker linker) const {
+    std::string cubin = linker.cubin();
+    if (const auto loss = performance_loss(linker.info_log())) {
+      warn_once(concat(describe_kernel(file_.index(), recipe_.kernel),
+                       " may run slower when linked from PTX: ", *loss));
+    }
+    return cubin;
   }
 
   /// The PTX after LTO, without the other kernels whose names merely contain an entry's.
@@ -136,14 +157,14 @@ class FinalLink {
     std::string ptx = optimised_ptx();
     if (attempt_.stops_at_ptx && !machine_.driver && other_.empty()) return ptx;
     const std::vector<LinkInput> optimised = {{InputKind::ptx, std::move(ptx), "LTO's PTX"}};
-    return linker(assembler_options(!other_.empty(), attempt_.stops_at_ptx), optimised, other_)
-        .cubin();
+    return assemble(
+        linker(assembler_options(!other_.empty(), attempt_.stops_at_ptx), optimised, other_));
   }
 
   [[nodiscard]] std::string cubin() const {
     if (ir_.empty()) {
       const bool by_driver = attempt_.route == Route::driver;
-      return linker(assembler_options(other_.size() > 1, by_driver), other_).cubin();
+      return assemble(linker(assembler_options(other_.size() > 1, by_driver), other_));
     }
     if (attempt_.route != Route::lto) return linker(lto_options(), ir_, other_).cubin();
     if (!other_.empty() || attempt_.stops_at_ptx) return in_two_steps();
@@ -156,36 +177,18 @@ class FinalLink {
     }
   }
 
-  void dump(const std::string& folder) {
-    dump_folder_ = concat(folder, '/', view(at(file_.index().kernels(), recipe_.kernel)->name()),
-                          '-', recipe_.key.name().substr(0, 8), "-sm_", attempt_.target.name(), '-',
-                          name_of(attempt_.form));
-    size_t number = 0;
-    for (const auto* inputs : {&ir_, &other_}) {
-      for (const LinkInput& input : *inputs) {
-        const char* const plain = input.kind == InputKind::ptx ? ".ptx" : ".ltoir";
-        write_dump(concat("input-", number++, input.kind == InputKind::fatbin ? ".fatbin" : plain),
-                   input.bytes);
-      }
-    }
-    if (attempt_.route != Route::lto) return;
+  /// The PTX comes last, since a link at -O0 leaves some of nvJitLink's optimisations off for good.
+  void finish_dump(const std::string& name, std::string_view outcome) {
+    const Dump dump = std::exchange(dump_, {});
+    dump.write(name, outcome);
+    if (!dump.is_on() || attempt_.route != Route::lto) return;
     try {
-      LinkOptions unoptimised = lto_options();
-      unoptimised.opt = 0;
-      write_dump("before-lto.ptx", linker(unoptimised, ir_).ptx());
-      write_dump("after-lto.ptx", optimised_ptx());
+      dump.write("after-lto.ptx", optimised_ptx());
+      LinkOptions options = lto_options();
+      options.opt = 0;
+      dump.write("before-lto.ptx", linker(options, ir_).ptx());
     } catch (const Error& error) {
-      write_dump("error.txt", error.what());
-    }
-  }
-
-  void write_dump(const std::string& name, std::string_view bytes) const {
-    if (dump_folder_.empty()) return;
-    try {
-      make_folders(dump_folder_, false);
-      write_file(concat(dump_folder_, '/', name), bytes);
-    } catch (const Error& error) {
-      warn_once("KERNPACK_DUMP: " + error.cause());
+      dump.write("ptx-error.txt", error.what());
     }
   }
 
@@ -195,7 +198,7 @@ class FinalLink {
   const Machine& machine_;
   std::vector<LinkInput> ir_;
   std::vector<LinkInput> other_;
-  std::string dump_folder_;
+  Dump dump_;
 };
 
 }  // namespace

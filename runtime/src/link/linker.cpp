@@ -99,6 +99,14 @@ void restore_suffix(std::string& ptx, Architecture architecture) {
 
 }  // namespace
 
+std::optional<std::string_view> detail::performance_loss(std::string_view log) {
+  constexpr std::string_view phrase = "Potential Performance Loss: ";
+  const size_t at = log.find(phrase);
+  if (at == std::string_view::npos) return std::nullopt;
+  log.remove_prefix(at + phrase.size());
+  return log.substr(0, log.find('\n'));
+}
+
 struct Linker::State {
   LinkOptions options;
   std::optional<NvidiaLibrary> nvjitlink;

@@ -2,6 +2,8 @@
 
 #include <nvrtc.h>
 
+#include <algorithm>
+#include <array>
 #include <memory>
 #include <optional>
 
@@ -47,6 +49,35 @@ using ::size_t; using ::ptrdiff_t;
 }
 #endif
 )";
+
+/// Under NVRTC libcu++ declares the 64-bit integers itself, as long long. They would clash with
+/// those above, and give symbols other than nvcc's, so its own are put aside before it is used.
+constexpr const char* libcu_prelude = R"(#if __has_include(<cuda/std/cstdint>)
+#define int64_t libcu_int64_t
+#define uint64_t libcu_uint64_t
+#define intptr_t libcu_intptr_t
+#define uintptr_t libcu_uintptr_t
+#include <cuda/std/cstdint>
+#undef int64_t
+#undef uint64_t
+#undef intptr_t
+#undef uintptr_t
+#include <cstdint>
+#ifdef _LIBCUDACXX_BEGIN_NAMESPACE_STD
+_LIBCUDACXX_BEGIN_NAMESPACE_STD
+using ::int64_t, ::uint64_t, ::intptr_t, ::uintptr_t;
+_LIBCUDACXX_END_NAMESPACE_STD
+#else
+namespace cuda::std { using ::int64_t, ::uint64_t, ::intptr_t, ::uintptr_t; }
+#endif
+#endif
+#line 1
+)";
+
+bool uses_libcu(std::string_view text) {
+  return std::ranges::any_of(std::array{"cuda/", "cub/", "thrust/", "cooperative_groups"},
+                             [&](const char* header) { return contains(text, header); });
+}
 
 /// Where the toolkit's headers are in a toolkit, a conda prefix, and CUDA 13's and 12's wheels.
 std::vector<std::string> include_flags(const std::string& library) {
@@ -129,8 +160,9 @@ std::string Nvrtc::compile(const SourceJob& job) const {
   for (const std::string& flag : flags) arguments.push_back(flag.c_str());
 
   const std::vector<const char*> headers(std::size(standard_names), standard_text);
+  const std::string text = concat(uses_libcu(job.text) ? libcu_prelude : "", job.text);
   nvrtcProgram program = nullptr;
-  nvrtcResult result = table_->create(&program, job.text.c_str(), "code", std::size(standard_names),
+  nvrtcResult result = table_->create(&program, text.c_str(), "code", std::size(standard_names),
                                       headers.data(), standard_names);
   if (result != NVRTC_SUCCESS) throw Error(ErrorCode::compile_failed, "NVRTC cannot start");
   const std::unique_ptr<nvrtcProgram, decltype(table_->destroy)> owner(&program, table_->destroy);
@@ -142,9 +174,9 @@ std::string Nvrtc::compile(const SourceJob& job) const {
     return bytes;
   };
   const auto fetch_text = [&](auto get_size, auto get) {
-    std::string text = fetch(get_size, get);
-    if (text.ends_with('\0')) text.pop_back();
-    return text;
+    std::string bytes = fetch(get_size, get);
+    if (bytes.ends_with('\0')) bytes.pop_back();
+    return bytes;
   };
   result = table_->compile(program, static_cast<int>(arguments.size()), arguments.data());
   if (result != NVRTC_SUCCESS) {

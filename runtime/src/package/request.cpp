@@ -63,6 +63,24 @@ Assignment with_defaults(const format::Kernel& kernel, Assignment values,
   return values;
 }
 
+using Conditions = flatbuffers::Vector<flatbuffers::Offset<format::Condition>>;
+
+/// The values of the last axis in `broken` with which no exclusion holds.
+std::string alternatives(const format::Index& index, const format::Condition& broken,
+                         const Conditions& exclusions, Assignment values) {
+  if (broken.terms()->size() == 0) return {};
+  const std::uint32_t position = at(broken.terms(), broken.terms()->size() - 1)->axis();
+  const format::Axis& axis = *at(index.axes(), position);
+  std::vector<std::string_view> offered;
+  for (std::uint32_t value = 0; value < axis.values()->size(); ++value) {
+    values[position] = value;
+    const auto excludes = [&](const format::Condition* each) { return holds(*each, values); };
+    if (std::any_of(exclusions.begin(), exclusions.end(), excludes)) continue;
+    offered.push_back(view(axis.values()->Get(value)));
+  }
+  return offered.empty() ? "" : concat(". Valid for ", view(axis.name()), " here: ", join(offered));
+}
+
 }  // namespace
 
 std::vector<std::string> strings_of(
@@ -179,13 +197,15 @@ Assignment complete(const format::Index& index, const Request& request, Architec
   }
   const format::Case* const option = case_for(kernel, known, architecture);
   const bool own_list = option != nullptr && option->excluded() != nullptr;
-  for (const format::Condition* excluded : *(own_list ? option->excluded() : kernel.excluded())) {
+  const Conditions& exclusions = *(own_list ? option->excluded() : kernel.excluded());
+  for (const format::Condition* excluded : exclusions) {
     if (!holds(*excluded, values)) continue;
     const std::string combination = join(*excluded->terms(), " with ", [&](const auto* term) {
       const format::Axis& axis = *at(index.axes(), term->axis());
       return concat(view(axis.name()), '=', view(at(axis.values(), values[term->axis()])));
     });
-    refuse(concat(describe_kernel(index, request.kernel), " does not offer ", combination));
+    refuse(concat(describe_kernel(index, request.kernel), " does not offer ", combination,
+                  alternatives(index, *excluded, exclusions, values)));
   }
   return values;
 }

@@ -1,0 +1,29 @@
+// The folder in which KERNPACK_DUMP keeps one link's files.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "link/back_ends.hpp"
+#include "link/selection.hpp"
+#include "package/recipe.hpp"
+
+namespace kernpack::inline KERNPACK_ABI::detail {
+
+/// Does nothing unless the variable is set. A file that cannot be written is only a warning.
+class Dump {
+ public:
+  Dump() = default;
+  Dump(const PackageFile& file, const Recipe& recipe, const Attempt& attempt);
+
+  [[nodiscard]] bool is_on() const { return !folder_.empty(); }
+  void add_inputs(const std::vector<LinkInput>& inputs);
+  void write(const std::string& name, std::string_view bytes) const;
+
+ private:
+  std::string folder_;
+  size_t inputs_ = 0;
+};
+
+}  // namespace kernpack::inline KERNPACK_ABI::detail
