@@ -1,16 +1,28 @@
-# What the first release stored and offered. See version1_test.cpp.
+# What the first release stored, and a user of each interface that it offered. Later releases must
+# pass these tests without a change to their files.
 set(package "${CMAKE_CURRENT_SOURCE_DIR}/version1.kernpack")
 add_custom_command(
-  OUTPUT old.cpp
-  BYPRODUCTS old/kernels.hpp old.cmake
+  OUTPUT old.cpp old/kernels.hpp old.cmake
   COMMAND kernpack cmake-step import "${package}" --include . --output old.cmake
   COMMAND kernpack cmake-step import "${package}" --source old.cpp
   DEPENDS kernpack "${package}"
   VERBATIM)
-add_executable(compatibility_tests version1_test.cpp old.cpp)
+add_executable(compatibility_tests version1_test.cpp)
 target_include_directories(compatibility_tests SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(compatibility_tests PRIVATE kernpack_test_settings kernpack_runtime ${cudart})
 gtest_discover_tests(compatibility_tests TEST_PREFIX compatibility. DISCOVERY_MODE PRE_TEST)
 
-add_test(NAME compatibility.the_version_1_manifest_builds
-  COMMAND kernpack build "${CMAKE_CURRENT_SOURCE_DIR}/version1.yaml" --nvcc "${KERNPACK_NVCC}" -o rebuilt.kernpack)
+add_library(compatibility_surface OBJECT version1_surface.cpp old.cpp)
+set_target_properties(compatibility_surface PROPERTIES CXX_STANDARD 17)
+target_compile_options(compatibility_surface PRIVATE -O0)
+target_include_directories(compatibility_surface SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(compatibility_surface PRIVATE kernpack_runtime)
+target_link_libraries(compatibility_tests PRIVATE compatibility_surface)
+
+add_executable(compatibility_program version1_program.c)
+target_link_libraries(compatibility_program PRIVATE kernpack_c)
+add_test(NAME compatibility.c COMMAND compatibility_program "${package}")
+
+foreach(case project commands)
+  add_consumer_test(compatibility.${case} "${CMAKE_CURRENT_SOURCE_DIR}/${case}")
+endforeach()

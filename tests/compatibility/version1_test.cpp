@@ -1,6 +1,4 @@
-// A program written against the first release, on a package of that release. Later releases must
-// pass it unchanged. tests/gpu/c_program.c, tests/cmake and the tutorial do the same for C, CMake
-// and the command line.
+// A C++ program written against the first release, on a package of that release.
 #include <cuda_runtime_api.h>
 
 #include <kernpack/kernpack.hpp>
