@@ -50,6 +50,17 @@ foreach(example IN LISTS examples)
   set_tests_properties(example.${example} PROPERTIES ENVIRONMENT KERNPACK_CACHE_SIZE=0)
 endforeach()
 
-add_test(NAME docs.every_example_runs
-  COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py" "$<TARGET_FILE:kernpack>"
-          "${PROJECT_BINARY_DIR}" "${CMAKE_CXX_COMPILER}" "${KERNPACK_NVCC}" "${KERNPACK_CUDA_INCLUDE_DIR}")
+foreach(name
+    the_readme_gives_a_kernel
+    the_tutorial_and_the_command_line_examples_run
+    a_header_librarys_launcher_needs_no_nvcc
+    the_runtimes_examples_compile
+    the_cmake_references_examples_build
+    the_deployment_examples_run
+    the_ir_and_python_examples_run
+    every_link_between_pages_leads_somewhere)
+  add_test(NAME docs.${name}
+    COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py" ${name} "${PROJECT_BINARY_DIR}"
+            "${CMAKE_COMMAND}" "${CMAKE_CXX_COMPILER}" "${KERNPACK_NVCC}" "${KERNPACK_CUDA_INCLUDE_DIR}")
+  set_tests_properties(docs.${name} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

@@ -1,61 +1,171 @@
-"""Runs the manual: the tutorial's files and commands, and the references' examples.
+"""Runs the manual's files, commands and snippets.
 
-Takes the kernpack program, its build folder, a C++ compiler, nvcc and CUDA's include folder.
+Takes a test's name, kernpack's build folder, CMake, a C++ compiler, nvcc and CUDA's include folder.
+Exit status 77 means skipped.
 """
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-KERNPACK, BUILD, CXX, NVCC, CUDA_INCLUDE = sys.argv[1:]
-ARGUMENTS = (
-    "unsigned tiles, int queries, kernpack::Stream stream, const float* data, const float* query_data,"
-    "const unsigned* mask, int rows, int dim, int k, float* best_distances, int* best_rows"
-)
+NAME, BUILD, CMAKE, CXX, NVCC, CUDA_INCLUDE = sys.argv[1:]
+PYTHON = ROOT / ".deps/python/bin/python"
+COMPILE = [CXX, "-std=c++20", "-fsyntax-only", f"-I{ROOT}/runtime/include", "-I."]
 
 
 def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
 
 
-def run(folder, *command):
-    environment = {
-        **os.environ,
-        "PATH": f"{Path(KERNPACK).parent}:{Path(NVCC).parent}:{os.environ['PATH']}",
-        "kernpack_DIR": BUILD,
-        "KERNPACK_CACHE_DIR": str(folder / "cache"),
-    }
-    subprocess.run(command, cwd=folder, env=environment, check=True)
+def write(name, text):
+    Path(name).write_text(text)
 
 
-def test_the_tutorial_and_the_command_line_examples_run(folder):
-    files = re.findall(
-        r"`(\S+)`:\n```\w+\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL
-    )
-    assert len(files) == 5
+def write_named_files(page):
+    files = re.findall(r"`(\S+)`:\n```\w+\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     for name, text in files:
-        (folder / name).write_text(text)
+        write(name, text)
+    return len(files)
+
+
+def run(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def shell(script):
+    return run("bash", "-ec", script)
+
+
+def skip(reason):
+    print("skipped:", reason)
+    sys.exit(77)
+
+
+def the_readme_gives_a_kernel():
+    assert write_named_files("README.md") == 2
+    include, launch = blocks("README.md", "cpp")[0].split("\n", 1)
+    write(
+        "main.cpp",
+        f"{include}\nvoid f(int n, float* x, float* y, kernpack::Stream stream) {{{launch}}}\nint main() {{}}",
+    )
+    head = "cmake_minimum_required(VERSION 3.25)\nproject(app CXX)\nadd_executable(app main.cpp)\n"
+    write("CMakeLists.txt", head + blocks("README.md", "cmake")[0])
+    shell("cmake -B build && cmake --build build && build/app")
+    commands = re.findall(r"\./dev (\w+)", (ROOT / "README.md").read_text())
+    assert set(commands) <= set(re.findall(r"^  (\w+)", run(ROOT / "dev", "help"), re.MULTILINE))
+
+
+def the_tutorial_and_the_command_line_examples_run():
+    assert write_named_files("docs/tutorial.md") == 5
     for script in blocks("docs/tutorial.md", "sh") + blocks("docs/command-line.md", "sh"):
-        run(folder, "bash", "-ec", script)
+        shell(script)
 
 
-def test_the_runtimes_examples_compile(folder):
-    snippets = blocks("README.md", "cpp") + blocks("docs/runtime.md", "cpp")
+def a_header_librarys_launcher_needs_no_nvcc():
+    assert write_named_files("docs/migrating.md") == 4
+    assert "type=u8 lanes=16" in shell(blocks("docs/migrating.md", "sh")[0])
+    write("main.cpp", '#include "kernels.hpp"\nauto kernel = paged::clear<float>();')
+    run(*COMPILE, "main.cpp")
+
+
+def the_runtimes_examples_compile():
+    arguments = """unsigned tiles, int queries, kernpack::Stream stream, const float* data,
+        const float* query_data, const unsigned* mask, int rows, int dim, int k,
+        float* best_distances, int* best_rows"""
+    snippets = blocks("docs/runtime.md", "cpp")
     assert len(snippets) > 4
-    text = "".join(f"void f{i}({ARGUMENTS}) {{\n{code}}}\n" for i, code in enumerate(snippets))
-    (folder / "all.cpp").write_text("#include <search/kernels.hpp>\n" + text)
+    text = "".join(f"void f{i}({arguments}) {{\n{code}}}\n" for i, code in enumerate(snippets))
+    write("all.cpp", "#include <search/kernels.hpp>\n" + text)
     header = next(Path(BUILD, "examples/search").rglob("search/kernels.hpp"))
-    includes = [f"-I{each}" for each in (header.parents[1], ROOT / "runtime/include", CUDA_INCLUDE)]
-    run(folder, CXX, "-std=c++20", "-fsyntax-only", *includes, "all.cpp")
-    (folder / "all.cu").write_text("".join(blocks("docs/runtime.md", "cuda")))
-    run(folder, NVCC, "-rdc=true", "-ptx", *includes, "all.cu")
+    run(*COMPILE, f"-I{header.parents[1]}", f"-I{CUDA_INCLUDE}", "all.cpp")
+    write("all.cu", "".join(blocks("docs/runtime.md", "cuda")))
+    run(NVCC, "-rdc=true", "-ptx", f"-I{ROOT}/runtime/include", "all.cu")
 
 
-def test_every_link_between_pages_leads_somewhere(_):
+def write_small_search():
+    """What the CMake snippets take for granted."""
+    write(
+        "search.yaml",
+        """package: search
+forms: lto
+axes: {type: {f32: {T: float}}}
+kernels: {scan: {sources: scan.cu, entry: scan<$T>}}""",
+    )
+    write("scan.cu", "template <class T> __global__ void scan(T*) {}")
+    write("main.cpp", "int main() {}")
+    return "add_library(my_library SHARED main.cpp)\n"
+
+
+def the_cmake_references_examples_build():
+    snippets = blocks("docs/cmake.md", "cmake")
+    synopses = [text for text in snippets if "<name>" in text]
+    first, *rest = [text for text in snippets if text not in synopses]
+    tables = """add_custom_command(OUTPUT table.h COMMAND ${CMAKE_COMMAND} -E touch table.h)
+add_custom_target(make_table)
+add_library(tables INTERFACE)
+"""
+    write("CMakeLists.txt", first + write_small_search() + tables + "".join(rest))
+    if not shutil.which("ccache"):
+        skip("there is no ccache")
+    shell(
+        blocks("docs/cmake.md", "sh")[0] + "cmake --build build; cmake --install build --prefix out"
+    )
+    assert Path("out/include/search/kernels.hpp").exists()
+    consumer = (ROOT / "tests/compatibility/project/CMakeLists.txt").read_text()
+    assert len(synopses) == 4
+    for text in synopses:
+        call = re.search(rf"^{text.split('(')[0]}\((.*?)\)", consumer, re.MULTILINE | re.DOTALL)
+        assert set(re.findall("[A-Z_]{3,}", text)) == set(re.findall("[A-Z_]{3,}", call[1])), text
+
+
+def the_deployment_examples_run():
+    head = "cmake_minimum_required(VERSION 3.25)\nproject(app CXX)\nfind_package(kernpack)\n"
+    write(
+        "CMakeLists.txt",
+        head + write_small_search() + "".join(blocks("docs/deployment.md", "cmake")),
+    )
+    shell("cmake -B build && cmake --build build && cmake --install build --prefix app")
+    assert Path("build/search-sm90.kernpack").exists()
+    # The second script builds the wheel, which tests/cmake/slow_cases does.
+    shell("cd app/share/app\n" + blocks("docs/deployment.md", "sh")[0])
+    image = blocks("docs/deployment.md", "dockerfile")[0].replace("/opt/app", f"{Path.cwd()}/app")
+    script = image.replace("ENV ", "export ").replace("RUN ", "")
+    shell(
+        script + "kernpack link app/share/app/search.kernpack scan type=f32 --device 8.0 -o linked"
+    )
+
+
+def the_ir_and_python_examples_run():
+    toolkit = Path(NVCC).resolve().parents[1]
+    clang = shutil.which("clang-22")
+    if not (clang and PYTHON.exists() and Path(BUILD, "bin/kernpack-ir").exists()):
+        skip("these need kernpack-ir, clang 22 and numba-cuda")
+    os.symlink(clang, "clang")
+    write("metric.cu", "__device__ float hellinger(float a, float b) { return a * b; }")
+    shell(f"export CUDA={toolkit} PATH=.:$PATH\n" + "".join(blocks("docs/ir-and-python.md", "sh")))
+    assert "metric_slot" in Path("out.ptx").read_text()
+    write("metric.py", blocks("docs/ir-and-python.md", "python")[0])
+    write(
+        "k.cu",
+        'extern "C" __device__ float f(float, float, float);\n__global__ void k(float* p) { *p = f(p[0], p[1], p[2]); }',
+    )
+    write(
+        "m.yaml",
+        """package: p
+forms: lto
+kernels: {k: {sources: k.cu, uses: f}}
+slots: {f: {sources: metric.py, function: f, signature: 'float(float, float, float)', impl: hellinger}}""",
+    )
+    run("kernpack", "build", "m.yaml", "-o", "p", "--python", PYTHON)
+    assert "sqrt" in shell("kernpack link p k --device 9.0 --emit ptx -o /dev/stdout")
+
+
+def every_link_between_pages_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / file if file else page
@@ -67,8 +177,15 @@ def test_every_link_between_pages_leads_somewhere(_):
 
 
 if __name__ == "__main__":
-    for name, test in list(globals().items()):
-        if name.startswith("test_"):
-            with tempfile.TemporaryDirectory() as scratch:
-                test(Path(scratch))
-            print("passed", name)
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        folders = [f"{BUILD}/bin", Path(CMAKE).parent, Path(NVCC).parent, os.environ["PATH"]]
+        os.environ.update(
+            PATH=":".join(map(str, folders)),
+            CXX=CXX,
+            CUDACXX=NVCC,
+            kernpack_DIR=BUILD,
+            KERNPACK_CACHE_DIR=f"{scratch}/cache",
+            CCACHE_DIR=f"{scratch}/ccache",
+        )
+        globals()[NAME]()
