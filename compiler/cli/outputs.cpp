@@ -17,7 +17,9 @@ void write_output(const std::string& path, std::string_view bytes) {
   // A pipe may block for good, and leaves no partial file.
   if (std::error_code unknown; fs::is_other(path, unknown)) return write_file(path, bytes);
   const auto held = hold_off_signals();
-  write_file(path, bytes);
+  // /dev/stdout is a link to a file if the output is redirected, and must not itself be replaced.
+  const bool is_stream = folder_of(path) == "/dev" || folder_of(path) == "/dev/fd";
+  write_file(is_stream ? fs::weakly_canonical(path).string() : path, bytes);
 }
 
 void write_if_changed(const std::string& path, std::string_view bytes) {

@@ -165,6 +165,13 @@ void check_text(Diagnostics& diagnostics) {
       diagnostics.fail({number, static_cast<int>(tab) + 1},
                        "YAML is indented with spaces, not tabs");
     }
+    if (line.starts_with("```")) {
+      diagnostics.fail({number, 1}, "this is a Markdown fence; remove the line");
+    }
+    if (const size_t gap = line.find(":\xC2\xA0"); gap < line.find_first_of("\"'#")) {
+      diagnostics.fail({number, static_cast<int>(gap) + 2},
+                       "a no-break space follows this colon; use a plain space");
+    }
     if (line.compare(start, 2, "\xC2\xA0") == 0) {
       diagnostics.fail({number, static_cast<int>(start) + 1},
                        "this line is indented with a no-break space; use plain spaces");

@@ -149,6 +149,12 @@ TEST_F(Commands, OutputThatCannotBeWrittenIsAFailure) {
               AllOf(HasSubstr("No space left on device"), HasSubstr("status 1")));
 }
 
+TEST_F(Commands, ALinkMayGoToStandardOutput) {
+  const std::string command = "\"$0\" link p.kernpack add --device 9.0 --emit ptx -o /dev/fd/1";
+  EXPECT_THAT(shell(command), HasSubstr(".entry"));
+  EXPECT_THAT(shell(command + " >linked; cat linked"), HasSubstr(".entry"));
+}
+
 TEST_F(Commands, AFullDiskKeepsTheOldFile) {
   write("linked", "old");
   EXPECT_THAT(shell("trap '' XFSZ; ulimit -f 1; \"$0\" link p.kernpack add --device 9.0 -o linked"),

@@ -19,7 +19,9 @@ TEST_F(Libraries, TheLossOfSetmaxnregOutsideLtoIsReported) {
 }
 
 TEST_F(Libraries, AnOpenSlotsHeaderMayMixCstdintAndLibcudacxx) {
-  write("d.cuh", "#include <cstdint>\n#include <cuda/std/limits>\n__device__ int f(int64_t);\n");
+  write("d.cuh",
+        "#include <cstdint>\n#include <cuda/std/limits>\n__device__ ushort narrow();\n__device__ "
+        "int f(int64_t);\n");
   write("k.cu", "__global__ void k(int64_t* p) { *p = f(*p); }");
   write("mine.cu", R"(#include <cuda/std/bit>
 __device__ int f(cuda::std::int64_t x) { return cuda::std::popcount(std::uint64_t(x)) + 4004; })");

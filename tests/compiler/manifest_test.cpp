@@ -38,6 +38,8 @@ TEST(Manifest, EachMistakeHasItsPlaceAndItsCause) {
       {head + "package: q", "3:1: error: duplicate key 'package'; the first is on line 1"},
       {head + "kernels: {k: {sources: [a}}", "3:26: error: invalid YAML"},
       {head + "kernels:\n\tk: {}", "4:1: error: YAML is indented with spaces, not tabs"},
+      {"```yaml\n" + kernel("entry: k") + "```\n", "1:1: error: this is a Markdown fence"},
+      {kernel("entry:\xC2\xA0k"), "4:28: error: a no-break space follows this colon"},
       {kernel("entry: k") + "---\nmore: 1", "one YAML document"},
       {std::string("\xff\xfep\0a\0", 6), "save it as UTF-8"},
       {head + "kernels: {class: {sources: k.cu}}", "it is a C++ keyword"},
