@@ -101,7 +101,8 @@ Json routes_json(const Json& images, CudaVersion toolkit) {
   add("lto", "lto", same_major, toolkit.name());
   add("cubin", "cubin", same_major, toolkit.name());
   add("ptx", "ptx", same_major, toolkit.name());
-  add("cubin", "cubin (driver)", same_major, nullptr);
+  // A driver runs the finished cubins of a later toolkit, but may refuse to link its others.
+  add("cubin", "cubin (driver)", toolkit.name(), nullptr);
   add("ptx", "ptx (driver)", toolkit.name(), nullptr);
   return routes;
 }

@@ -72,7 +72,9 @@ class Report:
 
     def chart(self) -> str:
         gains = [
-            (row.measure, row.theirs / row.ours) for row in self.rows if row.charted and row.theirs
+            (row.measure.replace("`", ""), row.theirs / row.ours)
+            for row in self.rows
+            if row.charted and row.theirs
         ]
         height, axis = 60 + 26 * len(gains), 400
         parts = [

@@ -9,7 +9,6 @@ import signal
 import subprocess
 import sys
 import tempfile
-
 from pathlib import Path
 
 NAME, LIBRARY, BUILD, CMAKE, NVCC = sys.argv[1:]

@@ -85,7 +85,7 @@ bool fails(const std::string& call, int descriptor) {
 
 }  // namespace
 
-#define REAL(function) reinterpret_cast<decltype(&function)>(dlsym(RTLD_NEXT, #function))
+#define REAL(function) reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
 
 ssize_t write(int descriptor, const void* bytes, size_t size) {
   return fails("write", descriptor) ? -1 : REAL(write)(descriptor, bytes, size);
