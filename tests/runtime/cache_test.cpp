@@ -65,6 +65,17 @@ TEST_F(Cache, ASlowerRoutesEntryNeverHidesAFasterRoute) {
   EXPECT_EQ(route(), Route::lto);
 }
 
+TEST_F(Cache, KeepsNoOptimisedLinkThatFollowsOneAtLevelZero) {
+  const pid_t child = in_child([&] {
+    set("KERNPACK_DUMP", path("dump"));
+    route("negate");
+    set("KERNPACK_DUMP", std::nullopt);
+    return route() == Route::lto ? 0 : 1;
+  });
+  ASSERT_EQ(exit_status(child), 0);
+  EXPECT_EQ(route(), Route::lto);
+}
+
 TEST_F(Cache, ADamagedOrMisplacedEntryIsAMiss) {
   route("negate");
   const std::string other = read(only_entry());

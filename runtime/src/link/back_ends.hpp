@@ -30,6 +30,10 @@ std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx
 LinkOutcome link_with_nvjitlink(const NvidiaLibrary& library, const LinkOptions& options,
                                 const std::vector<LinkInput>& inputs, bool to_ptx);
 
+/// Whether this process has begun an LTO link at -O0. From then on nvJitLink leaves some
+/// optimisations off, whatever a link asks for.
+bool lto_is_impaired();
+
 /// Throws ErrorCode::invalid_argument for an option or input that the driver would ignore.
 LinkOutcome link_with_driver(const LinkOptions& options, const std::vector<LinkInput>& inputs);
 

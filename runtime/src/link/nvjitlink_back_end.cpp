@@ -1,4 +1,5 @@
 // Links through nvJitLink, which is opened at first use.
+#include <atomic>
 #include <memory>
 
 #include "link/back_ends.hpp"
@@ -6,6 +7,8 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
+
+std::atomic<bool> linked_at_level_zero = false;
 
 /// Declared here because nvJitLink.h binds every call to the version that it came with.
 struct NvJitLink {
@@ -103,9 +106,12 @@ std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx
   return flags;
 }
 
+bool lto_is_impaired() { return linked_at_level_zero; }
+
 LinkOutcome link_with_nvjitlink(const NvidiaLibrary& library, const LinkOptions& options,
                                 const std::vector<LinkInput>& inputs, bool to_ptx) {
   const NvJitLink& table = open_nvjitlink(library);
+  if ((options.lto || to_ptx) && options.opt == 0) linked_at_level_zero = true;
   const std::vector<std::string> flags = nvjitlink_flags(options, to_ptx);
   std::vector<const char*> arguments;
   arguments.reserve(flags.size());

@@ -8,6 +8,7 @@
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "code/elf.hpp"
+#include "link/back_ends.hpp"
 #include "link/disk_cache.hpp"
 #include "link/offer.hpp"
 #include "link/prelinked.hpp"
@@ -139,7 +140,10 @@ class RouteTaker {
     log(LogLevel::info,
         concat("linked ", kernel_, " for sm_", attempt.target.name(), " from ",
                describe_route(attempt.route, attempt.form), " in ", microseconds / 1000, " ms"));
-    if (policy_.use_cache && is_cubin(code)) {
+    // Other processes must not inherit code that is slower than they would link.
+    const bool impaired =
+        attempt.route == Route::lto && recipe_.options->opt() != 0 && lto_is_impaired();
+    if (policy_.use_cache && is_cubin(code) && !impaired) {
       cache_.store(cache_key(attempt), *linker_identity(attempt), code);
     }
     return Linked{std::move(code), attempt.route, attempt.form, attempt.target};
