@@ -19,6 +19,7 @@ void fill(Values& values, const Clause& defaults) {
   }
 }
 
+/// The rule of the runtime's `complete`, which reads an index. A plan has none yet.
 Values with_defaults(const PartSpec& kernel, Values values, Architecture architecture) {
   Values plain = values;
   fill(plain, kernel.definition.defaults);
