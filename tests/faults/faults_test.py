@@ -18,12 +18,15 @@ KERNPACK = f"{BUILD}/bin/kernpack"
 MANIFEST = """package: demo
 architectures: 90
 forms: [lto, cubin]
-options: {defines: __CUDA_RUNTIME_H__}
+options: {defines: __CUDA_RUNTIME_H__, nvcc_flags: --pre-include=cuda_runtime_api.h}
 kernels:
   fill: {sources: fill.cu, entry: fill<%d>, prelink: all}
 """
-SOURCE = """#include <cuda_runtime_api.h>
-template <int Value> __global__ void fill(int* out) { *out = Value; }
+SOURCE = "template <int Value> __global__ void fill(int* out) { *out = Value; }\n"
+IR_SOURCE = """define ptx_kernel void @fill(ptr %%out) {
+  store i32 %d, ptr %%out
+  ret void
+}
 """
 PROJECT = """cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
@@ -33,6 +36,8 @@ add_cuda_jit_kernels(kernels MANIFESTS demo.yaml)
 
 
 class Project:
+    compiler = "cicc"
+
     def __init__(self, folder):
         self.folder = folder
         self.log = folder / "steps"
@@ -80,6 +85,17 @@ class Project:
         return [*(self.folder / "tmp").iterdir(), *self.folder.rglob("*.part")]
 
 
+class IrProject(Project):
+    compiler = "kernpack-ir"
+
+    def edit(self, value):
+        (self.folder / "fill.ll").write_text(IR_SOURCE % value)
+        (self.folder / "demo.yaml").write_text(
+            "{package: demo, architectures: 90, forms: [lto, cubin], "
+            "kernels: {fill: {sources: fill.ll}}}"
+        )
+
+
 def survivors(session):
     names = []
     for path in Path("/proc").glob("[0-9]*/stat"):
@@ -102,7 +118,8 @@ def fault_each_step(project, command, package, kind):
     project.run(command, kind)
     new, steps = package.read_bytes(), project.steps()
     assert old != new
-    assert {"run cicc", "run ptxas", "run fatbinary", "rename demo.kernpack"} <= set(steps)
+    tools = {f"run {tool}" for tool in (project.compiler, "ptxas", "fatbinary")}
+    assert {*tools, "rename demo.kernpack"} <= set(steps)
     for number, step in enumerate(steps, 1):
         package.write_bytes(old)
         status, output = project.run(command, kind, number)
@@ -132,6 +149,16 @@ def a_signal_at_any_step_leaves_nothing_behind(project):
             output,
         )
         assert not project.litter(), (step, project.litter())
+
+
+def a_build_from_ir_meets_the_same_faults(project):
+    if not Path(f"{KERNPACK}-ir").exists():
+        print("SKIPPED: kernpack-ir was not built")
+        sys.exit(77)
+    (project.folder / "ir").mkdir()
+    from_ir = IrProject(project.folder / "ir")
+    a_full_disk_at_any_step_is_named_and_keeps_the_package(from_ir)
+    a_signal_at_any_step_leaves_nothing_behind(from_ir)
 
 
 def cmake_recovers(project, kind):
