@@ -84,6 +84,16 @@ void kill_descendants() {
   } while (wait(nullptr) > 0);
 }
 
+/// Other threads may still be writing into the folders, and only an exec stops them. The process
+/// then dies of the signal, since a caller's shell leaves its loop only for that.
+[[noreturn]] void remove_folders_and_die(int signal) {
+  std::vector<std::string> arguments = {
+      "/bin/sh", "-c", concat(R"(command -p rm -rf -- "$@"; kill -)", signal, " $$"), "kernpack"};
+  arguments.insert(arguments.end(), scratch_folders.begin(), scratch_folders.end());
+  execv(arguments[0].c_str(), pointers_to(arguments).data());
+  _exit(128 + signal);
+}
+
 }  // namespace
 
 Outcome run(const Command& command) {
@@ -103,10 +113,13 @@ Outcome run(const Command& command) {
   if (child < 0)
     throw Failure(
         concat("kernpack: error: cannot run '", command.arguments[0], "': ", problem, '\n'));
+  siginfo_t ended = {};
+  waitid(P_PID, child, &ended, WEXITED | WNOWAIT);
+  // During clean-up after a signal this waits for the end, and reports no failure. The clean-up
+  // must be the one to reap the child, since that tells it to look for the child's children.
+  const std::scoped_lock lock(start_mutex);
   int status = 0;
   const bool waited = waitpid(child, &status, 0) == child;
-  // During clean-up after a signal this waits for the end, and reports no failure.
-  const std::scoped_lock lock(start_mutex);
   outcome.succeeded = waited && WIFEXITED(status) && WEXITSTATUS(status) == 0;
   if (WIFSIGNALED(status)) {
     outcome.output += concat(command.arguments[0],
@@ -141,12 +154,8 @@ void clean_up_on_signals() {
     sigwait(&signals, &number);
     start_mutex.lock();
     kill_descendants();
-    std::error_code ignored;
-    for (const fs::path& folder : scratch_folders) fs::remove_all(folder, ignored);
-    // A shell leaves its loop only if the command died of the signal.
     pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-    raise(number);
-    _exit(128 + number);
+    remove_folders_and_die(number);
   }).detach();
 }
 
