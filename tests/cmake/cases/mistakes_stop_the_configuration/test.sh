@@ -33,5 +33,5 @@ refused "$add)
   install_cuda_jit_packages(k DESTINATON lib)" "unknown argument 'DESTINATON'"
 refused "$add)
   verify_cuda_jit_packages(k EVERY)" "unknown argument 'EVERY'"
-refused 'find_package(kernpack 0.0 REQUIRED)' 'compatible with requested version "0.0"'
+refused 'find_package(kernpack 999 REQUIRED)' 'compatible with requested version "999"'
 refused "$add)" "which is not kernpack" "-DKERNPACK_COMPILER=$cmake"
