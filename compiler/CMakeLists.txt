@@ -29,4 +29,9 @@ add_executable(kernpack ${sources})
 target_link_libraries(kernpack PRIVATE kernpack_compiler CLI11::CLI11)
 set_target_properties(kernpack PROPERTIES EXPORT_NAME compiler INSTALL_RPATH_USE_LINK_PATH ON)
 
+foreach(target kernpack_compiler kernpack)
+  target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <map> <mutex>
+                            <set> <sstream> <flatbuffers/flatbuffers.h> <nlohmann/json.hpp>)
+endforeach()
+
 add_subdirectory(ir)

@@ -31,11 +31,13 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-ffunction-sections -fdata-sections)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
-add_library(kernpack_runtime STATIC ${sources} src/c_api.cpp "${generated}/format_generated.h")
 # Only look-ups, launches and checksums are hot; the rest waits for a linker and is built for size.
-set(cold ${sources} src/c_api.cpp)
-list(FILTER cold EXCLUDE REGEX "/(hash|launch|package|ptx)\\.cpp$")
-set_source_files_properties(${cold} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-Os>")
+add_compile_options("$<$<CONFIG:Release>:-Os>")
+set(hot ${sources})
+list(FILTER hot INCLUDE REGEX "/(hash|launch|package|ptx)\\.cpp$")
+set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
+
+add_library(kernpack_runtime STATIC ${sources} src/c_api.cpp "${generated}/format_generated.h")
 add_library(kernpack::runtime ALIAS kernpack_runtime)
 set_target_properties(kernpack_runtime PROPERTIES EXPORT_NAME runtime)
 target_compile_features(kernpack_runtime INTERFACE cxx_std_17)

@@ -5,6 +5,9 @@ file(GLOB runtime_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/runtime/src/*
 function(add_sanitized_tests name prefix sanitizers kernels)
   add_executable(${name} ${ARGN} fake_driver.cpp ${runtime_sources})
   add_dependencies(${name} kernpack_runtime)
+  # As one file the runtime compiles in a fifth of the time. So its file-local names must differ.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${runtime_sources} PROPERTIES UNITY_GROUP runtime)
   target_compile_options(${name} PRIVATE -fsanitize=${sanitizers} -fno-sanitize-recover=all)
   target_link_options(${name} PRIVATE -fsanitize=${sanitizers})
   target_link_libraries(${name} PRIVATE kernpack_test_settings ${kernels} Threads::Threads ${CMAKE_DL_LIBS})

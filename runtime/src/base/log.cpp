@@ -20,7 +20,7 @@ struct LogState {
 };
 
 /// Never destroyed, since static destructors may log.
-LogState& state() {
+LogState& log_state() {
   static auto* const instance = new LogState;
   return *instance;
 }
@@ -33,8 +33,8 @@ nvtxDomainHandle_t domain() {
 }  // namespace
 
 void log(LogLevel level, const std::string& message) {
-  std::unique_lock lock(state().mutex);
-  const auto callback = state().callback;
+  std::unique_lock lock(log_state().mutex);
+  const auto callback = log_state().callback;
   lock.unlock();
   if (callback) {
     callback(level, message);
@@ -46,16 +46,16 @@ void log(LogLevel level, const std::string& message) {
 
 void warn_once(const std::string& message) {
   constexpr size_t most_remembered = 1000;
-  std::unique_lock lock(state().mutex);
+  std::unique_lock lock(log_state().mutex);
   const bool first =
-      state().warned.size() < most_remembered && state().warned.insert(message).second;
+      log_state().warned.size() < most_remembered && log_state().warned.insert(message).second;
   lock.unlock();
   if (first) log(LogLevel::warning, message);
 }
 
 void count(std::uint64_t Counters::* counter, std::uint64_t amount) {
-  const std::scoped_lock lock(state().mutex);
-  state().counters.*counter += amount;
+  const std::scoped_lock lock(log_state().mutex);
+  log_state().counters.*counter += amount;
 }
 
 TraceRange::TraceRange(const std::string& name) {
@@ -74,13 +74,13 @@ TraceRange::~TraceRange() { nvtxDomainRangePop(domain()); }
 namespace kernpack::inline KERNPACK_ABI {
 
 void set_log_callback(std::function<void(LogLevel, std::string_view)> callback) {
-  const std::scoped_lock lock(detail::state().mutex);
-  detail::state().callback = std::move(callback);
+  const std::scoped_lock lock(detail::log_state().mutex);
+  detail::log_state().callback = std::move(callback);
 }
 
 Counters counters() {
-  const std::scoped_lock lock(detail::state().mutex);
-  return detail::state().counters;
+  const std::scoped_lock lock(detail::log_state().mutex);
+  return detail::log_state().counters;
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI

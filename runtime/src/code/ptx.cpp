@@ -9,7 +9,7 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-using Kind = PtxItem::Kind;
+using ItemKind = PtxItem::Kind;
 using Linkage = PtxItem::Linkage;
 
 bool in_word(char c) { return is_word_character(c) || c == '$' || c == '%' || c == '.'; }
@@ -53,7 +53,7 @@ class Parser {
     if (item.linkage != Linkage::local) take();
     const std::string_view first = take();
     if (first == ".entry" || first == ".func") {
-      item.kind = first == ".entry" ? Kind::kernel : Kind::function;
+      item.kind = first == ".entry" ? ItemKind::kernel : ItemKind::function;
       function(item);
     } else if (first == ".global" || first == ".const" || first == ".shared" || first == ".local") {
       item.space = first;
@@ -148,7 +148,7 @@ class Parser {
   }
 
   void variable(PtxItem& item) {
-    item.kind = Kind::variable;
+    item.kind = ItemKind::variable;
     Declarator declarator;
     while (take() != ";" && last_ != "=") {
       declarator.add(last_);
@@ -196,7 +196,7 @@ std::string_view PtxTokens::next() {
 }
 
 bool PtxItem::defined() const {
-  return linkage != Linkage::external && (kind == Kind::variable || !body.empty());
+  return linkage != Linkage::external && (kind == ItemKind::variable || !body.empty());
 }
 
 std::string PtxItem::prototype() const {
@@ -212,7 +212,7 @@ PtxModule::PtxModule(std::string text) : text_(std::make_shared<std::string>(std
       architecture_ = Architecture::parse(words.next());
       debug_ = contains(item.text, "debug");
     }
-    if (item.kind == Kind::other) continue;
+    if (item.kind == ItemKind::other) continue;
     const auto [known, added] = by_name_.emplace(item.name, items_.size() - 1);
     if (!added && item.defined()) known->second = items_.size() - 1;
   }

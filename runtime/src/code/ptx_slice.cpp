@@ -7,7 +7,7 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-using Kind = PtxItem::Kind;
+using ItemKind = PtxItem::Kind;
 using Linkage = PtxItem::Linkage;
 
 std::string_view linkage_word(Linkage linkage) {
@@ -62,7 +62,7 @@ std::string cut(const PtxModule& module, const Slice& slice) {
     text += linkage_word(linkage);
     if (kept || item.body.empty()) {
       text += item.text;
-    } else if (item.kind == Kind::variable) {
+    } else if (item.kind == ItemKind::variable) {
       text += concat(item.text.substr(0, item.text.find('=')), ';');
     } else {
       text += hollowed(item);
@@ -88,14 +88,15 @@ bool is_leaf(const PtxModule& module, const Names& kept) {
   return undefined_names(module, kept).empty() &&
          std::ranges::none_of(kept, [&](std::string_view name) {
            const PtxItem& item = *module.find(name);
-           return item.kind == Kind::variable && item.defined() && item.linkage != Linkage::local;
+           return item.kind == ItemKind::variable && item.defined() &&
+                  item.linkage != Linkage::local;
          });
 }
 
 Names visible_names(const PtxModule& module) {
   Names names;
   for (const PtxItem& item : module.items()) {
-    const bool offered = item.kind == Kind::function || item.kind == Kind::variable;
+    const bool offered = item.kind == ItemKind::function || item.kind == ItemKind::variable;
     if (offered && item.defined() && item.linkage != Linkage::local) names.insert(item.name);
   }
   return names;

@@ -46,7 +46,7 @@ void refuse_what_would_be_ignored(const LinkOptions& options,
   }
 }
 
-CUjitInputType input_type(InputKind kind) {
+CUjitInputType driver_input_type(InputKind kind) {
   if (kind == InputKind::ptx) return CU_JIT_INPUT_PTX;
   if (kind == InputKind::cubin) return CU_JIT_INPUT_CUBIN;
   if (kind == InputKind::fatbin) return CU_JIT_INPUT_FATBINARY;
@@ -101,8 +101,9 @@ LinkOutcome link_with_driver(const LinkOptions& options, const std::vector<LinkI
   for (const LinkInput& input : inputs) {
     if (result != CUDA_SUCCESS) break;
     const size_t size = input.bytes.size() + (input.kind == InputKind::ptx ? 1 : 0);
-    result = table.link_add(state, input_type(input.kind), const_cast<char*>(input.bytes.data()),
-                            size, input.name.c_str(), 0, nullptr, nullptr);
+    result =
+        table.link_add(state, driver_input_type(input.kind), const_cast<char*>(input.bytes.data()),
+                       size, input.name.c_str(), 0, nullptr, nullptr);
   }
   void* cubin = nullptr;
   size_t size = 0;
