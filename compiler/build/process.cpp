@@ -1,14 +1,17 @@
 #include "build/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <mutex>
@@ -139,7 +142,7 @@ fs::path find_program(const std::string& name) {
 }
 
 void clean_up_on_signals() {
-  sigset_t signals;
+  static sigset_t signals;
   sigemptyset(&signals);
   for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
     // A blocked signal is delivered even if it is ignored, as under nohup.
@@ -149,10 +152,17 @@ void clean_up_on_signals() {
   }
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  std::thread([signals] {
+  // A signal stays pending until its clean-up begins, so a run that ends first still dies of it.
+  std::atexit([] {
+    const std::scoped_lock lock(start_mutex);
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+  });
+  std::thread([] {
+    pollfd pending = {.fd = signalfd(-1, &signals, SFD_CLOEXEC), .events = POLLIN};
+    while (poll(&pending, 1, -1) < 0 && errno == EINTR) continue;
+    start_mutex.lock();
     int number = 0;
     sigwait(&signals, &number);
-    start_mutex.lock();
     kill_descendants();
     pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
     remove_folders_and_die(number);

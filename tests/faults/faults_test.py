@@ -143,11 +143,7 @@ def a_full_disk_at_any_step_is_named_and_keeps_the_package(project):
 def a_signal_at_any_step_leaves_nothing_behind(project):
     package = project.folder / "demo.kernpack"
     for step, status, output in fault_each_step(project, BUILD_COMMAND, package, "terminate"):
-        # After the last steps the build may end before the signal is seen.
-        assert status == -signal.SIGTERM or (status == 0 and "demo.kernpack" in step), (
-            step,
-            output,
-        )
+        assert status == -signal.SIGTERM, (step, output)
         assert not project.litter(), (step, project.litter())
 
 
