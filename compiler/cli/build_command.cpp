@@ -40,10 +40,13 @@ BuildSettings settings_of(const Arguments& arguments) {
 /// Units read their LTO-IR through links at -O0, after which nvJitLink keeps some optimisations
 /// off. So prelinks are made by another process, as they are under CMake.
 std::string pack_apart(const Arguments& arguments, const Plan& plan, const Toolkit& toolkit,
-                       const fs::path& folder) {
-  Command command{.arguments = {program_path(), "cmake-step", "pack", "--nvcc", toolkit.nvcc(),
-                                "--folder", folder, "--output", folder / "package"},
-                  .environment = {"TMPDIR=" + folder.string()}};
+                       const std::string& manifest, const fs::path& folder) {
+  // The manifest may have been standard input, or may have been edited since.
+  write_file(folder / "manifest", manifest);
+  Command command{
+      .arguments = {program_path(), "cmake-step", "pack", "--nvcc", toolkit.nvcc(), "--folder",
+                    folder, "--source", folder / "manifest", "--output", folder / "package"},
+      .environment = {"TMPDIR=" + folder.string()}};
   auto& words = command.arguments;
   for (const Architecture each : plan.architectures) words.push_back("--arch=" + each.name());
   for (const Form each : plan.forms) words.push_back(concat("--forms=", name_of(each)));
@@ -93,7 +96,7 @@ void build_command(const Arguments& arguments) {
       fs::remove_all(workspace.folder);
     });
     progress.begin("trial links");
-    package = pack_apart(arguments, plan, toolkit, scratch.path());
+    package = pack_apart(arguments, plan, toolkit, blank.text(), scratch.path());
   }
   write_output(arguments.output, package);
   if (!arguments.header.empty()) {

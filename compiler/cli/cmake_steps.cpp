@@ -137,7 +137,9 @@ void unit_step(const Arguments& arguments) {
 
 void pack_step(const Arguments& arguments) {
   const Toolkit toolkit(arguments.nvcc);
-  const Diagnostics blank = Diagnostics::of_file(arguments.file);
+  const Diagnostics blank = arguments.source.empty()
+                                ? Diagnostics::of_file(arguments.file)
+                                : Diagnostics(arguments.file, read_file(arguments.source));
   Diagnostics diagnostics = blank;
   const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);
   diagnostics = blank;

@@ -46,3 +46,8 @@ logged "$kernpack" cache info
 said "$scratch/cache: 2 kernels"
 logged "$kernpack" cache clear
 logged "$kernpack" doctor
+
+echo '__global__ void lone() {}' >lone.cu
+echo '{package: lone, forms: lto, kernels: {lone: {sources: lone.cu}}}' >lone.yaml
+logged "$kernpack" build /dev/stdin -I . -o lone.kernpack <lone.yaml
+logged "$kernpack" verify lone.kernpack
