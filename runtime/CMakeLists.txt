@@ -29,6 +29,8 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-ffunction-sections -fdata-sections)
+# A parent project's switch is for its own files, and must not reach the C interface's.
+add_compile_options(-UKERNPACK_PER_THREAD_DEFAULT_STREAM)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 # Only look-ups, launches and checksums are hot; the rest waits for a linker and is built for size.

@@ -15,8 +15,8 @@ function(add_sanitized_tests name prefix sanitizers kernels)
 endfunction()
 
 add_sanitized_tests(runtime_tests runtime. address,undefined fixture_kernels
-  cache_test.cpp caller_code_test.cpp kernel_test.cpp linker_test.cpp package_test.cpp
-  selection_test.cpp threads_test.cpp)
+  cache_test.cpp caller_code_test.cpp kernel_test.cpp launch_test.cpp linker_test.cpp
+  package_test.cpp per_thread.cpp process_test.cpp selection_test.cpp threads_test.cpp)
 add_sanitized_tests(thread_tests tsan. thread fixture_kernels_thread threads_test.cpp)
 
 add_test(NAME runtime.is_small_hidden_and_self_contained

@@ -74,10 +74,23 @@ kernpack::detail::Driver fake_table() {
     return give(kernel, reinterpret_cast<CUkernel>(library));
   };
   table.launch = [](const CUlaunchConfig* config, CUfunction function, void**, void**) {
+    if (const CUresult result = fake->on_launch(*config); result != CUDA_SUCCESS) return result;
     fake->launch_attributes = config->numAttrs;
     fake->launched_code = reinterpret_cast<Cubin*>(function)->capability.number();
     ++fake->launches;
     return CUDA_SUCCESS;
+  };
+  table.kernel_get_attribute = [](int* value, CUfunction_attribute name, CUkernel, CUdevice) {
+    return give(value, fake->attributes.at(name).load());
+  };
+  table.kernel_set_attribute = [](CUfunction_attribute name, int value, CUkernel, CUdevice) {
+    return give(&fake->attributes.at(name), value);
+  };
+  table.kernel_get_function = [](CUfunction* function, CUkernel kernel) {
+    return give(function, reinterpret_cast<CUfunction>(kernel));
+  };
+  table.function_get_attribute = [](int* value, CUfunction_attribute name, CUfunction) {
+    return give(value, fake->attributes.at(name).load());
   };
   table.link_create = [](unsigned, CUjit_option*, void**, CUlinkState*) {
     return CUDA_ERROR_NOT_SUPPORTED;

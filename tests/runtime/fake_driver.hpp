@@ -1,6 +1,7 @@
 // A driver with two devices that loads cubins and records launches, for tests without a GPU.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <functional>
 
@@ -19,6 +20,10 @@ struct FakeDevices {
   std::atomic<int> launched_code = 0;
   /// How many attributes the latest launch had.
   std::atomic<unsigned> launch_attributes = 0;
+  /// Those of every kernel.
+  std::array<std::atomic<int>, CU_FUNC_ATTRIBUTE_MAX> attributes = {};
+  /// Runs in each launch, and gives its result.
+  std::function<CUresult(const CUlaunchConfig&)> on_launch = [](auto&) { return CUDA_SUCCESS; };
   /// Runs in each load, and gives its result.
   std::function<CUresult()> on_load = [] { return CUDA_SUCCESS; };
 };

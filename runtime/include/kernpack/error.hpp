@@ -32,22 +32,21 @@ class Error : public std::runtime_error {
         const std::string& log = {});
 
   [[nodiscard]] ErrorCode code() const noexcept { return code_; }
-  [[nodiscard]] const std::string& cause() const noexcept { return parts_->cause; }
+  // What holds a string is not inline, so that the linker sees which ABI of it the caller has.
+  [[nodiscard]] const std::string& cause() const noexcept;
   /// What to do about it. May be empty.
-  [[nodiscard]] const std::string& remedy() const noexcept { return parts_->remedy; }
+  [[nodiscard]] const std::string& remedy() const noexcept;
   /// What the linker or compiler printed. May be empty.
-  [[nodiscard]] const std::string& log() const noexcept { return parts_->log; }
+  [[nodiscard]] const std::string& log() const noexcept;
 
  private:
-  struct Parts {
-    std::string cause, remedy, log;
-  };
+  struct Parts;
   ErrorCode code_;
   std::shared_ptr<const Parts> parts_;
 };
 
 /// What a kernel reported with KERNPACK_RAISE.
-struct DeviceReport {
+struct KERNPACK_STRING_LAYOUT DeviceReport {
   std::string message;
   std::string file;
   int line = 0;
@@ -59,7 +58,7 @@ class DeviceError : public Error {
  public:
   DeviceError(const std::string& kernel, DeviceReport report);
 
-  [[nodiscard]] const DeviceReport& report() const noexcept { return *report_; }
+  [[nodiscard]] const DeviceReport& report() const noexcept;
 
  private:
   std::shared_ptr<const DeviceReport> report_;

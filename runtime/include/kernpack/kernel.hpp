@@ -28,7 +28,7 @@ enum class Route { prelinked, cache, lto, nvjitlink, driver };
 [[nodiscard]] std::string_view name_of(Route route);
 
 /// What was chosen for one device.
-struct Choice {
+struct KERNPACK_CONTAINER_LAYOUT Choice {
   Architecture architecture = {};
   Route route = Route::prelinked;
   /// The form that the machine code was linked from.
@@ -55,20 +55,25 @@ class Kernel {
  public:
   /// Launches, after checking the number and sizes of the arguments.
   template <class... Arguments>
-  void launch(const LaunchConfig& config, const Arguments&... arguments) const {
+  KERNPACK_TAKES_STREAM void launch(const LaunchConfig& config,
+                                    const Arguments&... arguments) const {
     launch_values<std::decay_t<const Arguments>...>(config, arguments...);
   }
 
   /// The same, from `count` addresses of arguments and their sizes.
-  void launch_raw(const LaunchConfig& config, const void* const* arguments,
-                  const std::size_t* sizes, std::size_t count) const;
+  KERNPACK_TAKES_STREAM void launch_raw(const LaunchConfig& config, const void* const* arguments,
+                                        const std::size_t* sizes, std::size_t count) const {
+    launch_on(detail::meant(config.stream), config, arguments, sizes, count);
+  }
 
   /// Links now, and forces the code into the calling thread's context, so that no later launch
   /// waits for other kernels to end.
   void preload() const;
 
   /// Waits for the stream, and throws the first DeviceError raised since the last check.
-  void check(Stream stream = nullptr) const;
+  KERNPACK_TAKES_STREAM void check(Stream stream = nullptr) const {
+    check_on(detail::meant(stream));
+  }
 
   /// A device variable listed under `globals`, by the name that the manifest gives it.
   template <class T>
@@ -76,8 +81,15 @@ class Kernel {
     return Global<T>(*this, std::move(name));
   }
   /// Copies the first `size` bytes of a global, in order with the stream, and waits for the copy.
-  void read_global(std::string_view name, void* to, std::size_t size, Stream stream) const;
-  void write_global(std::string_view name, const void* from, std::size_t size, Stream stream) const;
+  /// It is the variable of the stream's context.
+  KERNPACK_TAKES_STREAM void read_global(std::string_view name, void* to, std::size_t size,
+                                         Stream stream) const {
+    read_on(detail::meant(stream), name, to, size);
+  }
+  KERNPACK_TAKES_STREAM void write_global(std::string_view name, const void* from, std::size_t size,
+                                          Stream stream) const {
+    write_on(detail::meant(stream), name, from, size);
+  }
   /// A global's device address in the calling thread's context, and its size.
   [[nodiscard]] std::pair<void*, std::size_t> locate_global(std::string_view name) const;
 
@@ -85,7 +97,8 @@ class Kernel {
   /// code. For a device newer than nvJitLink it gives PTX. Makes no call to the driver.
   [[nodiscard]] std::string link_for(Capability device) const;
 
-  /// The `CUkernel`, which is also a `cudaKernel_t`. Valid while this Kernel lives.
+  /// The `CUkernel`, which is also a `cudaKernel_t`. Valid while this Kernel lives. As with nvcc,
+  /// its `ptxVersion` is the architecture that it was compiled for, and not the device's.
   [[nodiscard]] CUkern_st* handle() const;
   [[nodiscard]] Choice choice() const;
   [[nodiscard]] Attributes attributes() const;
@@ -95,7 +108,8 @@ class Kernel {
 
  protected:
   template <class... Values>
-  void launch_values(const LaunchConfig& config, const Values&... values) const {
+  KERNPACK_TAKES_STREAM void launch_values(const LaunchConfig& config,
+                                           const Values&... values) const {
     const void* const addresses[] = {static_cast<const void*>(std::addressof(values))..., nullptr};
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the size of a pointer argument is what is meant
     static constexpr std::size_t sizes[] = {sizeof(Values)..., 0};
@@ -105,6 +119,12 @@ class Kernel {
  private:
   friend struct detail::Access;
   explicit Kernel(std::shared_ptr<detail::Instance> instance) : instance_(std::move(instance)) {}
+
+  void launch_on(Stream stream, const LaunchConfig& config, const void* const* arguments,
+                 const std::size_t* sizes, std::size_t count) const;
+  void check_on(Stream stream) const;
+  void read_on(Stream stream, std::string_view name, void* to, std::size_t size) const;
+  void write_on(Stream stream, std::string_view name, const void* from, std::size_t size) const;
 
   std::shared_ptr<detail::Instance> instance_;
 };
@@ -118,7 +138,8 @@ class TypedKernel<void(Parameters...)> : public Kernel {
  public:
   explicit TypedKernel(Kernel kernel) : Kernel(std::move(kernel)) {}
 
-  void launch(const LaunchConfig& config, const Parameters&... arguments) const {
+  KERNPACK_TAKES_STREAM void launch(const LaunchConfig& config,
+                                    const Parameters&... arguments) const {
     launch_values<Parameters...>(config, arguments...);
   }
 };
@@ -132,13 +153,13 @@ class Global {
   Global(Kernel kernel, std::string name) : kernel_(std::move(kernel)), name_(std::move(name)) {}
 
   /// Waits for the work on the stream, and reads.
-  [[nodiscard]] T read(Stream stream = nullptr) const {
+  [[nodiscard]] KERNPACK_TAKES_STREAM T read(Stream stream = nullptr) const {
     T value{};
     kernel_.read_global(name_, &value, checked_size(), stream);
     return value;
   }
 
-  void write(const T& value, Stream stream = nullptr) const {
+  KERNPACK_TAKES_STREAM void write(const T& value, Stream stream = nullptr) const {
     kernel_.write_global(name_, &value, checked_size(), stream);
   }
 

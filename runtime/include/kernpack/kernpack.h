@@ -106,6 +106,30 @@ KERNPACK_API kernpack_status kernpack_kernel_write_global(const kernpack_kernel*
                                                           const char* name, const void* from,
                                                           size_t size, void* stream);
 
+/* A null stream is the legacy default stream, or with this macro the calling thread's own. */
+#ifdef KERNPACK_PER_THREAD_DEFAULT_STREAM
+static inline void* kernpack_detail_stream(void* stream) { return stream ? stream : (void*)2; }
+
+static inline kernpack_status kernpack_detail_launch(const kernpack_kernel* kernel,
+                                                     const kernpack_launch_config* config,
+                                                     const void* const* arguments,
+                                                     const size_t* sizes, size_t count) {
+  kernpack_launch_config own;
+  if (!config) return kernpack_kernel_launch(kernel, config, arguments, sizes, count);
+  own = *config;
+  own.stream = kernpack_detail_stream(own.stream);
+  return kernpack_kernel_launch(kernel, &own, arguments, sizes, count);
+}
+
+#define kernpack_kernel_launch kernpack_detail_launch
+#define kernpack_kernel_check(kernel, stream) \
+  kernpack_kernel_check(kernel, kernpack_detail_stream(stream))
+#define kernpack_kernel_read_global(kernel, name, to, size, stream) \
+  kernpack_kernel_read_global(kernel, name, to, size, kernpack_detail_stream(stream))
+#define kernpack_kernel_write_global(kernel, name, from, size, stream) \
+  kernpack_kernel_write_global(kernel, name, from, size, kernpack_detail_stream(stream))
+#endif
+
 #ifdef __cplusplus
 }
 #endif

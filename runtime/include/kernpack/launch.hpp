@@ -12,8 +12,27 @@ struct CUkern_st;    // NOLINT(readability-identifier-naming): CUDA's name
 namespace kernpack {
 inline namespace KERNPACK_ABI {
 
-/// A `cudaStream_t` or `CUstream`. Null is the legacy default stream.
+/// A `cudaStream_t` or `CUstream`. Null is the legacy default stream, or the calling thread's own
+/// in a file that is compiled with KERNPACK_PER_THREAD_DEFAULT_STREAM.
 using Stream = CUstream_st*;
+
+// Marks the inline functions that depend on that macro, so that files with and without it mix.
+#if defined(KERNPACK_PER_THREAD_DEFAULT_STREAM)
+#define KERNPACK_TAKES_STREAM __attribute__((abi_tag("per_thread")))
+#else
+#define KERNPACK_TAKES_STREAM
+#endif
+
+namespace detail {
+
+KERNPACK_TAKES_STREAM inline Stream meant(Stream stream) {
+#if defined(KERNPACK_PER_THREAD_DEFAULT_STREAM)
+  if (stream == nullptr) return reinterpret_cast<Stream>(2);  // cudaStreamPerThread
+#endif
+  return stream;
+}
+
+}  // namespace detail
 
 /// Made from one to three integers of any type, or from a `dim3`.
 struct Dim3 {

@@ -24,7 +24,7 @@ enum class LinkBackEnd {
 };
 
 /// An option without a value keeps the linker's default.
-struct LinkOptions {
+struct KERNPACK_CONTAINER_LAYOUT LinkOptions {
   Architecture architecture = {};
   LinkBackEnd back_end = LinkBackEnd::nvjitlink;
   bool lto = false;

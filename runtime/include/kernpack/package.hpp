@@ -20,7 +20,7 @@ class PackageState;
 }
 
 /// An axis and its value: a label, an integer or a boolean.
-struct AxisValue {
+struct KERNPACK_STRING_LAYOUT AxisValue {
   std::string axis;
   std::string value;
 
@@ -36,7 +36,7 @@ struct AxisValue {
   }
 };
 
-struct KernelOptions {
+struct KERNPACK_CONTAINER_LAYOUT KernelOptions {
   /// Code for open slots. An axis that only chose such a slot's implementation may be left out.
   std::map<std::string, Code> slots = {};
   /// Links from this form alone.
@@ -47,7 +47,7 @@ struct KernelOptions {
 };
 
 /// An axis of a kernel, and the values that the manifest gives it.
-struct Axis {
+struct KERNPACK_CONTAINER_LAYOUT Axis {
   std::string name;
   std::vector<std::string> values;
 };
@@ -56,11 +56,12 @@ struct Axis {
 class Package {
  public:
   [[nodiscard]] static Package open(const std::string& path);
-  /// Reads the bytes in place: they must outlive the package and its kernels.
+  /// Reads the bytes in place: they must outlive the package and its kernels. Letting go of the
+  /// last of those waits for their links in the background.
   [[nodiscard]] static Package from_memory(const void* bytes, std::size_t size);
 
   [[nodiscard]] std::string_view name() const;
-  [[nodiscard]] std::vector<std::string> kernels() const;
+  [[nodiscard]] KERNPACK_CONTAINER_LAYOUT std::vector<std::string> kernels() const;
   [[nodiscard]] std::vector<Axis> axes(std::string_view kernel) const;
 
   /// Checks the request. Nothing is linked until the kernel is used.

@@ -1,6 +1,7 @@
 // What generated headers are made of. Programs use those headers, and name only `unset` from here.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <initializer_list>
@@ -82,6 +83,10 @@ const Package& open_embedded(const void* bytes, std::size_t size, std::uint64_t 
 /// Looks for the file near the program or library that holds `anchor`, then in `folders`.
 const Package& open_external(const char* file, const void* anchor,
                              std::initializer_list<const char*> folders, std::uint64_t fingerprint);
+
+/// Calls `open` unless `opened` is set, and sets it. The guard of a static variable would stay
+/// locked in a child that is forked meanwhile.
+const Package& open_once(std::atomic<const Package*>& opened, const Package& (*open)());
 
 /// `words` has one value for each axis of the kernel. Takes no lock and allocates nothing once the
 /// combination has been seen.

@@ -1,9 +1,11 @@
 #include "base/background.hpp"
 
+#include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
@@ -21,10 +23,13 @@ struct State {
   unsigned active = 0;
   bool forking = false;
   bool exiting = false;
+  /// Set once the libraries' statics are about to be destroyed: until when other threads hold back.
+  std::optional<std::chrono::steady_clock::time_point> held_until;
 };
 
 State* current = nullptr;
 thread_local unsigned depth = 0;
+thread_local bool runs_exit = false;
 
 /// Waits until no other thread is active.
 void wait_for_others(std::unique_lock<std::mutex>& lock) {
@@ -61,6 +66,22 @@ void before_exit() {
   lock.unlock();
 }
 
+void before_libraries_exit() {
+  // A static destructor may be waiting for a thread that is held back, so that cannot be for good.
+  constexpr std::chrono::seconds patience(5);
+  runs_exit = true;
+  std::unique_lock lock(current->mutex);
+  if (!current->held_until) current->held_until = std::chrono::steady_clock::now() + patience;
+  lock.unlock();
+  before_exit();
+}
+
+/// The calling thread does not count as active.
+void hold_back(State& shared, std::unique_lock<std::mutex>& lock) {
+  if (shared.held_until && !runs_exit)
+    shared.changed.wait_until(lock, *shared.held_until, [] { return false; });
+}
+
 State& state() {
   static const bool started = [] {
     current = new State;
@@ -71,13 +92,15 @@ State& state() {
   return *current;
 }
 
-/// nvJitLink registers destructors in the middle of a link, and those run before any handler that
-/// was registered earlier. The exiting thread's thread-local destructors run before them all.
+/// The exiting thread's thread-local destructors run before every handler and static destructor,
+/// those of libraries that the driver opens by itself included.
 struct ExitWatch {
   ~ExitWatch() { before_exit(); }
 };
 
 bool watch_exit() noexcept {
+  // The guard of a static is a lock too, and now no other thread can fork while it is held.
+  state();
   if (!on_main_thread()) return false;
   thread_local const ExitWatch watch;
   return true;
@@ -101,21 +124,49 @@ void work() {
   }
 }
 
-}  // namespace
-
-Activity::Activity() {
+void enter(Activity::Kind kind) {
   if (depth++ > 0) return;
   State& shared = state();
   std::unique_lock lock(shared.mutex);
+  if (kind == Activity::Kind::link) hold_back(shared, lock);
   shared.changed.wait(lock, [&] { return !shared.forking; });
   ++shared.active;
 }
 
-Activity::~Activity() {
+void leave() {
   if (--depth > 0) return;
   const std::scoped_lock lock(state().mutex);
   --state().active;
   state().changed.notify_all();
+}
+
+}  // namespace
+
+Activity::Activity(Kind kind) { enter(kind); }
+Activity::~Activity() { leave(); }
+
+void Mutex::lock() {
+  enter(Activity::Kind::brief);
+  mutex_.lock();
+}
+
+void Mutex::unlock() {
+  mutex_.unlock();
+  leave();
+}
+
+void open_ahead_of_exit(const std::function<void()>& open) {
+  const Activity activity;
+  // Handlers run in reverse order. The first of these notices an exit during the loading.
+  std::atexit(before_libraries_exit);
+  open();
+  std::atexit(before_libraries_exit);
+  State& shared = state();
+  std::unique_lock lock(shared.mutex);
+  --shared.active;
+  shared.changed.notify_all();
+  hold_back(shared, lock);
+  ++shared.active;
 }
 
 void wait_for_background() {

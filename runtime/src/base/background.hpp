@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 
 #include <kernpack/version.hpp>
 
@@ -11,11 +12,32 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 /// hang, and nvJitLink crashes if its statics are destroyed under it. Nests on one thread.
 class Activity {
  public:
-  Activity();
+  enum class Kind {
+    brief,
+    /// It may enter NVIDIA's compilers. Once another thread's `exit` is destroying those, it gives
+    /// the process a few seconds to end before it begins.
+    link,
+  };
+
+  explicit Activity(Kind kind = Kind::brief);
   Activity(const Activity&) = delete;
   Activity& operator=(const Activity&) = delete;
   ~Activity();
 };
+
+/// The runtime's only lock. Holding it is an Activity, so no child is forked with it locked.
+class Mutex {
+ public:
+  void lock();
+  void unlock();
+
+ private:
+  std::mutex mutex_;
+};
+
+/// Runs `open`, which loads a library. From whichever thread it is called, `exit` then waits for
+/// every Activity before it destroys what the library made as it was loaded.
+void open_ahead_of_exit(const std::function<void()>& open);
 
 /// Runs a task that does not throw, on one of at most as many threads as there are cores. Tasks
 /// that have not begun are dropped at exit, and in a forked child.

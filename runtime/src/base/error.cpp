@@ -16,11 +16,21 @@ std::string whole_message(const std::string& cause, const std::string& remedy,
 
 }  // namespace
 
+struct Error::Parts {
+  std::string cause, remedy, log;
+};
+
 Error::Error(ErrorCode code, const std::string& cause, const std::string& remedy,
              const std::string& log)
     : std::runtime_error(whole_message(cause, remedy, log)),
       code_(code),
       parts_(std::make_shared<Parts>(Parts{cause, remedy, log})) {}
+
+const std::string& Error::cause() const noexcept { return parts_->cause; }
+const std::string& Error::remedy() const noexcept { return parts_->remedy; }
+const std::string& Error::log() const noexcept { return parts_->log; }
+
+const DeviceReport& DeviceError::report() const noexcept { return *report_; }
 
 DeviceError::DeviceError(const std::string& kernel, DeviceReport report)
     : Error(ErrorCode::device,

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/background.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 
@@ -13,19 +14,21 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 struct LogState {
-  std::mutex mutex;
   std::function<void(LogLevel, std::string_view)> callback;
   std::set<std::string> warned;
   Counters counters;
 };
 
-/// Never destroyed, since static destructors may log.
+constinit Mutex log_mutex;
+
+/// Needs the lock. Never destroyed, since static destructors may log.
 LogState& log_state() {
   static auto* const instance = new LogState;
   return *instance;
 }
 
 nvtxDomainHandle_t domain() {
+  const Activity activity;
   static auto* const handle = nvtxDomainCreateA("kernpack");
   return handle;
 }
@@ -33,7 +36,7 @@ nvtxDomainHandle_t domain() {
 }  // namespace
 
 void log(LogLevel level, const std::string& message) {
-  std::unique_lock lock(log_state().mutex);
+  std::unique_lock lock(log_mutex);
   const auto callback = log_state().callback;
   lock.unlock();
   if (callback) {
@@ -46,7 +49,7 @@ void log(LogLevel level, const std::string& message) {
 
 void warn_once(const std::string& message) {
   constexpr size_t most_remembered = 1000;
-  std::unique_lock lock(log_state().mutex);
+  std::unique_lock lock(log_mutex);
   const bool first =
       log_state().warned.size() < most_remembered && log_state().warned.insert(message).second;
   lock.unlock();
@@ -54,7 +57,7 @@ void warn_once(const std::string& message) {
 }
 
 void count(std::uint64_t Counters::* counter, std::uint64_t amount) {
-  const std::scoped_lock lock(log_state().mutex);
+  const std::scoped_lock lock(log_mutex);
   log_state().counters.*counter += amount;
 }
 
@@ -74,12 +77,12 @@ TraceRange::~TraceRange() { nvtxDomainRangePop(domain()); }
 namespace kernpack::inline KERNPACK_ABI {
 
 void set_log_callback(std::function<void(LogLevel, std::string_view)> callback) {
-  const std::scoped_lock lock(detail::log_state().mutex);
+  const std::scoped_lock lock(detail::log_mutex);
   detail::log_state().callback = std::move(callback);
 }
 
 Counters counters() {
-  const std::scoped_lock lock(detail::log_state().mutex);
+  const std::scoped_lock lock(detail::log_mutex);
   return detail::log_state().counters;
 }
 

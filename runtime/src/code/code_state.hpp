@@ -8,6 +8,7 @@
 
 #include <kernpack/code.hpp>
 
+#include "base/background.hpp"
 #include "base/hash.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -22,7 +23,7 @@ struct CodeState {
   /// PTX that calls nothing outside itself and shares no variable.
   bool leaf = false;
 
-  std::mutex mutex;
+  Mutex mutex;
   /// The libraries that were linked with this code.
   std::set<std::shared_ptr<void>> libraries;
 };

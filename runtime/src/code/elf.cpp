@@ -99,6 +99,24 @@ Cubin read_cubin(std::string_view bytes) {
   return cubin;
 }
 
+void lower_virtual_architecture(std::string& cubin, Architecture compiled_for) {
+  // Code for older ones schedules its threads differently, and this code does not.
+  constexpr int oldest = 70;
+  const auto lower = [&](std::uint64_t offset) {
+    const auto number = std::max(compiled_for.number, oldest);
+    if (read_at<unsigned char>(cubin, offset) > number) cubin[offset] = static_cast<char>(number);
+  };
+  if (read_header(cubin).e_ident[EI_ABIVERSION] < 8)
+    return lower(offsetof(Elf64_Ehdr, e_flags) + 2);
+  // From version 8 it follows the two bytes that begin NVIDIA's note of type 1000.
+  for (const Elf64_Shdr& section : checked_sections(cubin)) {
+    if (section.sh_type != SHT_NOTE || section.sh_size < sizeof(Elf64_Nhdr)) continue;
+    const auto note = read_at<Elf64_Nhdr>(cubin, section.sh_offset);
+    if (note.n_type == 1000 && note.n_descsz >= 4)
+      lower(section.sh_offset + sizeof note + (std::uint64_t{note.n_namesz} + 3) / 4 * 4 + 2);
+  }
+}
+
 Exports read_exports(const File& library) {
   const Elf64_Ehdr header = read_header(library.read(0, sizeof(Elf64_Ehdr)));
   const std::string table = library.read(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));

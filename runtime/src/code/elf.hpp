@@ -36,6 +36,10 @@ bool is_cubin(std::string_view code);
 /// Throws if the bytes are no cubin, or if a section lies outside them.
 Cubin read_cubin(std::string_view bytes);
 
+/// A cubin names the architecture that its source was compiled for, which the driver reports as
+/// `ptxVersion`. LTO writes its own target there, whatever `__CUDA_ARCH__` was.
+void lower_virtual_architecture(std::string& cubin, Architecture compiled_for);
+
 /// Throws unless every section of an ELF file lies inside it.
 void check_elf(std::string_view bytes);
 

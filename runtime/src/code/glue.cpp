@@ -56,8 +56,8 @@ std::string probe_source(const std::vector<std::string>& symbols) {
   for (const std::string& symbol : symbols) {
     source += concat("extern \"C\" __device__ void ", symbol, "();\n");
   }
-  return concat(source, "__device__ void (*_0_0_", checksum(source) % 1'000'000'000, "[])() = {",
-                join(symbols), "};\n");
+  return concat(source, "__device__ void (*", probe_prefix, checksum(source) % 1'000'000'000,
+                "[])() = {", join(symbols), "};\n");
 }
 
 std::string stub_ptx(std::string_view symbol, std::string_view prototype) {

@@ -28,6 +28,9 @@ std::string slot_definition(std::string_view function, std::string_view types, s
 /// names its variables drops the probe, so it may share a module with other code.
 std::string probe_source(const std::vector<std::string>& symbols);
 
+/// The name of each probe's variable begins with this.
+inline constexpr std::string_view probe_prefix = "_0_0_";
+
 /// PTX that defines a function with a prototype such as "4(8, 4)", and traps.
 std::string stub_ptx(std::string_view symbol, std::string_view prototype);
 

@@ -1,6 +1,7 @@
 #include "code/ptx.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include <kernpack/error.hpp>
 
@@ -26,9 +27,13 @@ std::string_view between(std::string_view first, std::string_view last) {
 struct Declarator {
   std::uint64_t element = 0;
   std::uint64_t count = 1;
+  std::uint32_t alignment = 0;
   bool in_brackets = false;
+  std::string_view last;
 
   void add(std::string_view token) {
+    if (std::exchange(last, token) == ".align")
+      alignment = parse_number<std::uint32_t>(token).value_or(0);
     if (token == "[" || token == "]") in_brackets = token == "[";
     if (in_brackets) count *= parse_number<std::uint64_t>(token).value_or(1);
     if (token[0] != '.' || token.size() < 3) return;
@@ -88,16 +93,16 @@ class Parser {
       item.references.push_back(token);
   }
 
-  /// Reads `(a, b)`, and gives the size of each.
-  std::vector<std::uint32_t> parameters() {
-    std::vector<std::uint32_t> sizes;
+  /// Reads `(a, b)`.
+  std::vector<Declarator> parameters() {
+    std::vector<Declarator> list;
     take();
     while (last_ != ")") {
       Declarator parameter;
       while (take() != "," && last_ != ")") parameter.add(last_);
-      if (parameter.element != 0) sizes.push_back(static_cast<std::uint32_t>(parameter.size()));
+      if (parameter.element != 0) list.push_back(parameter);
     }
-    return sizes;
+    return list;
   }
 
   std::uint32_t product_of_numbers() {
@@ -115,10 +120,13 @@ class Parser {
       parameters();
     }
     if (token_ == "(") {
-      for (const std::uint32_t size : parameters()) item.result_size += size;
+      for (const Declarator& result : parameters()) item.result_size += result.size();
     }
     item.name = take();
-    if (token_ == "(") item.parameter_sizes = parameters();
+    for (const Declarator& each : token_ == "(" ? parameters() : std::vector<Declarator>()) {
+      item.parameter_sizes.push_back(static_cast<std::uint32_t>(each.size()));
+      item.parameter_alignments.push_back(each.alignment);
+    }
     while (token_ != "{") {
       if (take() == ";") return;
       if (last_ == ".pragma") {
@@ -155,6 +163,7 @@ class Parser {
       if (item.name.empty() && is_name(last_)) item.name = last_;
     }
     item.size = declarator.size();
+    item.alignment = declarator.alignment;
     if (item.space == ".shared" && item.linkage != Linkage::external)
       item.shared_memory = item.size;
     if (last_ == ";") return;

@@ -42,13 +42,15 @@ struct PtxItem {
   /// Sizes in bytes. A result of zero means void.
   std::vector<std::uint32_t> parameter_sizes;
   std::uint32_t result_size = 0;
+  std::vector<std::uint32_t> parameter_alignments;
   /// A kernel's launch bounds, or zeros.
   std::uint32_t max_threads = 0;
   std::uint32_t min_blocks = 0;
 
-  /// A variable's state space, such as ".global", and its size.
+  /// A variable's state space, such as ".global", its size and its alignment.
   std::string_view space;
   std::uint64_t size = 0;
+  std::uint32_t alignment = 0;
   /// The shared memory that the statement declares.
   std::uint64_t shared_memory = 0;
 

@@ -59,6 +59,8 @@ std::string cut(const PtxModule& module, const Slice& slice) {
     }
     // What stays only for the debug sections must not clash with, or stand in for, real code.
     if (!kept) linkage = Linkage::local;
+    if (slice.hidden.contains(item.name) && module.find(item.name)->defined())
+      linkage = Linkage::local;
     text += linkage_word(linkage);
     if (kept || item.body.empty()) {
       text += item.text;
@@ -91,6 +93,15 @@ bool is_leaf(const PtxModule& module, const Names& kept) {
            return item.kind == ItemKind::variable && item.defined() &&
                   item.linkage != Linkage::local;
          });
+}
+
+std::uint32_t shared_alignment(const PtxModule& module, const Names& kept) {
+  std::uint32_t alignment = 0;
+  for (const std::string_view name : kept) {
+    const PtxItem& item = *module.find(name);
+    if (item.space == ".shared" && !item.defined()) alignment = std::max(alignment, item.alignment);
+  }
+  return alignment;
 }
 
 Names visible_names(const PtxModule& module) {

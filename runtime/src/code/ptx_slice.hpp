@@ -13,6 +13,8 @@ struct Slice {
   Names kept;
   /// Kept names that are local and that the host must find.
   Names exported;
+  /// Kept names whose definitions become local.
+  Names hidden;
   /// One kept function may take another name, and then becomes visible.
   std::string_view rename_from;
   std::string_view rename_to;
@@ -25,6 +27,9 @@ Names undefined_names(const PtxModule& module, const Names& kept);
 
 /// Whether the kept code calls nothing outside itself and shares no variable.
 bool is_leaf(const PtxModule& module, const Names& kept);
+
+/// The largest alignment that the kept code asks of dynamic shared memory, or zero.
+std::uint32_t shared_alignment(const PtxModule& module, const Names& kept);
 
 /// Every function and variable that the module offers to other code.
 Names visible_names(const PtxModule& module);

@@ -98,12 +98,14 @@ DeviceReport report_of(const ErrorRecord& record) {
 
 }  // namespace
 
-void Kernel::read_global(std::string_view name, void* to, std::size_t size, Stream stream) const {
+void Kernel::read_on(Stream stream, std::string_view name, void* to, std::size_t size) const {
+  const StreamContext context(stream);
   copy_to_host(to, locate(*instance_, name, size).address, size, stream);
 }
 
-void Kernel::write_global(std::string_view name, const void* from, std::size_t size,
-                          Stream stream) const {
+void Kernel::write_on(Stream stream, std::string_view name, const void* from,
+                      std::size_t size) const {
+  const StreamContext context(stream);
   copy_to_device(locate(*instance_, name, size).address, from, size, stream);
 }
 
@@ -119,7 +121,8 @@ void detail::require_global_size(const Kernel& kernel, std::string_view name, st
               concat("the global '", name, "' has ", actual, " bytes, not ", size));
 }
 
-void Kernel::check(Stream stream) const {
+void Kernel::check_on(Stream stream) const {
+  const StreamContext context(stream);
   const Binding& binding = instance_->bind(current_device());
   if (!binding.library->raises()) {
     const auto wait = [&] { return driver().stream_synchronize(stream); };

@@ -34,7 +34,7 @@ const PackageFile& Instance::file() const { return package_.file(); }
 std::string Instance::description() const { return describe_kernel(index(), request_.kernel); }
 
 const Binding& Instance::load(CUdevice device) {
-  const Activity activity;
+  const Activity activity(Activity::Kind::link);
   const PackageFile& file = package_.file();
   const Machine machine = machine_of_device(file.toolkit(), device);
   Policy policy = Policy::from_settings(quick_ ? Form::cubin : request_.form);
@@ -47,9 +47,12 @@ const Binding& Instance::load(CUdevice device) {
     KeyBuilder key;
     key.add(recipe.key).add(machine.device.number()).add(policy.form ? name_of(*policy.form) : "");
     binding->library = package_.libraries().get(key.key(), recipe.filled.empty(), [&] {
-      Linked linked = obtain(file, recipe, machine, policy);
-      losses = std::move(linked.losses);
-      return std::make_shared<Library>(std::move(linked), recipe);
+      std::shared_ptr<Library> library;
+      policy.load = [&](const Linked& linked) {
+        library = std::make_shared<Library>(linked, recipe);
+      };
+      losses = obtain(file, recipe, machine, policy).losses;
+      return library;
     });
     binding->recipe = recipe;
   });
@@ -114,8 +117,19 @@ std::shared_ptr<Instance> Instance::start_instantly(const std::shared_ptr<Instan
   return stand_in;
 }
 
-void bind_in_background(std::shared_ptr<Instance> instance,
+std::shared_ptr<Instance> Instance::for_background(std::shared_ptr<Instance> instance) {
+  if (!instance->file().is_borrowed()) return instance;
+  auto lease = instance->package_.lease();
+  if (!instance->owner_) return {lease, instance.get()};
+  // One with callers' code holds a handle itself. Its twin's library reaches it through the cache.
+  return {new Instance(instance->package_, instance->request_),
+          [lease = std::move(lease)](const Instance* twin) { delete twin; }};
+}
+
+void bind_in_background(const std::shared_ptr<Instance>& handle,
                         std::function<void(const std::exception_ptr&)> done) {
+  const Activity activity;
+  auto instance = Instance::for_background(handle);
   const CUdevice device = current_device();
   CUcontext context = nullptr;
   check(driver().context_get_current(&context), "find the current context");

@@ -53,6 +53,10 @@ class Instance {
   /// `full` while that links in the background, or else `full` itself.
   static std::shared_ptr<Instance> start_instantly(const std::shared_ptr<Instance>& full);
 
+  /// What a background task holds in place of `instance`. A package's borrowed bytes may be freed
+  /// once its last handle is gone, so there the task holds no handle, and the package waits for it.
+  static std::shared_ptr<Instance> for_background(std::shared_ptr<Instance> instance);
+
  private:
   const Binding& load(CUdevice device);
   [[nodiscard]] bool worth_a_stand_in(CUdevice device) const;
@@ -61,7 +65,7 @@ class Instance {
   std::shared_ptr<PackageState> owner_;
   Request request_;
   bool quick_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::unique_ptr<Binding> bindings_;
   std::atomic<const Binding*> first_ = nullptr;
   std::unique_ptr<Instance> stand_in_;
@@ -69,7 +73,7 @@ class Instance {
 
 /// Binds the instance on a background thread, in the calling thread's context. `done` receives the
 /// exception, or null.
-void bind_in_background(std::shared_ptr<Instance> instance,
+void bind_in_background(const std::shared_ptr<Instance>& handle,
                         std::function<void(const std::exception_ptr&)> done);
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -6,6 +6,21 @@
 #include "code/glue.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
+namespace {
+
+void check_load(CUresult result, const std::string& action) {
+  for (const CUresult refusal :
+       {CUDA_ERROR_INVALID_IMAGE, CUDA_ERROR_NO_BINARY_FOR_GPU, CUDA_ERROR_INVALID_PTX,
+        CUDA_ERROR_UNSUPPORTED_PTX_VERSION, CUDA_ERROR_INVALID_SOURCE, CUDA_ERROR_NOT_FOUND,
+        CUDA_ERROR_NOT_SUPPORTED, CUDA_ERROR_SHARED_OBJECT_SYMBOL_NOT_FOUND,
+        CUDA_ERROR_SHARED_OBJECT_INIT_FAILED, CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER}) {
+    if (result == refusal)
+      throw RefusedCode(concat("cannot ", action, ": ", describe_result(result)));
+  }
+  check(result, action);
+}
+
+}  // namespace
 
 void Library::Unload::operator()(CUlibrary library) const {
   // At exit the driver may have shut down, and then answers with an error that changes nothing.
@@ -14,20 +29,22 @@ void Library::Unload::operator()(CUlibrary library) const {
   count(&Counters::libraries_unloaded);
 }
 
-Library::Library(Linked linked, const Recipe& recipe) : route_(linked.route), form_(linked.form) {
+Library::Library(const Linked& linked, const Recipe& recipe)
+    : route_(linked.route), form_(linked.form) {
   const TraceRange range("load library");
   raises_ = read_cubin(linked.code).defines(error_record_symbol, CubinSymbol::Kind::variable);
   const RelaxedCapture relaxed;
   CUlibrary library = nullptr;
-  check(
+  check_load(
       driver().library_load(&library, linked.code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
       "load the linked code");
   handle_.reset(library);
   count(&Counters::libraries_loaded);
   // Loading succeeds even for code that the device cannot use; asking for a kernel does not.
   for (const format::Entry* entry : *recipe.variant->entries()) {
-    check(driver().library_get_kernel(&kernels_.emplace_back(), library, entry->symbol()->c_str()),
-          concat("load '", demangle(view(entry->symbol())), "'"));
+    check_load(
+        driver().library_get_kernel(&kernels_.emplace_back(), library, entry->symbol()->c_str()),
+        concat("load '", demangle(view(entry->symbol())), "'"));
   }
 }
 

@@ -17,7 +17,11 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 /// A CUlibrary. It belongs to no context, and serves every device of one capability.
 class Library {
  public:
-  Library(Linked linked, const Recipe& recipe);
+  /// Throws RefusedCode if the fault lies in the code.
+  Library(const Linked& linked, const Recipe& recipe);
+
+  /// A caller has the handle of one of its kernels, and may have changed that one's attributes.
+  std::atomic<bool> exposed = false;
 
   [[nodiscard]] CUlibrary handle() const { return handle_.get(); }
   /// The kernel at a position among the recipe's entries.
@@ -55,7 +59,7 @@ class LibraryCache {
     std::shared_ptr<Library> kept;
   };
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<Key, Entry> entries_;
   size_t next_sweep_ = 64;
 };

@@ -72,6 +72,13 @@ const Package& open_external(const char* file, const void* anchor,
               join(paths, "\n"));
 }
 
+const Package& open_once(std::atomic<const Package*>& opened, const Package& (*open)()) {
+  static constinit Mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (opened.load() == nullptr) opened.store(&open());
+  return *opened.load();
+}
+
 Kernel look_up(const Package& package, std::uint32_t kernel, const Word* words, std::size_t count) {
   const std::shared_ptr<PackageState>& state = Access::state(package);
   Instance* instance = state->typed().find(kernel, {words, count});

@@ -1,6 +1,7 @@
 // What a Package points to: its file, and every kernel and library made from it.
 #pragma once
 
+#include <future>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -15,6 +16,17 @@ class PackageState {
  public:
   template <class... Source>
   explicit PackageState(const Source&... source) : file_(source...) {}
+  PackageState(const PackageState&) = delete;
+  PackageState& operator=(const PackageState&) = delete;
+
+  ~PackageState() {
+    const auto ended = lease_->ended.get_future();
+    lease_.reset();
+    ended.wait();
+  }
+
+  /// The destructor waits until every copy of the result is gone.
+  [[nodiscard]] std::shared_ptr<void> lease() const { return lease_; }
 
   [[nodiscard]] const PackageFile& file() const { return file_; }
   LibraryCache& libraries() { return libraries_; }
@@ -32,10 +44,16 @@ class PackageState {
  private:
   using RequestKey = std::tuple<std::uint32_t, Assignment, std::optional<Form>>;
 
+  struct Lease {
+    /// Breaking it is the signal.
+    std::promise<void> ended;
+  };
+
+  std::shared_ptr<Lease> lease_ = std::make_shared<Lease>();
   PackageFile file_;
   LibraryCache libraries_;
   WordTable typed_;
-  std::mutex mutex_;
+  Mutex mutex_;
   std::map<RequestKey, std::unique_ptr<Instance>, std::less<>> instances_;
 };
 

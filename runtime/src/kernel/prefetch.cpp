@@ -10,7 +10,7 @@ using namespace detail;
 
 std::future<void> KERNPACK_ABI::prefetch(const std::vector<Kernel>& kernels) {
   struct Progress {
-    std::mutex mutex;
+    Mutex mutex;
     size_t left = 0;
     std::exception_ptr error;
     std::promise<void> promise;

@@ -11,6 +11,8 @@
 
 #include <kernpack/typed.hpp>
 
+#include "base/background.hpp"
+
 namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// Maps a kernel and its words to an instance. Entries are never removed.
@@ -71,7 +73,7 @@ class WordTable {
     slots[at & (slots.size() - 1)].store(&entry, std::memory_order_release);
   }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   std::deque<Entry> entries_;
   std::deque<Slots> generations_;
   std::atomic<const Slots*> current_;

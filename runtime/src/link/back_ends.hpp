@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <kernpack/error.hpp>
 #include <kernpack/linker.hpp>
 
 #include "nvidia/library_search.hpp"
@@ -15,6 +16,14 @@ struct LinkInput {
   InputKind kind = InputKind::ptx;
   std::string bytes;
   std::string name;
+};
+
+/// A link whose inputs do not fit together: a symbol is missing, or defined twice. Another route
+/// would fail too, or worse, would not notice.
+struct WrongLink : Error {
+  explicit WrongLink(const std::string& cause, const std::string& remedy = {},
+                     const std::string& log = {})
+      : Error(ErrorCode::link_failed, cause, remedy, log) {}
 };
 
 struct LinkOutcome {

@@ -19,16 +19,12 @@ using Kind = CodeState::Kind;
 
 class Preparer {
  public:
-  Preparer(const PackageFile& file, const Recipe& recipe, const FilledSlot& slot,
-           const Attempt& attempt, const Machine& machine)
-      : file_(file),
-        recipe_(recipe),
+  Preparer(const LinkContext& link, const FilledSlot& slot)
+      : link_(link),
         slot_(slot),
         code_(*slot.code),
         declaration_(*slot.declaration),
-        attempt_(attempt),
-        machine_(machine),
-        name_(concat("the code for slot '", slot.name, "'")) {}
+        name_(describe_code(slot)) {}
 
   CallerInputs prepare(Form form) {
     if (code_.kind == Kind::ptx) return {.other = {{InputKind::ptx, checked_ptx(), name_}}};
@@ -42,8 +38,8 @@ class Preparer {
     if (code_.kind == Kind::ltoir) {
       list.push_back({InputKind::ltoir, code_.bytes, name_});
     } else {
-      const auto entry = best_entry(read_fatbin(code_.bytes), form, attempt_.target);
-      if (!entry) refuse(concat("has nothing for sm_", attempt_.target.name()));
+      const auto entry = best_entry(read_fatbin(code_.bytes), form, link_.attempt.target);
+      if (!entry) refuse(concat("has nothing for sm_", link_.attempt.target.name()));
       list.push_back({InputKind::fatbin, entry->as_fatbin(), name_});
     }
     if (form == Form::lto) check_ir(list[0]);
@@ -88,11 +84,12 @@ class Preparer {
   /// LTO-IR is opaque, but its PTX beside a probe shows the prototype.
   void check_ir(const LinkInput& input) const {
     Linker linker = Access::linker(
-        {.architecture = ir_target(recipe_.architecture, attempt_, machine_), .no_cache = true},
-        &*machine_.nvjitlink);
+        {.architecture = ir_target(link_.recipe.architecture, link_.attempt, link_.machine),
+         .no_cache = true},
+        &*link_.machine.nvjitlink);
     linker.add(input.kind, input.bytes, input.name);
     if (code_.function.empty() && declaration_.probe() >= 0) {
-      linker.add(InputKind::fatbin, file_.image(*slot_.section, declaration_.probe()));
+      linker.add(InputKind::fatbin, link_.file.image(*slot_.section, declaration_.probe()));
     } else {
       const std::string name = code_.function.empty() ? std::string(symbol()) : code_.function;
       linker.add(InputKind::ltoir, compile(probe_source({name}), Form::lto).bytes);
@@ -125,43 +122,47 @@ class Preparer {
   }
 
   [[nodiscard]] LinkInput compile(std::string text, Form form) const {
-    const format::Details& options = *recipe_.options;
-    SourceJob job{.text = std::move(text), .architecture = recipe_.architecture, .form = form};
-    job.flags = compiler_flags({.ftz = options.ftz(),
-                                .prec_div = options.prec_div(),
-                                .prec_sqrt = options.prec_sqrt(),
-                                .fma = options.fma()});
-    job.flags.emplace_back("-std=c++20");
-    if (options.lineinfo() || options.debug()) job.flags.emplace_back("-lineinfo");
-    // PTX may cross major versions, and IR may not.
-    const CudaVersion reader = attempt_.route == Route::driver
-                                   ? std::min(*machine_.driver, {file_.toolkit().major, 99})
-                                   : machine_.nvjitlink->version;
-    const std::string folder = machine_.nvjitlink ? folder_of(machine_.nvjitlink->path) : "";
     try {
-      const InputKind kind = form == Form::lto ? InputKind::ltoir : InputKind::ptx;
-      return {kind, Nvrtc::find(reader, folder).compile(job), name_};
+      return compile_for(link_, std::move(text), form, name_);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::compile_failed) throw;
       throw Error(error.code(), name_ + " does not compile", expected(), error.log());
     }
   }
 
-  const PackageFile& file_;
-  const Recipe& recipe_;
+  const LinkContext& link_;
   const FilledSlot& slot_;
   const CodeState& code_;
   const format::Declaration& declaration_;
-  const Attempt& attempt_;
-  const Machine& machine_;
   std::string name_;
 };
 
 }  // namespace
 
-CallerInputs prepare_code(const PackageFile& file, const Recipe& recipe, const FilledSlot& slot,
-                          Form form, const Attempt& attempt, const Machine& machine) {
-  return Preparer(file, recipe, slot, attempt, machine).prepare(form);
+CallerInputs prepare_code(const LinkContext& link, const FilledSlot& slot, Form form) {
+  return Preparer(link, slot).prepare(form);
+}
+
+LinkInput compile_for(const LinkContext& link, std::string text, Form form, std::string name) {
+  const format::Details& options = *link.recipe.options;
+  SourceJob job{.text = std::move(text), .architecture = link.recipe.architecture, .form = form};
+  job.flags = compiler_flags({.ftz = options.ftz(),
+                              .prec_div = options.prec_div(),
+                              .prec_sqrt = options.prec_sqrt(),
+                              .fma = options.fma()});
+  job.flags.emplace_back("-std=c++20");
+  if (options.lineinfo() || options.debug()) job.flags.emplace_back("-lineinfo");
+  // PTX may cross major versions, and IR may not.
+  const CudaVersion reader = link.attempt.route == Route::driver
+                                 ? std::min(*link.machine.driver, {link.file.toolkit().major, 99})
+                                 : link.machine.nvjitlink->version;
+  const std::string folder = link.machine.nvjitlink ? folder_of(link.machine.nvjitlink->path) : "";
+  const InputKind kind = form == Form::lto ? InputKind::ltoir : InputKind::ptx;
+  return {kind, Nvrtc::find(reader, folder).compile(job), std::move(name)};
+}
+
+std::string describe_code(const FilledSlot& slot) {
+  return concat("the code for slot '", slot.name, "'");
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

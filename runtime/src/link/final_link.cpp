@@ -10,7 +10,7 @@
 #include "code/elf.hpp"
 #include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
-#include "link/caller_code.hpp"
+#include "link/caller_isolation.hpp"
 #include "link/dump.hpp"
 #include "link/offer.hpp"
 
@@ -46,7 +46,7 @@ class FinalLink {
  private:
   void gather() {
     const bool cubins_run = recipe_.architecture.runs_on(machine_.device);
-    for (const Ingredient& ingredient : recipe_.ingredients) {
+    for (const Ingredient& ingredient : in_link_order(recipe_)) {
       const Form form = form_for(forms_of(ingredient), attempt_.form, cubins_run);
       if (ingredient.images(form).size() == 0) {
         throw Error(ErrorCode::link_failed,
@@ -59,16 +59,22 @@ class FinalLink {
                         concat(ingredient.section->unit, '.', image)});
       }
     }
-    for (const FilledSlot& slot : recipe_.filled) {
-      const Forms forms = forms_of(slot, forms_of(recipe_.ingredients[0]), attempt_.target);
-      const CallerInputs inputs = prepare_code(
-          file_, recipe_, slot, form_for(forms, attempt_.form, cubins_run), attempt_, machine_);
-      ir_.insert(ir_.end(), inputs.ir.begin(), inputs.ir.end());
-      other_.insert(other_.end(), inputs.other.begin(), inputs.other.end());
-    }
+    if (!recipe_.filled.empty()) gather_callers(cubins_run);
     for (const format::Declaration* slot : recipe_.unfilled) {
       other_.push_back({InputKind::ptx, stub_ptx(view(slot->symbol()), view(slot->prototype())),
                         slot->function()->str()});
+    }
+  }
+
+  void gather_callers(bool cubins_run) {
+    const LinkContext link{file_, recipe_, attempt_, machine_};
+    CallerIsolation isolation(link, ir_);
+    for (const FilledSlot& slot : recipe_.filled) {
+      const Forms forms = forms_of(slot, forms_of(recipe_.ingredients[0]), attempt_.target);
+      const Form form = form_for(forms, attempt_.form, cubins_run);
+      const CallerInputs inputs = isolation.isolate(slot, prepare_code(link, slot, form));
+      ir_.insert(inputs.leads ? ir_.begin() : ir_.end(), inputs.ir.begin(), inputs.ir.end());
+      other_.insert(other_.end(), inputs.other.begin(), inputs.other.end());
     }
   }
 
@@ -209,8 +215,7 @@ void require_symbols(const Recipe& recipe, const std::string& code) {
   const auto require = [&](std::string_view symbol, CubinSymbol::Kind kind, const char* what) {
     const PtxItem* const item = ptx ? ptx->find(symbol) : nullptr;
     if (cubin ? cubin->defines(symbol, kind) : item != nullptr && item->defined()) return;
-    throw Error(ErrorCode::link_failed,
-                concat("the result lacks the ", what, " '", demangle(symbol), "'"));
+    throw WrongLink(concat("the result lacks the ", what, " '", demangle(symbol), "'"));
   };
   for (const format::Entry* entry : *recipe.variant->entries()) {
     require(view(entry->symbol()), CubinSymbol::Kind::kernel, "kernel");

@@ -53,6 +53,7 @@ std::string cause_in(std::string_view log) {
       {"Unresolved extern function '", "nothing defines the function"},
       {"Unresolved extern variable '", "nothing defines the variable"},
       {"Undefined reference to '", "nothing defines"},
+      {"Prototype doesn't match for '", "two inputs disagree on the type of"},
       {"Linking globals named '", "two inputs define"},
       {"Multiple definition of '", "two inputs define"}};
   for (const auto& [phrase, meaning] : phrases) {
@@ -134,7 +135,7 @@ struct Linker::State {
     if (options.architecture.number == 0) {
       throw Error(ErrorCode::invalid_argument, "the link has no architecture");
     }
-    const Activity activity;
+    const Activity activity(Activity::Kind::link);
     const TraceRange range("link for sm_" + options.architecture.name());
     outcome = run(to_ptx);
     const std::string logs = outcome.error_log + outcome.info_log;
@@ -142,7 +143,8 @@ struct Linker::State {
     if (!outcome.succeeded || contains(logs, "Unresolved extern variable") ||
         contains(logs, "Multiple definition")) {
       const std::string cause = cause_in(logs);
-      throw Error(ErrorCode::link_failed, cause.empty() ? "the link failed" : cause, "", logs);
+      if (!cause.empty()) throw WrongLink(cause, "", logs);
+      throw Error(ErrorCode::link_failed, "the link failed", "", logs);
     }
     if (to_ptx) restore_suffix(outcome.bytes, options.architecture);
     if (!options.kernels_used.empty()) require_kernels(kernels_in(outcome.bytes, to_ptx));
@@ -154,8 +156,7 @@ struct Linker::State {
       for (const std::string_view pattern : split(list, ',')) {
         const auto fits = [&](const std::string& name) { return matches(name, pattern); };
         if (std::ranges::any_of(kernels, fits)) continue;
-        throw Error(ErrorCode::link_failed,
-                    concat("no input defines the kernel '", demangle(pattern), "'"));
+        throw WrongLink(concat("no input defines the kernel '", demangle(pattern), "'"));
       }
     }
   }
@@ -189,8 +190,8 @@ Linker& Linker::add(InputKind kind, std::string bytes, std::string name) {
   for (const std::string& symbol : defined) {
     const auto earlier = state_->definitions.find(symbol);
     if (earlier == state_->definitions.end()) continue;
-    throw Error(ErrorCode::link_failed, concat("'", demangle(symbol), "' is defined in both '",
-                                               earlier->second, "' and '", name, "'"));
+    throw WrongLink(concat("'", demangle(symbol), "' is defined in both '", earlier->second,
+                           "' and '", name, "'"));
   }
   for (const std::string& symbol : defined) state_->definitions.emplace(symbol, name);
   state_->inputs.push_back({kind, std::move(bytes), std::move(name)});

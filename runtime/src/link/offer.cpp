@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "code/code_state.hpp"
 #include "code/fatbin.hpp"
+#include "link/caller_code.hpp"
 #include "link/prelinked.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -25,7 +26,7 @@ Forms forms_of(const Ingredient& ingredient) {
 Forms forms_of(const FilledSlot& slot, const Forms& kernel, Architecture target) {
   const CodeState& code = *slot.code;
   Forms forms{
-      .name = concat("the code for slot '", slot.name, "'"),
+      .name = describe_code(slot),
       .lto = code.kind == Kind::ltoir || (code.kind == Kind::source && kernel.lto),
       .ptx = code.kind == Kind::ptx || (code.kind == Kind::source && (kernel.ptx || kernel.cubin)),
       .leaf = code.leaf,

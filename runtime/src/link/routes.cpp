@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <set>
 
 #include "base/background.hpp"
 #include "base/log.hpp"
@@ -36,7 +37,7 @@ class RouteTaker {
         kernel_(describe_kernel(file.index(), recipe.kernel)) {}
 
   Linked take() {
-    const Activity activity;
+    const Activity activity(Activity::Kind::link);
     auto attempts = select_routes(offer_of(file_, recipe_, machine_.device), machine_);
     std::erase_if(attempts, [&](const Attempt& attempt) { return !wanted(attempt); });
     if (policy_.quick) std::ranges::reverse(attempts);
@@ -52,7 +53,7 @@ class RouteTaker {
                          concat("is not all there in the form ", name_of(form)),
                          "Add it to the package's `forms`"});
     }
-    throw NoRoute(std::move(losses_));
+    throw NoRoute(std::move(losses_), false);
   }
 
  private:
@@ -70,7 +71,11 @@ class RouteTaker {
 
   [[nodiscard]] Key cache_key(const Attempt& attempt) const {
     KeyBuilder key;
-    return key.add(recipe_.key).add(name_of(attempt.form)).add(attempt.target.name()).key();
+    key.add(recipe_.key).add(name_of(attempt.form)).add(attempt.target.name());
+    // The first release may have stored wrong code for these, under the plain key.
+    if (!recipe_.filled.empty() || in_link_order(recipe_)[0].piece != recipe_.ingredients[0].piece)
+      key.add("kept apart and ordered");
+    return key.key();
   }
 
   /// Nothing if the attempt's linker is missing.
@@ -80,19 +85,33 @@ class RouteTaker {
                                           : machine_.nvjitlink->identity;
   }
 
-  [[nodiscard]] std::optional<Linked> cached(const Attempt& attempt) const {
+  /// Nothing if the driver refuses the code.
+  std::optional<Linked> deliver(std::string code, Route route, Form form, Architecture target) {
+    if (is_cubin(code)) lower_virtual_architecture(code, recipe_.architecture);
+    Linked linked{std::move(code), route, form, target};
+    try {
+      if (policy_.load) policy_.load(linked);
+      return linked;
+    } catch (const RefusedCode& error) {
+      losses_.push_back(
+          {recipe_.architecture, describe_route(route, form), error.code(), error.cause()});
+      return std::nullopt;
+    }
+  }
+
+  std::optional<Linked> cached(const Attempt& attempt) {
     auto code = cache_.find(cache_key(attempt), linker_identity(attempt));
-    if (!code) return std::nullopt;
+    if (!code || !tried_entries_.insert(checksum(*code)).second) return std::nullopt;
     if (!policy_.dry_run) count(&Counters::disk_cache_hits);
     log(LogLevel::debug, concat(kernel_, ": found in the disk cache"));
-    return Linked{std::move(*code), Route::cache, attempt.form, attempt.target};
+    return deliver(std::move(*code), Route::cache, attempt.form, attempt.target);
   }
 
   std::optional<Linked> try_route(const Attempt& attempt) {
     if (attempt.obstacle.empty() && attempt.route == Route::prelinked) {
       auto [code, form] = prelinked_cubin(file_, recipe_, attempt.target);
       if (!policy_.dry_run) count(&Counters::prelinked_hits);
-      return Linked{std::move(code), Route::prelinked, form, attempt.target};
+      return deliver(std::move(code), Route::prelinked, form, attempt.target);
     }
     if (attempt.obstacle.empty() || attempt.lacks_linker) {
       if (auto linked = cached(attempt)) return linked;
@@ -122,6 +141,10 @@ class RouteTaker {
     std::string code;
     try {
       code = final_link(file_, recipe_, attempt, machine_, policy_.output);
+    } catch (const WrongLink& error) {
+      count(&Counters::failed_links);
+      lose(attempt, error.code(), error.cause(), error.remedy(), error.log());
+      throw NoRoute(std::move(losses_), true);
     } catch (const Error& error) {
       // No other route mends a damaged package or a caller's mistake.
       if (error.code() != ErrorCode::link_failed && error.code() != ErrorCode::missing_library &&
@@ -143,10 +166,11 @@ class RouteTaker {
     // Other processes must not inherit code that is slower than they would link.
     const bool impaired =
         attempt.route == Route::lto && recipe_.options->opt() != 0 && lto_is_impaired();
-    if (policy_.use_cache && is_cubin(code) && !impaired) {
-      cache_.store(cache_key(attempt), *linker_identity(attempt), code);
+    auto linked = deliver(std::move(code), attempt.route, attempt.form, attempt.target);
+    if (linked && policy_.use_cache && is_cubin(linked->code) && !impaired) {
+      cache_.store(cache_key(attempt), *linker_identity(attempt), linked->code);
     }
-    return Linked{std::move(code), attempt.route, attempt.form, attempt.target};
+    return linked;
   }
 
   const PackageFile& file_;
@@ -156,6 +180,8 @@ class RouteTaker {
   DiskCache cache_;
   std::string kernel_;
   std::vector<Loss> losses_;
+  /// The checksums of what the cache has given.
+  std::set<std::uint64_t> tried_entries_;
 };
 
 }  // namespace
@@ -203,6 +229,7 @@ std::vector<Loss> for_first_architecture(const PackageFile& file, const Request&
       return losses;
     } catch (const NoRoute& failure) {
       losses.insert(losses.end(), failure.losses.begin(), failure.losses.end());
+      if (failure.is_wrong) break;
     }
   }
   throw_losses(concat(kernel, " cannot run on ", machine.name), losses, machine.device);

@@ -11,6 +11,21 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
+struct Linked {
+  /// A cubin, or PTX if that was asked for or the device is newer than nvJitLink and not at hand.
+  std::string code;
+  Route route = Route::lto;
+  Form form = Form::lto;
+  Architecture target;
+  /// The routes before it.
+  std::vector<Loss> losses = {};
+};
+
+/// Thrown for code that the driver will not load. Another route's may serve.
+struct RefusedCode : Error {
+  explicit RefusedCode(const std::string& cause) : Error(ErrorCode::driver, cause) {}
+};
+
 struct Policy {
   std::optional<Form> form = {};
   Output output = Output::cubin;
@@ -22,6 +37,8 @@ struct Policy {
   bool quick = false;
   /// Decide as usual, but link nothing.
   bool dry_run = false;
+  /// Is given each result before it counts, and may throw RefusedCode.
+  std::function<void(const Linked&)> load = {};
 
   /// What KERNPACK_FORM, KERNPACK_NO_LINK and KERNPACK_DUMP ask. `form` outranks the first.
   static Policy from_settings(std::optional<Form> form);
@@ -29,19 +46,11 @@ struct Policy {
 
 /// Thrown by `obtain`, and turned into an Error by `for_first_architecture`.
 struct NoRoute : std::exception {
-  explicit NoRoute(std::vector<Loss> all) : losses(std::move(all)) {}
+  NoRoute(std::vector<Loss> all, bool wrong) : losses(std::move(all)), is_wrong(wrong) {}
 
   std::vector<Loss> losses;
-};
-
-struct Linked {
-  /// A cubin, or PTX if that was asked for or the device is newer than nvJitLink and not at hand.
-  std::string code;
-  Route route = Route::lto;
-  Form form = Form::lto;
-  Architecture target;
-  /// The routes before it.
-  std::vector<Loss> losses = {};
+  /// The last loss is a WrongLink, after which nothing else may be tried.
+  bool is_wrong;
 };
 
 Linked obtain(const PackageFile& file, const Recipe& recipe, const Machine& machine,

@@ -35,7 +35,7 @@ Driver start(void* library) {
 const Driver& driver() {
   if (const Driver* table = active.load(std::memory_order_acquire)) return *table;
   try {
-    const auto& table = function_table<Driver>("libcuda.so.1", start);
+    const auto& table = function_table<Driver>("libcuda.so.1", start, LibraryKind::driver);
     active.store(&table, std::memory_order_release);
     return table;
   } catch (const Error& error) {
@@ -46,9 +46,11 @@ const Driver& driver() {
 
 void replace_driver(const Driver* table) { active.store(table, std::memory_order_release); }
 
+std::string describe_result(CUresult result) { return describe(driver(), result); }
+
 void check(CUresult result, std::string_view action) {
   if (result == CUDA_SUCCESS) return;
-  throw Error(ErrorCode::driver, concat("cannot ", action, ": ", describe(driver(), result)));
+  throw Error(ErrorCode::driver, concat("cannot ", action, ": ", describe_result(result)));
 }
 
 void use_primary_context(CUdevice device) {
@@ -66,6 +68,21 @@ CUdevice current_device() {
   }
   use_primary_context(0);
   return 0;
+}
+
+StreamContext::StreamContext(CUstream stream) {
+  if (stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return;
+  CUcontext own = nullptr;
+  CUcontext current = nullptr;
+  check(driver().stream_get_context(stream, &own), "find the stream's context");
+  check(driver().context_get_current(&current), "find the current context");
+  if (own == current) return;
+  check(driver().context_set_current(own), "use the stream's context");
+  before_ = current;
+}
+
+StreamContext::~StreamContext() {
+  if (before_) driver().context_set_current(*before_);
 }
 
 Capability capability_of(CUdevice device) {

@@ -3,6 +3,7 @@
 
 #include <cuda.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -31,11 +32,14 @@ namespace kernpack::inline KERNPACK_ABI::detail {
   X(kernel_set_attribute, cuKernelSetAttribute)               \
   X(kernel_get_parameter, cuKernelGetParamInfo)               \
   X(function_load, cuFuncLoad)                                \
+  X(function_get_attribute, cuFuncGetAttribute)               \
+  X(function_set_attribute, cuFuncSetAttribute)               \
   X(launch, cuLaunchKernelEx)                                 \
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor)   \
   X(copy_to_host, cuMemcpyDtoHAsync_v2)                       \
   X(copy_to_device, cuMemcpyHtoDAsync_v2)                     \
   X(stream_synchronize, cuStreamSynchronize)                  \
+  X(stream_get_context, cuStreamGetCtx)                       \
   X(stream_is_capturing, cuStreamIsCapturing)                 \
   X(exchange_capture_mode, cuThreadExchangeStreamCaptureMode) \
   X(link_create, cuLinkCreate_v2)                             \
@@ -55,6 +59,8 @@ const Driver& driver();
 /// For tests: `table` stands in for the driver until this is called with null.
 void replace_driver(const Driver* table);
 
+/// As "out of memory (CUDA_ERROR_OUT_OF_MEMORY)".
+std::string describe_result(CUresult result);
 /// Throws ErrorCode::driver unless the result is success. `action` follows "cannot".
 void check(CUresult result, std::string_view action);
 
@@ -77,6 +83,19 @@ Capability capability_of(CUdevice device);
 /// As "device 0 (NVIDIA H100, 9.0)".
 std::string describe_device(CUdevice device);
 CudaVersion driver_version();
+
+/// Makes a stream's context the calling thread's for a while. A launch runs in that context, and
+/// each context has its own copy of every variable.
+class StreamContext {
+ public:
+  explicit StreamContext(CUstream stream);
+  StreamContext(const StreamContext&) = delete;
+  StreamContext& operator=(const StreamContext&) = delete;
+  ~StreamContext();
+
+ private:
+  std::optional<CUcontext> before_;
+};
 
 /// Lets the calling thread load and unload code while a stream is being captured.
 class RelaxedCapture {

@@ -8,6 +8,7 @@
 #include <kernpack/error.hpp>
 
 #include "base/background.hpp"
+#include "base/imports.hpp"
 #include "base/log.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
@@ -23,17 +24,26 @@ void bind_function(Function*& function, void* library, const std::string& name) 
   }
 }
 
+enum class LibraryKind { compiler, driver };
+
 /// The table that `fill` makes of the library at `path`. Tables are never destroyed.
 template <class Table, class Fill>
-const Table& function_table(const std::string& path, const Fill& fill) {
-  static auto* const mutex = new std::mutex;
+const Table& function_table(const std::string& path, const Fill& fill,
+                            LibraryKind kind = LibraryKind::compiler) {
+  static constinit Mutex mutex;
+  const std::scoped_lock lock(mutex);
   static auto* const tables = new std::map<std::string, Table>;
-  const Activity activity;
-  const std::scoped_lock lock(*mutex);
   if (const auto known = tables->find(path); known != tables->end()) return known->second;
   const TraceRange range("open " + path);
   log(LogLevel::debug, "opening " + path);
-  return tables->emplace(path, fill(open_library(path))).first->second;
+  const Table* table = nullptr;
+  open_ahead_of_exit([&] {
+    void* const library = open_library(path);
+    // The compilers make statics in the middle of a link, and exit would destroy those first.
+    if (kind == LibraryKind::compiler) drop_later_destructors(library);
+    table = &tables->emplace(path, fill(library)).first->second;
+  });
+  return *table;
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

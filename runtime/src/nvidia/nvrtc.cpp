@@ -147,7 +147,7 @@ Nvrtc Nvrtc::find(CudaVersion reader, const std::string& folder) {
 }
 
 std::string Nvrtc::compile(const SourceJob& job) const {
-  const Activity activity;
+  const Activity activity(Activity::Kind::link);
   const TraceRange range("compile source");
   std::vector<std::string> flags = include_flags(path_);
   flags.insert(flags.end(), job.flags.begin(), job.flags.end());

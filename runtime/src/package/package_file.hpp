@@ -11,6 +11,7 @@
 
 #include <kernpack/architecture.hpp>
 
+#include "base/background.hpp"
 #include "base/system.hpp"
 #include "code/targets.hpp"
 #include "format_generated.h"
@@ -70,6 +71,8 @@ class PackageFile {
   [[nodiscard]] const format::Index& index() const { return *index_; }
   [[nodiscard]] std::string_view name() const { return view(index_->name()); }
   [[nodiscard]] CudaVersion toolkit() const { return CudaVersion::from_number(index_->toolkit()); }
+  /// It reads bytes that its caller owns.
+  [[nodiscard]] bool is_borrowed() const { return !file_; }
   [[nodiscard]] const PackageHeader& header() const { return header_; }
 
   /// The result lives as long as this does.
@@ -90,7 +93,7 @@ class PackageFile {
   PackageHeader header_;
   std::string index_copy_;
   const format::Index* index_ = nullptr;
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   mutable std::map<const format::Section*, LoadedSection> sections_;
 };
 

@@ -1,5 +1,6 @@
 #include "package/recipe.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include <kernpack/error.hpp>
@@ -146,6 +147,14 @@ class Gatherer {
 const flatbuffers::Vector<std::uint32_t>& Ingredient::images(Form form) const {
   if (form == Form::lto) return *piece->lto();
   return form == Form::ptx ? *piece->ptx() : *piece->cubin();
+}
+
+std::vector<Ingredient> in_link_order(const Recipe& recipe) {
+  std::vector<Ingredient> ingredients = recipe.ingredients;
+  const auto most = std::ranges::max_element(
+      ingredients, {}, [](const Ingredient& each) { return each.piece->shared_alignment(); });
+  std::rotate(ingredients.begin(), most, std::next(most));
+  return ingredients;
 }
 
 const format::Grid* find_grid(const format::Part& part, Architecture architecture,

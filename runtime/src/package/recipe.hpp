@@ -54,6 +54,10 @@ struct Recipe {
 Recipe make_recipe(const PackageFile& file, const Request& request, Architecture architecture,
                    Assignment values);
 
+/// LTO gives dynamic shared memory the alignment of the first input that declares it. So these are
+/// the ingredients with the one first that asks for most.
+std::vector<Ingredient> in_link_order(const Recipe& recipe);
+
 /// The grid of a part for an architecture, or null.
 const format::Grid* find_grid(const format::Part& part, Architecture architecture,
                               std::uint32_t flavor);

@@ -1,0 +1,26 @@
+// The limits that the driver puts on a launch until it is asked to lift them.
+#pragma once
+
+#include <string>
+
+#include "kernel/instance.hpp"
+
+namespace kernpack::inline KERNPACK_ABI::detail {
+
+int attribute(const Binding& binding, CUfunction_attribute name);
+
+/// The kernel in the calling thread's context.
+CUfunction function_of(const Binding& binding);
+
+/// A kernel gets more than 48 KB of dynamic shared memory only after asking.
+void allow_shared_memory(const Instance& instance, const Binding& binding, size_t bytes,
+                         Stream stream);
+
+/// Allows more than 8 blocks in a cluster.
+void allow_large_clusters(const Binding& binding);
+
+/// Throws the error for a launch that the driver refused, with its cause if that can be told.
+[[noreturn]] void refuse_launch(const Instance& instance, const Binding& binding,
+                                const LaunchConfig& config, CUresult result);
+
+}  // namespace kernpack::inline KERNPACK_ABI::detail

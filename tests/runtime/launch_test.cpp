@@ -1,0 +1,71 @@
+// Launches that the driver refuses at first, and code that it will not load.
+#include "runtime/fake_driver.hpp"
+
+/// In per_thread.cpp.
+void launch_with_the_switch(const kernpack::Kernel& scale);
+
+namespace {
+
+using namespace kernpack;
+using Launches = WithFakeDriver;
+
+TEST_F(Launches, CodeThatTheDriverRefusesLosesToTheNextRouteAndIsNotCached) {
+  int loads = 0;
+  devices.on_load = [&] { return loads++ == 0 ? CUDA_ERROR_NO_BINARY_FOR_GPU : CUDA_SUCCESS; };
+  EXPECT_EQ(scale(fresh()).choice().form, Form::cubin);
+  EXPECT_EQ(scale(fresh()).choice().route, Route::lto);
+}
+
+TEST_F(Launches, ACachedEntryThatTheDriverRefusesIsLinkedAgain) {
+  EXPECT_EQ(scale(fresh()).choice().route, Route::lto);
+  int loads = 0;
+  devices.on_load = [&] { return loads++ == 0 ? CUDA_ERROR_INVALID_IMAGE : CUDA_SUCCESS; };
+  EXPECT_EQ(scale(fresh()).choice().route, Route::lto);
+}
+
+TEST_F(Launches, AFaultOfTheDriverItselfTriesNoOtherRoute) {
+  devices.on_load = [] { return CUDA_ERROR_OUT_OF_MEMORY; };
+  EXPECT_THAT([] { launch(scale(fresh())); }, fails_with(ErrorCode::driver, "injected fault"));
+  EXPECT_EQ(links(), 1U);
+}
+
+TEST_F(Launches, ABlockPastTheLaunchBoundIsToldTheBound) {
+  devices.attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = 256;
+  devices.on_launch = [](auto&) { return CUDA_ERROR_INVALID_VALUE; };
+  EXPECT_THAT([] { fresh().kernel("add").launch({.block = {32, 16}}); },
+              fails_with(ErrorCode::driver, "launch bound of its code for sm_90a is 256 threads"));
+}
+
+TEST_F(Launches, ANullStreamIsTheThreadsOwnOnlyInFilesWithTheSwitch) {
+  devices.on_launch = [](const CUlaunchConfig& config) {
+    return config.hStream == CU_STREAM_PER_THREAD ? CUDA_SUCCESS
+                                                  : CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+  };
+  const Kernel kernel = scale(fresh());
+  EXPECT_THAT([&] { launch(kernel); },
+              fails_with(ErrorCode::driver, "define KERNPACK_PER_THREAD_DEFAULT_STREAM"));
+  launch_with_the_switch(kernel);
+  EXPECT_EQ(devices.launches, 1);
+}
+
+TEST_F(Launches, ALimitOnSharedMemoryThatTheCallerLoweredIsRaisedAgain) {
+  auto& limit = devices.attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES];
+  const Kernel add = fresh().kernel("add");
+  add.launch({.shared_memory = 60000});
+  EXPECT_NE(add.handle(), nullptr);
+  limit = 100;
+  add.launch({.shared_memory = 60000});
+  EXPECT_EQ(limit, 60000);
+}
+
+TEST_F(Launches, AKernelsOwnLargeClusterIsAllowed) {
+  devices.on_launch = [&](auto&) {
+    const bool allowed =
+        devices.attributes[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] != 0;
+    return allowed ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  };
+  fresh().kernel("add").launch({.grid = 16});
+  EXPECT_EQ(devices.launches, 1);
+}
+
+}  // namespace
