@@ -15,6 +15,8 @@ function(add_cuda_jit_kernels name)
   _kernpack_add_library(${name} ${arg_EXTERNAL} ${arg_LINK_LIBRARIES})
   _kernpack_folders(${name} root built)
   _kernpack_add_settings_step(${name})
+  # A header is written before its kernels are compiled, so their types come in a second one.
+  target_include_directories(${name} SYSTEM INTERFACE "$<BUILD_INTERFACE:${built}/device-types>")
 
   _kernpack_cuda_setting(defaults CMAKE_CUDA_ARCHITECTURES CUDAARCHS)
   if(NOT defaults)
@@ -38,11 +40,15 @@ function(add_cuda_jit_kernels name)
 
     _kernpack_add_unit_steps(results ${name} "${manifest}" ${kernpack_package} ${kernpack_steps})
     set(folder "${built}/${kernpack_package}")
+    set(types "${built}/device-types/${kernpack_package}/device_types.hpp")
     list(TRANSFORM kernpack_architectures PREPEND "--arch=")
     add_custom_command(
       OUTPUT "${folder}.kernpack"
+      BYPRODUCTS "${types}"
+      COMMAND "${compiler}" cmake-step share "${manifest}" ${choices} ${kernpack_architectures}
+              --folder "${folder}" --settings "${built}/settings.txt"
       COMMAND "${compiler}" cmake-step pack "${manifest}" ${choices} ${kernpack_architectures}
-              --folder "${folder}" --output "${folder}.kernpack"
+              --folder "${folder}" --output "${folder}.kernpack" --include "${types}"
       DEPENDS ${results} "${manifest}" "${compiler}"
       COMMENT "Packing ${kernpack_package}"
       VERBATIM)

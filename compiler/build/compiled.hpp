@@ -8,6 +8,7 @@
 #include "build/workspace.hpp"
 #include "code/elf.hpp"
 #include "code/ptx.hpp"
+#include "facts/listing.hpp"
 
 namespace kernpack::compiler {
 
@@ -21,6 +22,8 @@ struct Compiled {
   /// Without that, PTX made from the LTO-IR, which serves only for reading.
   std::optional<PtxModule> view = {};
   std::optional<Cubin> cubin = {};
+  /// For C++.
+  std::optional<Listing> listing = {};
   bool ready_made = false;
   /// From kernpack-ir: the symbol for each name asked for, and the types of functions.
   std::map<std::string, std::string> symbols = {}, types = {};

@@ -139,6 +139,52 @@ Text origin_of(std::string_view output, Workspace& workspace, const UnitSource& 
   return {title, unit.sources.empty() ? unit.title.at : unit.sources[0].at};
 }
 
+/// Runs nvcc, and gives the listing's text too. A compiler cache keeps no such file, but it keeps
+/// standard output, so under a launcher the file is a link to that.
+Outcome run_for_listing(Workspace& workspace, Form form, std::vector<std::string> outputs,
+                        std::string& text) {
+  const fs::path kept = workspace.folder / "kept";
+  const std::string name = workspace.has_line_tables() ? "unit.cudafe1.gpu" : "null.cudafe1.gpu";
+  if (form == Form::lto) {
+    outputs.insert(outputs.end(), {"--keep", "--keep-dir=kept"});
+  } else {
+    outputs.push_back(concat("-Xcicc=--gen_device_file_name,kept/", name,
+                             ",--gen_c_file_name,kept/host.c,--stub_file_name,kept/stub.c"));
+  }
+  const auto attempt = [&](bool launched) {
+    fs::create_directories(kept);
+    Command command = nvcc_command(workspace, form, outputs, launched);
+    if (launched) {
+      fs::create_symlink("/dev/stdout", kept / name);
+      command.output_file = kept / "output";
+    }
+    Outcome outcome = run(command);
+    const fs::path file = launched ? command.output_file : kept / name;
+    text = fs::exists(file) ? read_file(file) : "";
+    fs::remove_all(kept);
+    return outcome;
+  };
+  if (!workspace.settings.launcher.empty()) {
+    // nvcc refuses to write into a pipe, and a launcher need not pass the output on.
+    Outcome outcome = attempt(true);
+    if (outcome.succeeded ? is_listing(text) : !contains(outcome.output, name)) return outcome;
+  }
+  return attempt(false);
+}
+
+Listing listing_of(const Workspace& workspace, std::string text) {
+  if (!is_listing(text)) {
+    workspace.fail(workspace.unit.title.at,
+                   concat("nvcc wrote no listing of the device code of ",
+                          workspace.unit.title.value, ", so it cannot be checked"));
+  }
+  return read_listing(std::move(text), [&](std::string_view name) {
+    std::error_code ignored;
+    const std::string path = fs::weakly_canonical(workspace.folder / name, ignored);
+    return SourceFile{path, workspace.is_own(path)};
+  });
+}
+
 /// nvcc writes one path a line, and escapes nothing but blanks.
 void read_dependencies(Workspace& workspace, const fs::path& depfile) {
   const std::string text = read_file(depfile);
@@ -163,15 +209,18 @@ std::map<std::string, std::string> defines_in_source(const Options& options) {
   return defines;
 }
 
-std::string compile_unit(Workspace& workspace, const UnitSource& source, Form form) {
+std::string compile_unit(Workspace& workspace, const UnitSource& source, Form form,
+                         std::optional<Listing>* listing) {
   write_file(workspace.folder / "unit.cu", source.text);
   const std::string output = form == Form::lto ? "unit.fatbin" : "unit.ptx";
   const fs::path depfile = workspace.folder / "unit.d";
   // The forms see the same headers, and listing them costs a second run of the preprocessor.
-  const bool listing = !fs::exists(depfile);
+  const bool first = !fs::exists(depfile);
   std::vector<std::string> outputs = {"-o", output};
-  if (listing) outputs.insert(outputs.end(), {"-MD", "-MF", "unit.d"});
-  Outcome outcome = run(nvcc_command(workspace, form, outputs, true));
+  if (first) outputs.insert(outputs.end(), {"-MD", "-MF", "unit.d"});
+  std::string text;
+  Outcome outcome = listing != nullptr ? run_for_listing(workspace, form, outputs, text)
+                                       : run(nvcc_command(workspace, form, outputs, true));
   // An older ccache does not restore nvcc's depfile.
   if (outcome.succeeded && !fs::exists(depfile)) {
     Command command = nvcc_command(workspace, form, {"-M", "-MF", "unit.d"}, false);
@@ -187,7 +236,8 @@ std::string compile_unit(Workspace& workspace, const UnitSource& source, Form fo
                           workspace.unstaged(explain_mismatch(first_error(outcome.output)))),
                    workspace.unstaged(outcome.output));
   }
-  if (listing) {
+  if (listing != nullptr) *listing = listing_of(workspace, std::move(text));
+  if (first) {
     read_dependencies(workspace, depfile);
     workspace.warnings += workspace.unstaged(outcome.output);
   }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "build/workspace.hpp"
+#include "facts/listing.hpp"
 #include "generate/unit_source.hpp"
 #include "nvidia/nvrtc.hpp"
 
@@ -14,8 +15,10 @@ namespace kernpack::compiler {
 /// line, and a macro named T would break its headers.
 std::map<std::string, std::string> defines_in_source(const Options& options);
 
-/// Gives a fatbin for the LTO form, and PTX for any other.
-std::string compile_unit(Workspace& workspace, const UnitSource& source, Form form);
+/// Gives a fatbin for the LTO form, and PTX for any other. `listing` receives the listing, unless
+/// it is null.
+std::string compile_unit(Workspace& workspace, const UnitSource& source, Form form,
+                         std::optional<Listing>* listing = nullptr);
 
 /// A fatbin of LTO-IR from a few lines of C++ that include nothing.
 std::string compile_snippet(Workspace& workspace, const std::string& text);

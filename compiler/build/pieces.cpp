@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "build/ptxas.hpp"
-#include "build/variable_use.hpp"
-#include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
 #include "generate/unit_source.hpp"
+#include "manifest/manifest.hpp"
 
 namespace kernpack::compiler {
 namespace {
@@ -42,6 +41,10 @@ std::uint32_t register_budget(const PtxItem& kernel) {
 PieceCutter::PieceCutter(Workspace& workspace, SectionBuilder& section, const Compiled& code)
     : workspace_(workspace), section_(section), code_(code), module_(code.readable()) {
   if (module_ == nullptr) return;
+  // A kernel and its slots stand for one compilation. Any other file is one of its own.
+  const bool apart = workspace.unit.kind == UnitKind::link || !code.listing;
+  footprints_.emplace(*module_, code.listing ? &*code.listing : nullptr,
+                      apart ? normal_path(code.source) : "");
   const bool library =
       workspace.unit.kind == UnitKind::link || code.ready_made || !code.types.empty();
   for (const std::string_view name : visible_names(*module_)) {
@@ -126,43 +129,33 @@ void PieceCutter::note_symbols(const Wanted& wanted, const Names& reached, const
   }
 }
 
-/// Two variables with internal linkage are the same if they have one name in one file.
-std::string PieceCutter::variable_key(const PtxItem& variable) {
-  std::string& key = variable_keys_[variable.name];
-  if (!key.empty()) return key;
-  key = source_name(variable.name);
-  if (variable.linkage != PtxItem::Linkage::local) return key;
-  const std::string word = key.substr(key.rfind(':') + 1);
-  for (const std::string& path : workspace_.dependencies) {
-    if (path.starts_with(workspace_.toolkit.root()) && contains(path, "/include/")) continue;
-    const std::string text = read_file(path);
-    for (size_t at = text.find(word); at != std::string::npos; at = text.find(word, at + 1)) {
-      const size_t start = text.rfind('\n', at) + 1;
-      const std::string_view before = std::string_view(text).substr(start, at - start);
-      const bool whole = !before.empty() && !is_word_character(before.back()) &&
-                         !is_word_character(text[at + word.size()]);
-      if (whole && contains(before, "__device__") && !contains(before, "("))
-        return key += '@' + path;
-    }
+void PieceCutter::note_footprints(const Wanted& wanted, const Names& kept, BuiltVariant& variant,
+                                  VariantFacts& facts) {
+  const auto note = [&](const Footprint& footprint, std::string_view symbol) {
+    if (footprint.empty()) return;
+    (symbol.empty() ? facts.footprint : facts.exports[std::string(symbol)]).merge(footprint);
+  };
+  const bool is_kernel = workspace_.unit.kind == UnitKind::kernel;
+  const Names listed(wanted.globals.begin(), wanted.globals.end());
+  const Names roots(wanted.roots.begin(), wanted.roots.end());
+  Footprint all = footprints_->of(is_kernel ? roots : Names(), listed);
+  note(all, "");
+  for (const std::string_view root : is_kernel ? Names() : roots) {
+    const Footprint footprint = footprints_->of({root});
+    note(footprint, wanted.provided.empty() ? root : wanted.provided);
+    all.merge(footprint);
   }
-  return key += '@' + code_.source.value;
-}
-
-void PieceCutter::note_variables(const Wanted& wanted, const Names& reached, BuiltVariant& variant,
-                                 VariantFacts& facts) {
-  auto uses = variable_uses(*module_, reached);
-  for (const std::string& global : wanted.globals) {
-    if (const PtxItem* item = module_->find(global)) uses[item->name];
+  for (Export& each : exports_) {
+    if (!kept.contains(each.name) || !workspace_.unit.is_linked_with_others()) continue;
+    if (!each.footprint) each.footprint = footprints_->of({each.name});
+    note(*each.footprint, each.name);
+    if (module_->find(each.name)->kind != Kind::variable) all.merge(*each.footprint);
   }
-  for (const auto& [name, use] : uses) {
-    if (name == error_record_symbol) continue;
-    const PtxItem& item = *module_->find(name);
-    const bool listed = std::ranges::find(wanted.globals, name) != wanted.globals.end();
-
-    if (!listed && !use.written && item.size <= 1) continue;
-    variant.stateful |= use.read && (use.written || listed || !item.defined());
-    VariableFacts& known = facts.variables[variable_key(item)];
-    known = {source_name(name), known.written || use.written, known.listed || listed};
+  variant.stateful |= !all.code.given.empty() || !all.code.called.empty();
+  for (const auto& [key, variable] : all.variables) {
+    const bool read = variable.use.read || variable.use.escapes;
+    variant.stateful |=
+        read && !variable.in_shared_memory && (variable.may_change() || all.needs.contains(key));
   }
 }
 
@@ -176,6 +169,7 @@ void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFa
   if (module_ == nullptr) {
     facts.opaque = true;
     variant.stateful = true;
+    if (code_.cubin) facts.footprint.merge(footprint_of(*code_.cubin));
     piece.leaf =
         code_.cubin && std::ranges::none_of(code_.cubin->symbols, [](const CubinSymbol& symbol) {
           return symbol.strong && !is_system_symbol(symbol.name) &&
@@ -196,9 +190,10 @@ void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFa
   });
   const Names kept = kept_for(wanted, reached);
   piece.leaf = is_leaf(*module_, kept);
+  piece.shared_alignment = shared_alignment(*module_, kept);
   add_images(wanted, kept, piece);
   note_symbols(wanted, reached, kept, facts);
-  note_variables(wanted, reached.empty() ? kept : reached, variant, facts);
+  note_footprints(wanted, kept, variant, facts);
   cuts_.push_back(wanted);
 }
 

@@ -39,15 +39,15 @@ class PieceCutter {
   struct Export {
     std::string_view name;
     Names reached, undefined;
+    std::optional<Footprint> footprint = {};
   };
 
   [[nodiscard]] Names kept_for(const Wanted& wanted, const Names& reached) const;
   void add_images(const Wanted& wanted, const Names& kept, BuiltPiece& piece);
   void note_symbols(const Wanted& wanted, const Names& reached, const Names& kept,
                     VariantFacts& facts) const;
-  void note_variables(const Wanted& wanted, const Names& reached, BuiltVariant& variant,
-                      VariantFacts& facts);
-  std::string variable_key(const PtxItem& variable);
+  void note_footprints(const Wanted& wanted, const Names& kept, BuiltVariant& variant,
+                       VariantFacts& facts);
   [[noreturn]] void refuse(const Wanted& wanted, const std::string& output) const;
 
   Workspace& workspace_;
@@ -56,7 +56,7 @@ class PieceCutter {
   const PtxModule* module_;
   std::vector<Export> exports_;
   std::vector<Wanted> cuts_;
-  std::map<std::string_view, std::string> variable_keys_;
+  std::optional<FootprintReader> footprints_;
 };
 
 /// The registers that a kernel's launch bounds leave each thread, or zero.

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
@@ -29,6 +30,7 @@ namespace fs = std::filesystem;
 /// Held for good once a signal has come, so that nothing new is started.
 std::mutex start_mutex;
 std::set<fs::path> scratch_folders;
+std::atomic<bool> crashed = false;
 
 std::vector<char*> pointers_to(std::vector<std::string>& strings) {
   std::vector<char*> pointers;
@@ -54,6 +56,10 @@ pid_t start(const Command& command, int output) {
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
   posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  if (!command.output_file.empty()) {
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command.output_file.c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0666);
+  }
   if (!command.folder.empty())
     posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
   posix_spawnattr_t attributes;
@@ -90,8 +96,9 @@ void kill_descendants() {
 /// Other threads may still be writing into the folders, and only an exec stops them. The process
 /// then dies of the signal, since a caller's shell leaves its loop only for that.
 [[noreturn]] void remove_folders_and_die(int signal) {
-  std::vector<std::string> arguments = {
-      "/bin/sh", "-c", concat(R"(command -p rm -rf -- "$@"; kill -)", signal, " $$"), "kernpack"};
+  const std::string end = crashed ? "exit 1" : concat("kill -", signal, " $$");
+  std::vector<std::string> arguments = {"/bin/sh", "-c", R"(command -p rm -rf -- "$@"; )" + end,
+                                        "kernpack"};
   arguments.insert(arguments.end(), scratch_folders.begin(), scratch_folders.end());
   execv(arguments[0].c_str(), pointers_to(arguments).data());
   _exit(128 + signal);
@@ -167,6 +174,27 @@ void clean_up_on_signals() {
     pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
     remove_folders_and_die(number);
   }).detach();
+}
+
+void report_crashes() {
+  static std::array<char, 1U << 16U> spare;
+  const stack_t stack = {.ss_sp = spare.data(), .ss_size = spare.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action = {};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int) {
+    constexpr std::string_view message =
+        "kernpack: error: crashed, most likely in NVIDIA's linker on damaged LTO-IR or a damaged "
+        "cubin or fatbin. Build those inputs again.\n";
+    if (!crashed.exchange(true) && write(STDERR_FILENO, message.data(), message.size()) < 0)
+      _exit(1);
+    // The clean-up needs locks that this thread may hold, so it gets only a moment.
+    kill(getpid(), SIGTERM);
+    sleep(3);
+    _exit(1);
+  };
+  for (const int number : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL})
+    sigaction(number, &action, nullptr);
 }
 
 std::unique_lock<std::mutex> hold_off_signals() { return std::unique_lock(start_mutex); }

@@ -15,6 +15,8 @@ struct Command {
   std::filesystem::path folder = {};
   /// Additions to the environment, as NAME=value.
   std::vector<std::string> environment = {};
+  /// A file to receive its standard output, which is then no part of the outcome.
+  std::filesystem::path output_file = {};
 };
 
 struct Outcome {
@@ -32,6 +34,10 @@ std::filesystem::path find_program(const std::string& name);
 /// From now on, SIGINT, SIGTERM and SIGHUP end every descendant and remove every ScratchFolder
 /// before they end this process, unless they are ignored. Call it before any thread is started.
 void clean_up_on_signals();
+
+/// From now on, a crash does the same clean-up, and ends with a message and status 1. NVIDIA's
+/// libraries crash on some damaged inputs, and nothing else can read those first.
+void report_crashes();
 
 /// While the result lives, that clean-up waits.
 [[nodiscard]] std::unique_lock<std::mutex> hold_off_signals();

@@ -6,15 +6,6 @@
 
 namespace kernpack::compiler {
 
-void transfer(Archive& archive, VariableFacts& value) {
-  archive(value.name, value.written, value.listed);
-}
-
-void transfer(Archive& archive, VariantFacts& value) {
-  archive(value.needs, value.provides, value.types, value.foreign_calls, value.own_functions,
-          value.variables, value.slot_symbol, value.shared_memory, value.opaque);
-}
-
 namespace {
 
 using flatbuffers::Offset;
@@ -78,11 +69,13 @@ class DetailsWriter {
     const auto lto = numbers(value.lto);
     const auto ptx = numbers(value.ptx);
     const auto cubin = numbers(value.cubin);
-    return once<format::Piece>(
-        {'p', lto.o, ptx.o, cubin.o, value.leaf, value.ready_made, value.finished}, [&] {
-          return format::CreatePiece(builder, lto, ptx, cubin, value.leaf, value.ready_made,
-                                     value.finished);
-        });
+    return once<format::Piece>({'p', lto.o, ptx.o, cubin.o, value.leaf, value.ready_made,
+                                value.finished, value.shared_alignment},
+                               [&] {
+                                 return format::CreatePiece(builder, lto, ptx, cubin, value.leaf,
+                                                            value.ready_made, value.finished,
+                                                            value.shared_alignment);
+                               });
   }
 
   Offset<format::Declaration> declaration(const BuiltDeclaration& value) {
@@ -99,6 +92,20 @@ class DetailsWriter {
 
   std::map<std::vector<std::uint32_t>, std::uint32_t> written_;
 };
+
+/// The toolkit's inline functions are the same for everyone.
+std::set<std::string> defined_symbols(const UnitFacts& facts, bool weak) {
+  std::set<std::string> symbols;
+  for (const auto& [symbol, meaning] : facts.definitions.symbols) {
+    if (meaning.defined && meaning.own && meaning.weak == weak) symbols.insert(symbol);
+  }
+  for (const VariantFacts& variant : facts.variants) {
+    for (const auto& [symbol, prototype] : variant.provides) {
+      if (!weak) symbols.insert(symbol);
+    }
+  }
+  return symbols;
+}
 
 }  // namespace
 
@@ -136,11 +143,11 @@ std::uint32_t SectionBuilder::add_image(const std::string& fatbin, Form form) {
 
 void SectionBuilder::add_variant(BuiltVariant variant, VariantFacts facts) {
   variants_.push_back(std::move(variant));
-  unit_.facts.push_back(std::move(facts));
+  unit_.facts.variants.push_back(std::move(facts));
 }
 
-BuiltUnit SectionBuilder::finish(const Options& options, std::uint32_t flavor,
-                                 CudaVersion toolkit) && {
+BuiltUnit SectionBuilder::finish(const Options& options, std::uint32_t flavor, CudaVersion toolkit,
+                                 bool beside_callers) && {
   DetailsWriter writer;
   auto& builder = writer.builder;
   std::vector<Offset<format::Variant>> variants;
@@ -155,11 +162,18 @@ BuiltUnit SectionBuilder::finish(const Options& options, std::uint32_t flavor,
   const auto flags = writer.strings(options.ptxas_flags);
   const auto image_list = builder.CreateVectorOfStructs(images);
   const auto variant_list = builder.CreateVector(variants);
+  const auto symbols = [&](bool weak) {
+    const std::string lines = beside_callers ? join(defined_symbols(unit_.facts, weak), "\n") : "";
+    return lines.empty() ? 0 : builder.CreateString(lines);
+  };
+  const auto definitions = symbols(false);
+  const auto inline_definitions = symbols(true);
   const Math& math = options.math;
-  builder.Finish(format::CreateDetails(
-      builder, toolkit.number(), flavor, *math.ftz, *math.prec_div, *math.prec_sqrt, *math.fma,
-      options.debug == true, options.lineinfo == true, options.opt.value_or(-1),
-      options.max_registers.value_or(0), flags, image_list, variant_list));
+  builder.Finish(format::CreateDetails(builder, toolkit.number(), flavor, *math.ftz, *math.prec_div,
+                                       *math.prec_sqrt, *math.fma, options.debug == true,
+                                       options.lineinfo == true, options.opt.value_or(-1),
+                                       options.max_registers.value_or(0), flags, image_list,
+                                       variant_list, definitions, inline_definitions));
   unit_.details_offset = unit_.section.size();
   unit_.section.append(reinterpret_cast<const char*>(builder.GetBufferPointer()),
                        builder.GetSize());

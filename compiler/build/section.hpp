@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "code/targets.hpp"
+#include "facts/facts.hpp"
 #include "manifest/options.hpp"
 
 namespace kernpack::compiler {
@@ -16,6 +17,7 @@ namespace kernpack::compiler {
 struct BuiltPiece {
   std::vector<std::uint32_t> lto, ptx, cubin;
   bool leaf = false, ready_made = false, finished = false;
+  std::uint32_t shared_alignment = 0;
 
   auto operator<=>(const BuiltPiece&) const = default;
 };
@@ -43,36 +45,13 @@ struct BuiltVariant {
   bool stateful = false;
 };
 
-struct VariableFacts {
-  std::string name;
-  bool written = false;
-  bool listed = false;
-};
-
-/// What can be seen of a variant without linking it.
-struct VariantFacts {
-  /// Symbols, each with its prototype if it is a function.
-  std::map<std::string, std::string> needs, provides;
-  /// The kinds and sizes of a function's types, as "f4(p8, i4)": for a slot's function, and for
-  /// what IR calls.
-  std::map<std::string, std::string> types, foreign_calls;
-  /// Functions that it defines and calls itself, if it calls fewer than it has slots.
-  std::vector<std::string> own_functions;
-  /// By a key that is the same for one variable in any unit.
-  std::map<std::string, VariableFacts> variables;
-  std::string slot_symbol;
-  std::uint64_t shared_memory = 0;
-  /// Some of its code cannot be read, so only a link can check it.
-  bool opaque = false;
-};
-
 struct BuiltUnit {
   /// The `unit_digest` of what was built.
   std::string digest;
   /// The images, and then the details.
   std::string section;
   std::uint64_t details_offset = 0;
-  std::vector<VariantFacts> facts;
+  UnitFacts facts;
 };
 
 std::string encode_built(BuiltUnit unit);
@@ -84,7 +63,10 @@ class SectionBuilder {
   /// Gives the image's position. Equal fatbins are stored once.
   std::uint32_t add_image(const std::string& fatbin, Form form);
   void add_variant(BuiltVariant variant, VariantFacts facts);
-  BuiltUnit finish(const Options& options, std::uint32_t flavor, CudaVersion toolkit) &&;
+  UnitFacts& facts() { return unit_.facts; }
+  /// With `beside_callers`, the section lists the symbols that the unit defines.
+  BuiltUnit finish(const Options& options, std::uint32_t flavor, CudaVersion toolkit,
+                   bool beside_callers) &&;
 
  private:
   struct Image {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "build/variable_use.hpp"
+#include <kernpack/error.hpp>
+
+#include "code/symbol_names.hpp"
 
 namespace kernpack::compiler {
 namespace {
@@ -41,10 +43,13 @@ bool is_named(const std::string& symbol, const std::string& name) {
 std::vector<std::string> read_addresses(const Workspace& workspace, const PtxModule& module,
                                         const UnitSource& source) {
   const PtxItem* const table = module.find(source.address_table);
-  if (table == nullptr) return {};
-  if (table->references.size() * sizeof(std::uint64_t) != table->size ||
-      contains(table->body, "+")) {
-    const UnitSpec& unit = workspace.unit;
+  if (source.addresses.empty()) return {};
+  const UnitSpec& unit = workspace.unit;
+  if (table == nullptr) {
+    workspace.fail(unit.title.at, concat("the sources of ", unit.title.value,
+                                         " change the meaning of the code that follows them"));
+  }
+  if (table->references.size() != source.addresses.size() || contains(table->body, "+")) {
     const auto& globals = unit.variants[0].globals;
     workspace.fail(
         globals.empty() ? unit.title.at : globals[0].at,
@@ -54,6 +59,8 @@ std::vector<std::string> read_addresses(const Workspace& workspace, const PtxMod
 }
 
 std::string read_types(const PtxModule& module, const std::string& table) {
+  if (module.find(table) == nullptr)
+    throw Error(ErrorCode::compile_failed, "its sources change the meaning of its signature");
   const PtxItem& item = *module.find(table);
   std::vector<unsigned> bytes;
   PtxTokens tokens(item.body);

@@ -6,6 +6,7 @@
 #include <kernpack/error.hpp>
 
 #include "build/declarations.hpp"
+#include "build/inspection.hpp"
 #include "build/ir_sources.hpp"
 #include "build/nvcc.hpp"
 #include "build/pieces.hpp"
@@ -55,8 +56,9 @@ class UnitBuilder {
     const size_t batch = workspace_.debug() && !unit_.foreign ? 1 : unit_.variants.size();
     for (size_t first = 0; first < unit_.variants.size(); first += batch) build_batch(first, batch);
     for (PieceCutter& cutter : foreign_cutters_) cutter.check_assembly();
+    section_.facts().architecture_tests = architecture_tests_of(workspace_);
     return std::move(section_).finish(workspace_.options, unit_.flavor,
-                                      workspace_.toolkit.version());
+                                      workspace_.toolkit.version(), unit_.beside_callers);
   }
 
  private:
@@ -76,30 +78,54 @@ class UnitBuilder {
     if (!ships_cpp() && batch.source.type_tables.empty()) return;
     Compiled& code = batch.code;
     const bool as_ir = ships_cpp() && workspace_.builds(Form::lto);
-    if (as_ir) code.fatbins[Form::lto] = compile_unit(workspace_, batch.source, Form::lto);
+    auto* const listing = ships_cpp() ? &code.listing : nullptr;
+    if (as_ir) code.fatbins[Form::lto] = compile_unit(workspace_, batch.source, Form::lto, listing);
     // LTO would show nothing of code that is only ever called from other units.
-    if (!as_ir || workspace_.builds(Form::ptx) || workspace_.builds(Form::cubin) ||
-        unit_.kind == UnitKind::link) {
-      code.ptx.emplace(compile_unit(workspace_, batch.source, Form::ptx));
-    } else {
+    if (as_ir && !workspace_.builds(Form::ptx) && !workspace_.builds(Form::cubin) &&
+        unit_.kind != UnitKind::link) {
       code.view = view_of_ir(workspace_, {code.fatbins[Form::lto]});
+      if (!view_shows_all_state(code, read_addresses(workspace_, *code.view, batch.source), unit_))
+        code.view.reset();
     }
+    if (!code.view)
+      code.ptx.emplace(
+          compile_unit(workspace_, batch.source, Form::ptx, as_ir ? nullptr : listing));
     batch.addresses = read_addresses(workspace_, *code.readable(), batch.source);
-    if (ships_cpp()) batch.cutter.emplace(workspace_, section_, code);
   }
 
   void build_batch(size_t first, size_t count) {
-    Batch batch{
-        generate_unit(unit_, first, count, defines_in_source(workspace_.options), includes_),
-        {.source = unit_.sources.empty() ? unit_.title : unit_.sources[0]}};
+    const auto defines = defines_in_source(workspace_.options);
+    const Text& source = unit_.sources.empty() ? unit_.title : unit_.sources[0];
+    Batch batch{generate_unit(unit_, first, count, defines, includes_), {.source = source}};
     compile(batch);
+    if (const InPlace in_place = tensor_map_parameters(batch, first); !in_place.empty()) {
+      batch.source = generate_unit(unit_, first, count, defines, includes_, in_place);
+      batch.code = {.source = source};
+      compile(batch);
+    }
+    if (ships_cpp()) batch.cutter.emplace(workspace_, section_, batch.code);
     for (const VariantLayout& layout : batch.source.variants) {
       if (unit_.kind == UnitKind::slot)
         batch.slot_functions.insert(batch.addresses[layout.first_code]);
     }
     for (size_t i = 0; i < count; ++i)
       build_variant(batch, unit_.variants[first + i], batch.source.variants[i]);
-    if (batch.cutter) batch.cutter->check_assembly();
+    if (!batch.cutter) return;
+    batch.cutter->check_assembly();
+    note_definitions(batch.code, batch.addresses, unit_, section_.facts());
+  }
+
+  [[nodiscard]] InPlace tensor_map_parameters(const Batch& batch, size_t first) const {
+    InPlace in_place;
+    for (const VariantLayout& layout : batch.source.variants) {
+      const auto& entries = unit_.variants[first++].entries;
+      for (size_t i = 0; i < entries.size(); ++i) {
+        if (!entries[i].is_body) continue;
+        in_place.merge(parameters_to_keep_in_place(
+            batch.code, batch.addresses[layout.first_code + i], entries[i]));
+      }
+    }
+    return in_place;
   }
 
   void build_variant(Batch& batch, const VariantSpec& spec, const VariantLayout& layout) {
@@ -124,12 +150,14 @@ class UnitBuilder {
       if (unit_.foreign) kernel_piece = found.code - foreign_.data();
       variant.entries.push_back(checked_entry(batch, entry, found));
       wanted.roots.push_back(found.symbol);
+      const auto& listing = found.code->listing;
+      const ListedSymbol* const kernel = listing ? listing->find(found.symbol) : nullptr;
+      facts.kernel_types.push_back(kernel != nullptr ? kernel->type : DeviceType());
     }
     if (unit_.kind == UnitKind::slot) {
       add_slot(batch, spec, layout, wanted, variant, facts);
     } else if (batch.cutter) {
       batch.cutter->cut_for(wanted, variant, facts);
-      note_own_functions(batch, spec, wanted, facts);
     }
     for (PieceCutter& cutter : foreign_cutters_) cutter.cut_for(wanted, variant, facts);
     if (kernel_piece != 0) std::swap(variant.pieces[0], variant.pieces[kernel_piece]);
@@ -184,7 +212,7 @@ class UnitBuilder {
       own.provided = symbol;
       own.foreign_to_it = &batch.slot_functions;
       batch.cutter->cut_for(own, variant, facts);
-      note_own_functions(batch, spec, own, facts);
+      refuse_other_instances(batch, own);
     } else if (!unit_.foreign) {
       facts.provides[symbol] = function.prototype();
     }
@@ -212,19 +240,15 @@ class UnitBuilder {
     if (unit_.open) variant.declaration->probe = static_cast<int>(probes_[symbol]);
   }
 
-  /// A header that defines a slot's function would have it inlined, and the slot ignored. Only
-  /// unoptimised code shows that, so it is looked at where a call seems to be missing.
-  void note_own_functions(Batch& batch, const VariantSpec& spec, const Wanted& wanted,
-                          VariantFacts& facts) {
-    if (facts.needs.size() >= spec.uses.size()) return;
-    Compiled& code = batch.code;
-    if (!code.view && code.fatbins.contains(Form::lto))
-      code.view = view_of_ir(workspace_, {code.fatbins[Form::lto]});
-    const PtxModule& module = code.view ? *code.view : *code.ptx;
-    for (const std::string_view name : module.reach({wanted.roots.begin(), wanted.roots.end()})) {
-      const PtxItem& item = *module.find(name);
-      if (item.kind == PtxItem::Kind::function && item.defined() && name != wanted.provided)
-        facts.own_functions.emplace_back(name);
+  /// The unit holds the slot's other instances too, each bound to whatever it has there.
+  void refuse_other_instances(const Batch& batch, const Wanted& wanted) const {
+    const bool has_choice = std::ranges::any_of(
+        batch.source.variants, [](const VariantLayout& each) { return !each.selector.empty(); });
+    if (!has_choice || batch.slot_functions.size() < 2) return;
+    for (const std::string_view name : batch.code.listing->reach({wanted.roots[0]})) {
+      if (name == wanted.provided || !batch.slot_functions.contains(std::string(name))) continue;
+      workspace_.fail(wanted.title.at,
+                      describe_other_instance(wanted.title.value, name, wanted.provided));
     }
   }
 

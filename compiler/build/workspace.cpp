@@ -31,6 +31,14 @@ Workspace::Workspace(const UnitSpec& unit, Architecture architecture, const Buil
       options(effective_options(unit, settings)),
       diagnostics_(diagnostics),
       manifest_folder_(fs::absolute(diagnostics.path()).parent_path()) {
+  Math asked = options.math;
+  asked.merge(unit.slot_math);
+  if (asked != options.math) {
+    fail(unit.title.at,
+         concat(unit.title.value, " asks for other math options than the build's flags give a ",
+                "kernel that uses it. ftz, prec_div, prec_sqrt and fma belong to a whole link: ",
+                "state them on the kernel"));
+  }
   fs::remove_all(this->folder);
   fs::create_directories(this->folder / "headers/kernpack");
   write_file(this->folder / "headers/kernpack/device_error.cuh", device_error_header);
@@ -84,6 +92,15 @@ std::string Workspace::staged(const fs::path& real) {
     fs::create_directory_symlink(real, folder / name);
   }
   return name;
+}
+
+bool Workspace::is_own(const std::string& path) const {
+  const auto includes_in = [&](const std::string& root) {
+    return path.starts_with(root + "/include/") || path.starts_with(root + "/targets/") ||
+           (path.starts_with(root + "/lib/gcc/") || contains(path, "/sysroot/usr/include/"));
+  };
+  return !includes_in(toolkit.root()) && !includes_in("/usr") &&
+         !path.starts_with(fs::weakly_canonical(folder).string() + '/');
 }
 
 std::string Workspace::unstaged(std::string_view text) const {

@@ -47,6 +47,8 @@ class Workspace {
   /// it splits paths at commas, and passes them through a shell.
   std::string staged(const std::filesystem::path& real);
   [[nodiscard]] size_t staged_count() const { return staged_.size(); }
+  /// Whether a real path is the project's, and not the toolkit's, the system's or this step's.
+  [[nodiscard]] bool is_own(const std::string& path) const;
   /// Puts real paths for staged ones in a tool's output.
   [[nodiscard]] std::string unstaged(std::string_view text) const;
 

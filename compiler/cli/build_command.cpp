@@ -1,9 +1,8 @@
 // build: runs every step of a manifest, on threads of its own.
 #include "base/system.hpp"
-#include "build/parallel.hpp"
-#include "build/unit_builder.hpp"
 #include "cli/outputs.hpp"
 #include "cli/planning.hpp"
+#include "cli/steps.hpp"
 #include "cli/terminal.hpp"
 #include "generate/header.hpp"
 #include "manifest/nvcc_flags.hpp"
@@ -74,28 +73,22 @@ void build_command(const Arguments& arguments) {
   protect(arguments.file);
   make_folders(folder_of(arguments.output), false);
 
-  std::vector<std::pair<const UnitSpec*, Architecture>> steps;
-  for (const UnitSpec& unit : plan.units) {
-    for (const Architecture architecture : unit.architectures)
-      steps.emplace_back(&unit, architecture);
-  }
+  const std::vector<Step> steps = steps_of(plan);
   std::string package;
   {
     const ScratchFolder scratch;
     Progress progress(steps.size() + 1);
-    for_each_in_parallel(steps.size(), arguments.jobs, [&](size_t number) {
-      const auto& [unit, architecture] = steps[number];
-      progress.begin(concat(unit->title.value, " for sm_", architecture.name()));
-      Diagnostics own = blank;
-      Workspace workspace(*unit, architecture, settings, toolkit, scratch.path() / concat(number),
-                          own);
-      const std::string built = encode_built(build_unit(workspace));
-      write_file(built_path(scratch.path(), *unit, architecture), built);
+    StepRunner runner{settings, toolkit, blank, arguments.jobs};
+    runner.after = [&](const Workspace& workspace) {
       for (const std::string& source : workspace.dependencies) protect(source);
-      print_diagnostics(workspace.warnings + own.render());
-      fs::remove_all(workspace.folder);
-    });
+    };
+    StepRunner counting = runner;
+    counting.before = [&](Step step) {
+      progress.begin(concat(step.unit->title.value, " for sm_", step.architecture.name()));
+    };
+    counting.run(steps, scratch.path());
     progress.begin("trial links");
+    build_shared_modules(arguments, plan, runner, scratch.path());
     package = pack_apart(arguments, plan, toolkit, blank.text(), scratch.path());
   }
   write_output(arguments.output, package);

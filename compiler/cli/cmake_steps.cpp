@@ -4,6 +4,7 @@
 #include "build/unit_builder.hpp"
 #include "cli/outputs.hpp"
 #include "cli/planning.hpp"
+#include "cli/steps.hpp"
 #include "cli/terminal.hpp"
 #include "generate/accessor.hpp"
 #include "generate/header.hpp"
@@ -98,8 +99,9 @@ void plan_step(const Arguments& arguments) {
     if (!names.contains(name.substr(0, name.rfind('.')))) remove_file(folder + name);
   }
   const std::string index = serialise(make_index(plan));
-  write_if_changed(header_path(arguments.header, package),
-                   generate_header(*flatbuffers::GetRoot<format::Index>(index.data())));
+  write_if_changed(
+      header_path(arguments.header, package),
+      generate_header(*flatbuffers::GetRoot<format::Index>(index.data()), TypesPlace::apart));
 
   std::vector<std::string> architectures;
   architectures.reserve(plan.architectures.size());
@@ -135,25 +137,31 @@ void unit_step(const Arguments& arguments) {
   }
 }
 
+void share_step(const Arguments& arguments) {
+  const BuildSettings settings = read_build_settings(arguments.settings);
+  const Toolkit toolkit(arguments.nvcc);
+  const Diagnostics blank = Diagnostics::of_file(arguments.file);
+  Diagnostics diagnostics = blank;
+  build_shared_modules(arguments, plan_for(arguments, toolkit.version(), diagnostics),
+                       {settings, toolkit, blank, arguments.jobs}, arguments.folder);
+}
+
 void pack_step(const Arguments& arguments) {
   const Toolkit toolkit(arguments.nvcc);
   const Diagnostics blank = arguments.source.empty()
                                 ? Diagnostics::of_file(arguments.file)
                                 : Diagnostics(arguments.file, read_file(arguments.source));
   Diagnostics diagnostics = blank;
-  const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);
+  const Plan plan =
+      plan_for(arguments, toolkit.version(), diagnostics, shared_modules_in(arguments.folder));
   diagnostics = blank;
-  const auto built = [&](const UnitSpec& unit, Architecture architecture) {
-    const std::string path = built_path(arguments.folder, unit, architecture);
-    auto step = decode_built(read_file(path));
-    if (step && step->digest == unit_digest(unit)) return std::move(*step);
-    remove_file(path);
-    throw Failure(
-        concat("kernpack: error: '", path,
-               "' was damaged, or the manifest changed during the build. Build again.\n"));
-  };
-  const std::string package = pack(plan, toolkit, built, arguments.jobs, diagnostics);
+  const std::string package =
+      pack(plan, toolkit, units_in(arguments.folder), arguments.jobs, diagnostics);
   print_diagnostics(diagnostics.render());
+  if (!arguments.header.empty()) {
+    const PackageFile file(package, arguments.output);
+    write_if_changed(arguments.header, generate_types_header(file.index()));
+  }
   write_output(arguments.output, package);
 }
 

@@ -59,6 +59,7 @@ std::string describe_cache();
 /// These are in cmake_steps.cpp.
 void plan_step(const Arguments& arguments);
 void unit_step(const Arguments& arguments);
+void share_step(const Arguments& arguments);
 void pack_step(const Arguments& arguments);
 void import_step(const Arguments& arguments);
 

@@ -174,8 +174,11 @@ class CommandLine {
 
   void add_cmake_steps() {
     auto& steps = *app_.add_subcommand("cmake-step")->group("")->require_subcommand(1);
-    const std::pair<const char*, Command> commands[] = {
-        {"plan", plan_step}, {"unit", unit_step}, {"pack", pack_step}, {"import", import_step}};
+    const std::pair<const char*, Command> commands[] = {{"plan", plan_step},
+                                                        {"unit", unit_step},
+                                                        {"share", share_step},
+                                                        {"pack", pack_step},
+                                                        {"import", import_step}};
     for (const auto& [name, command] : commands) {
       auto& step = add(steps, name, command, "", "");
       planning(step);
@@ -205,6 +208,7 @@ int main(int count, char** words) {
   using namespace kernpack::compiler;
   try {
     clean_up_on_signals();
+    report_crashes();
     return CommandLine().run(count, words);
   } catch (const UsageError& error) {
     print_diagnostics(concat("kernpack: error: ", error.what(), "\nSee `kernpack --help`.\n"));

@@ -5,8 +5,10 @@
 
 namespace kernpack::compiler {
 
-Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diagnostics) {
-  PlanSettings settings{toolkit, arguments.architectures, {}, arguments.default_architectures};
+Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diagnostics,
+              std::map<std::string, std::string> modules) {
+  PlanSettings settings{
+      toolkit, arguments.architectures, {}, arguments.default_architectures, std::move(modules)};
   for (const std::string& name : arguments.forms) {
     const auto form = parse_form(name);
     if (!form) throw UsageError{unknown_name("form", name, "", {"lto", "ptx", "cubin"})};
@@ -15,10 +17,6 @@ Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diag
   Plan plan = make_plan(diagnostics, settings);
   check_header_names(*plan.manifest, diagnostics);
   return plan;
-}
-
-std::string built_path(const std::string& folder, const UnitSpec& unit, Architecture architecture) {
-  return concat(folder, '/', unit.name, '-', architecture.name(), ".built");
 }
 
 }  // namespace kernpack::compiler

@@ -7,9 +7,7 @@
 namespace kernpack::compiler {
 
 /// Plans with the architectures and forms of the command line. Warnings stay in `diagnostics`.
-Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diagnostics);
-
-/// Where the pack step looks for a unit step's result.
-std::string built_path(const std::string& folder, const UnitSpec& unit, Architecture architecture);
+Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diagnostics,
+              std::map<std::string, std::string> modules = {});
 
 }  // namespace kernpack::compiler

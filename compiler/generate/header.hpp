@@ -7,7 +7,15 @@
 
 namespace kernpack::compiler {
 
-/// Depends only on the package's names, axes, signatures and defaults.
-std::string generate_header(const kernpack_format::Index& index);
+/// Where the device's types stand. They are known only once the kernels are compiled.
+enum class TypesPlace { inside, apart };
+
+/// Apart from those types, it depends only on the package's names, axes, signatures, defaults and
+/// architectures.
+std::string generate_header(const kernpack_format::Index& index,
+                            TypesPlace place = TypesPlace::inside);
+
+/// The file <package/device_types.hpp>, which a header with its types apart includes.
+std::string generate_types_header(const kernpack_format::Index& index);
 
 }  // namespace kernpack::compiler

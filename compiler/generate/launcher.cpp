@@ -182,7 +182,7 @@ class LauncherWriter {
       const auto row = rows.find(parameter->axis);
       return row != rows.end() ? parameter->texts[row->second] : spelled(*parameter);
     });
-    return with_dependent_types(text, variables);
+    return with_dependent_types(as_type(text), variables);
   }
 
   [[nodiscard]] std::string signature() const {
@@ -315,9 +315,14 @@ class LauncherWriter {
     text += ") {\n  const kernpack::detail::Word words_[] = {\n";
     for (const std::uint32_t axis : *kernel_.axes()) text += concat("      ", word(axis), ",\n");
     if (kernel_.axes()->size() == 0) text += "      0,\n";
-    return text + concat("  };\n  return ", result,
-                         "(\n      kernpack::detail::look_up(package(), ", position_, ", words_, ",
-                         kernel_.axes()->size(), with_options ? ", options_" : "", "));\n}\n");
+    std::string found =
+        concat(result, "(\n      kernpack::detail::look_up(package(), ", position_, ", words_, ",
+               kernel_.axes()->size(), with_options ? ", options_" : "", "))");
+    if (kernel_.signature()->size() != 0) {
+      found =
+          concat("kernpack::detail::checked<detail::DeviceTypes<", position_, ">>(", found, ')');
+    }
+    return concat(text, "  };\n  return ", found, ";\n}\n");
   }
 
   const format::Index& index_;

@@ -37,6 +37,11 @@ template <class... List_> struct Body<void(List_...)> {
   __device__ static SourceHas<Result_(Own_...)> has_the_signature(Result_ (*)(Own_...), ...);
 };
 }  // namespace kernpack_glue
+#if __CUDA_ARCH__ >= 700
+#define KERNPACK_GRID_CONSTANT __grid_constant__
+#else
+#define KERNPACK_GRID_CONSTANT
+#endif
 )";
 
 constexpr const char* kind_traits = R"(namespace kernpack_glue {
@@ -60,8 +65,11 @@ std::string short_hash(std::string_view unit, std::string_view detail) {
 
 class UnitWriter {
  public:
-  UnitWriter(const UnitSpec& unit, size_t first, size_t count)
-      : unit_(unit), first_(first), variants_(std::span(unit.variants).subspan(first, count)) {
+  UnitWriter(const UnitSpec& unit, size_t first, size_t count, const InPlace& in_place)
+      : unit_(unit),
+        first_(first),
+        in_place_(in_place),
+        variants_(std::span(unit.variants).subspan(first, count)) {
     // The linker keeps variables by substring, so these names have no letter that one could match.
     source_.address_table = concat("_0_", checksum(concat(unit.name, first)) % 1'000'000'000'000U);
   }
@@ -78,6 +86,9 @@ class UnitWriter {
     for (const auto& [name, value] : defines) add(concat("#define ", name, ' ', value, '\n'));
     for (const Include& include : includes) {
       add(concat("#include \"", include.path, "\"\n"), {unit_.title.value, include.at});
+      // This is an error after half a declaration, which would swallow the next line.
+      add("static_assert(true, \"\");\n",
+          {concat(unit_.title.value, ": this source ends inside a declaration"), include.at});
     }
     declares_slot_ = includes.empty();
     for (const VariantSpec& variant : variants_) ++sharers_[identity(variant)];
@@ -120,11 +131,11 @@ class UnitWriter {
     const std::string& name = known->second;
     if (!added) return name;
     const Text from = origin(variant, signature, "in the signature");
-    add(concat("\nusing ", name, " = kernpack_glue::Types<", signature.value, ">;\n"));
+    add(concat("\nusing ", name, " = kernpack_glue::Types<", as_type(signature.value), ">;\n"));
     source_.origins[line_ - 1] = from;
     if (!describes_types()) return name;
     std::string kinds = concat("KERNPACK_KIND(", name, "::Result)");
-    for (size_t i = 0; i < parse_signature(signature.value)->parameters; ++i) {
+    for (size_t i = 0; i < parse_signature(signature.value)->parameters.size(); ++i) {
       kinds += concat(", KERNPACK_KIND(", name, "::Parameter<", i, ">)");
     }
     const std::string table = concat(source_.address_table, '_', types_.size());
@@ -179,17 +190,23 @@ class UnitWriter {
       name += '_' + replace_all(std::string(setting.substr(setting.find('=') + 1)), "-", "m");
     }
     name += '_' + unique(variant, entry.kernel);
-    const size_t count = parse_signature(entry.signature.value)->parameters;
+    std::vector<std::string> parameters = parse_signature(entry.signature.value)->parameters;
+    std::vector<std::string> arguments;
+    for (std::string& parameter : parameters) {
+      const size_t position = arguments.size();
+      const bool in_place = is_grid_constant(parameter) || in_place_.contains({name, position});
+      parameter = concat(in_place ? "KERNPACK_GRID_CONSTANT const " : "", types, "::Parameter<",
+                         position, is_restricted(parameter) ? "> __restrict__ " : "> ",
+                         arguments.emplace_back(concat("arg", position, '_')));
+    }
     add(concat("\n// ", unit_.describe(variant), "\nextern \"C\" __global__ void\n"));
     if (!entry.launch_bounds.value.empty()) {
       add(concat("__launch_bounds__(", entry.launch_bounds.value, ")\n"),
           origin(variant, entry.launch_bounds, "in the launch bounds"));
     }
-    add(concat(name, '(', parameter_list(types, count), ") {\n"), from);
+    add(concat(name, '(', join(parameters), ") {\n"), from);
     add("  " + signature_check("Body", types, entry.code.value), from);
-    size_t argument = 0;
-    const auto next = [&](char) { return concat("arg", argument++, '_'); };
-    add(concat("  ", entry.code.value, '(', join(std::string(count, ' '), ", ", next), ");\n}\n"),
+    add(concat("  ", entry.code.value, '(', join(arguments), ");\n}\n"),
         origin(variant, entry.code, "in the body"));
     addresses_.emplace_back('&' + name, from);
   }
@@ -197,7 +214,7 @@ class UnitWriter {
   void add_slot(const VariantSpec& variant, VariantLayout& layout) {
     const std::string types = types_of(variant, variant.signature);
     const std::string& function = variant.function.value;
-    const size_t count = parse_signature(variant.signature.value)->parameters;
+    const size_t count = parse_signature(variant.signature.value)->parameters.size();
     const Text declared = origin(variant, variant.function,
                                  "the sources must declare, with this signature, and not define");
     add(concat("\n// ", unit_.describe(variant), '\n'));
@@ -249,6 +266,7 @@ class UnitWriter {
 
   const UnitSpec& unit_;
   size_t first_;
+  const InPlace& in_place_;
   std::span<const VariantSpec> variants_;
   UnitSource source_;
   int line_ = 1;
@@ -266,8 +284,8 @@ class UnitWriter {
 
 UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count,
                          const std::map<std::string, std::string>& defines,
-                         const std::vector<Include>& includes) {
-  return UnitWriter(unit, first, count).write(defines, includes);
+                         const std::vector<Include>& includes, const InPlace& in_place) {
+  return UnitWriter(unit, first, count, in_place).write(defines, includes);
 }
 
 std::string selector_source(const VariantLayout& layout) {

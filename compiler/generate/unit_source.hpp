@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -39,10 +40,14 @@ struct Include {
   Location at;
 };
 
+/// Parameters that are to be `__grid_constant__` although no signature says so: each as the symbol
+/// of a body's kernel, and a position.
+using InPlace = std::set<std::pair<std::string, size_t>>;
+
 /// The source for `count` variants from `first` on.
 UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count,
                          const std::map<std::string, std::string>& defines,
-                         const std::vector<Include>& includes);
+                         const std::vector<Include>& includes, const InPlace& in_place = {});
 
 /// The source of the small module that picks one implementation at link time.
 std::string selector_source(const VariantLayout& layout);

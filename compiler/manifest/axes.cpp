@@ -257,6 +257,12 @@ std::uint64_t Axes::combinations(const AxisSet& axes) const {
   return product;
 }
 
+size_t Axes::offset(const AxisSet& axes, const Values& values) const {
+  size_t offset = 0;
+  for (const std::uint32_t axis : axes) offset = offset * axes_[axis].values.size() + values[axis];
+  return offset;
+}
+
 bool Axes::advance(const AxisSet& axes, Values& values) const {
   // NOLINTNEXTLINE(modernize-loop-convert): older clangs cannot compile libstdc++'s views
   for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {

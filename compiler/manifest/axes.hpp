@@ -73,6 +73,8 @@ class Axes {
   [[nodiscard]] std::string describe(const AxisSet& axes, const Values& values) const;
   /// The product of the axes' sizes, or UINT32_MAX if it is more than that.
   [[nodiscard]] std::uint64_t combinations(const AxisSet& axes) const;
+  /// The position of the values among the combinations of the axes.
+  [[nodiscard]] size_t offset(const AxisSet& axes, const Values& values) const;
   /// Steps to the next combination, the last axis fastest. After the last it gives false.
   bool advance(const AxisSet& axes, Values& values) const;
 

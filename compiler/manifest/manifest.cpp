@@ -1,6 +1,7 @@
 #include "manifest/manifest.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <kernpack/error.hpp>
 
@@ -285,6 +286,12 @@ void check_includes(const Manifest& manifest, NodeReader& reader) {
 }
 
 }  // namespace
+
+std::string normal_path(const Text& source) {
+  return contains(source.value, "/")
+             ? std::filesystem::path(source.value).lexically_normal().string()
+             : source.value;
+}
 
 std::optional<SourceKind> source_kind(std::string_view path) {
   const std::string ending = concat(ending_of(path), ' ');

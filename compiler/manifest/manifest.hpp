@@ -86,6 +86,9 @@ extern const std::vector<std::string> package_keys, kernel_keys, slot_keys, kern
 /// Errors go to `diagnostics`. If there are any, the result is only good for finding more.
 Manifest read_manifest(Diagnostics& diagnostics);
 
+/// A source's path without `./` and its kind.
+std::string normal_path(const Text& source);
+
 enum class SourceKind { cpp, ir, python, ready_made };
 /// By the file's ending.
 std::optional<SourceKind> source_kind(std::string_view path);

@@ -10,6 +10,8 @@ using namespace detail;
 
 namespace {
 
+constexpr std::string_view grid_constant = "__grid_constant__";
+
 /// Follows the nesting of code, one token at a time.
 class Brackets {
  public:
@@ -74,19 +76,36 @@ std::optional<Signature> parse_signature(std::string_view text) {
   }
   // The parameters are in the last parentheses that open at the top level.
   size_t open = 0;
-  size_t commas = 0;
+  std::vector<size_t> commas;
   Brackets brackets;
   for (size_t at = 0; at < text.size(); at += brackets.take(text.substr(at))) {
     if (brackets.depth() == 0 && text[at] == '(') {
       open = at;
-      commas = 0;
+      commas.clear();
     }
-    if (brackets.depth() == 1 && text[at] == ',') ++commas;
+    if (brackets.depth() == 1 && text[at] == ',') commas.push_back(at);
   }
   const std::string_view result = trim(text.substr(0, open));
   const std::string_view list = trim(text.substr(open + 1, text.size() - open - 2));
   if (result.empty() || list.starts_with(',') || list.ends_with(',')) return std::nullopt;
-  return Signature{std::string(result), list.empty() || list == "void" ? 0 : commas + 1};
+  Signature signature{std::string(result), {}};
+  if (!list.empty() && list != "void") commas.push_back(text.size() - 1);
+  for (const size_t end : commas) {
+    signature.parameters.emplace_back(trim(text.substr(open + 1, end - open - 1)));
+    open = end;
+  }
+  return signature;
+}
+
+bool is_restricted(std::string_view parameter) {
+  const size_t type_end = parameter.find_last_of("*>");
+  return !parameter.ends_with(')') && contains(parameter.substr(type_end + 1), "__restrict");
+}
+
+bool is_grid_constant(std::string_view parameter) { return contains(parameter, grid_constant); }
+
+std::string as_type(std::string signature) {
+  return replace_all(std::move(signature), grid_constant, "");
 }
 
 std::string with_dependent_types(std::string_view signature,

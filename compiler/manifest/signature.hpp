@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kernpack::compiler {
 
@@ -15,11 +16,18 @@ bool is_cpp_keyword(std::string_view word);
 
 struct Signature {
   std::string result;
-  size_t parameters = 0;
+  /// As they are written, each with its name if it has one.
+  std::vector<std::string> parameters;
 };
 
 /// Reads `Result(Parameters)`. The types themselves are left to the compiler.
 std::optional<Signature> parse_signature(std::string_view text);
+
+/// Whether a parameter has a qualifier that is no part of its function's type.
+bool is_restricted(std::string_view parameter);
+bool is_grid_constant(std::string_view parameter);
+/// A signature as a C++ type, where `__grid_constant__` may not stand.
+std::string as_type(std::string signature);
 
 /// Adds the `typename` and `template` that a parameter such as `Gemm<T>::Params` needs where
 /// `variables` are template parameters. Names inside <> may be values, and are left alone.

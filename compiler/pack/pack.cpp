@@ -5,9 +5,9 @@
 #include "build/parallel.hpp"
 #include "build/process.hpp"
 #include "link/routes.hpp"
-#include "pack/index.hpp"
+#include "pack/architecture_checks.hpp"
 #include "pack/link_checks.hpp"
-#include "pack/package_writer.hpp"
+#include "pack/parameter_types.hpp"
 
 namespace kernpack::compiler {
 namespace {
@@ -80,25 +80,17 @@ void add_prelinks(std::vector<Prelinked> prelinks, const PackageFile& file, cons
 
 }  // namespace
 
-std::string pack(const Plan& plan, const Toolkit& toolkit,
-                 const std::function<BuiltUnit(const UnitSpec&, Architecture)>& built,
-                 unsigned jobs, Diagnostics& diagnostics) {
-  PackageWriter writer(make_index(plan));
-  PackageFacts facts(plan.units.size());
-  for (std::uint32_t unit = 0; unit < plan.units.size(); ++unit) {
-    for (const Architecture architecture : plan.units[unit].architectures) {
-      BuiltUnit step = built(plan.units[unit], architecture);
-      writer.add_section(unit, architecture, step.section, step.details_offset);
-      facts[unit].push_back(std::move(step.facts));
-    }
-  }
-  const std::string unlinked = writer.bytes();
-  const PackageFile file(unlinked, plan.manifest->package.value);
+std::string pack(const Plan& plan, const Toolkit& toolkit, const BuiltUnits& built, unsigned jobs,
+                 Diagnostics& diagnostics) {
+  Assembly assembly(plan, built);
+  const PackageFile& file = assembly.file();
   const NvidiaLibrary nvjitlink = toolkit.nvjitlink();
-  check_links(plan, facts, file, nvjitlink, jobs, diagnostics);
-  add_prelinks(prelinks_of(plan, file, nvjitlink, diagnostics), file, toolkit, jobs, writer,
-               diagnostics);
-  return writer.bytes();
+  check_links(assembly, nvjitlink, jobs, diagnostics);
+  check_architectures(assembly, diagnostics);
+  add_parameter_types(assembly, toolkit, diagnostics);
+  add_prelinks(prelinks_of(plan, file, nvjitlink, diagnostics), file, toolkit, jobs,
+               assembly.writer(), diagnostics);
+  return assembly.writer().bytes();
 }
 
 }  // namespace kernpack::compiler

@@ -20,6 +20,8 @@ class PackageWriter {
   /// `prelink` says what it is; its own `image` is ignored.
   void add_prelink(const kernpack_format::Prelink& prelink, std::string_view fatbin);
 
+  kernpack_format::IndexT& index() { return index_; }
+
   /// The file as it stands. More may be added afterwards.
   std::string bytes();
 

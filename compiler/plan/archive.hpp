@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -70,8 +71,15 @@ class Archive {
     for (T& item : items) field(item);
   }
 
-  template <class Key, class Value>
-  void field(std::map<Key, Value>& map) {
+  template <class T>
+  void field(std::set<T>& set) {
+    std::vector<T> items(set.begin(), set.end());
+    field(items);
+    if (reading_) set = {items.begin(), items.end()};
+  }
+
+  template <class Key, class Value, class Order>
+  void field(std::map<Key, Value, Order>& map) {
     std::vector<std::pair<Key, Value>> items(map.begin(), map.end());
     items.resize(count(items.size()));
     for (auto& [key, value] : items) (*this)(key, value);

@@ -17,7 +17,8 @@ std::string values_of(const std::vector<Text>& texts) {
 std::string identity_of(const UnitSpec& unit) {
   return concat(unit.title.value, '\t', values_of(unit.sources), '\t', unit.options.identity(),
                 '\t', static_cast<int>(unit.foreign), unit.flavor, '\t',
-                join(unit.forms, "", [](Form form) { return name_of(form); }));
+                join(unit.forms, "", [](Form form) { return name_of(form); }),
+                unit.slot_math == Math() ? "" : concat('\t', unit.slot_math.bits()));
 }
 
 std::string identity_of(const VariantSpec& variant) {

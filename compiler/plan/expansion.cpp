@@ -8,9 +8,10 @@
 namespace kernpack::compiler {
 namespace {
 
+/// Two spellings of one path count as one.
 void add_new(std::vector<Text>& list, const std::vector<Text>& more) {
   for (const Text& text : more) {
-    if (std::ranges::find(list, text.value, &Text::value) == list.end()) list.push_back(text);
+    if (std::ranges::find(list, normal_path(text), normal_path) == list.end()) list.push_back(text);
   }
 }
 
@@ -77,6 +78,7 @@ class Expander {
     into.unit.options = manifest_.options;
     into.unit.options.merge(own);
     into.unit.options.math = link_math;
+    into.unit.slot_math = own.math;
     add_shared(into, sources);
   }
 

@@ -104,8 +104,12 @@ std::vector<Architecture> Plan::architectures_of(std::uint32_t part) const {
 }
 
 Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
-  Plan plan{.manifest = std::make_unique<Manifest>(read_manifest(diagnostics)),
-            .toolkit = settings.toolkit};
+  auto manifest = std::make_unique<Manifest>(read_manifest(diagnostics));
+  for (PartSpec& kernel : manifest->kernels) {
+    const auto module = settings.modules.find(kernel.name.value);
+    if (module != settings.modules.end()) kernel.module = {module->second, kernel.name.at};
+  }
+  Plan plan{.manifest = std::move(manifest), .toolkit = settings.toolkit};
   plan.architectures = choose_architectures(*plan.manifest, settings, diagnostics);
   plan.forms = choose_forms(*plan.manifest, settings);
   Budget budget(diagnostics);

@@ -19,6 +19,8 @@ struct PlanSettings {
   std::vector<Form> forms = {};
   /// Used if neither names any.
   std::vector<std::string> default_architectures = {};
+  /// For kernels that were found to share state, by name: the module that they are put in.
+  std::map<std::string, std::string> modules = {};
 };
 
 /// An offered request. Between them the witnesses reach every variant.

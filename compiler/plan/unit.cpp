@@ -1,14 +1,19 @@
 #include "plan/unit.hpp"
 
+#include <algorithm>
+
 #include "base/hash.hpp"
 #include "plan/archive.hpp"
 
 namespace kernpack::compiler {
 
+void transfer(Archive& archive, Math& value) {
+  archive(value.ftz, value.prec_div, value.prec_sqrt, value.fma);
+}
+
 void transfer(Archive& archive, Options& value) {
-  archive(value.math.ftz, value.math.prec_div, value.math.prec_sqrt, value.math.fma, value.debug,
-          value.lineinfo, value.opt, value.max_registers, value.standard, value.defines,
-          value.include_dirs, value.nvcc_flags, value.ptxas_flags);
+  archive(value.math, value.debug, value.lineinfo, value.opt, value.max_registers, value.standard,
+          value.defines, value.include_dirs, value.nvcc_flags, value.ptxas_flags);
 }
 
 void transfer(Archive& archive, EntrySpec& value) {
@@ -23,7 +28,8 @@ void transfer(Archive& archive, VariantSpec& value) {
 /// A step is told its architecture, so a change to the others rebuilds nothing.
 void transfer(Archive& archive, UnitSpec& value) {
   archive(value.name, value.kind, value.title, value.shared_sources, value.sources, value.foreign,
-          value.open, value.options, value.flavor, value.forms, value.variants);
+          value.open, value.beside_callers, value.options, value.slot_math, value.flavor,
+          value.forms, value.variants);
 }
 
 namespace {
@@ -35,6 +41,12 @@ std::string encode(UnitSpec unit, bool locations) {
 }
 
 }  // namespace
+
+bool UnitSpec::is_linked_with_others() const {
+  return kind != UnitKind::kernel || std::ranges::any_of(variants, [](const VariantSpec& each) {
+           return !each.uses.empty() || !each.links.empty();
+         });
+}
 
 std::string encode_unit(const UnitSpec& unit) { return encode(unit, true); }
 

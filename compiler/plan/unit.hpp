@@ -45,12 +45,19 @@ struct UnitSpec {
   /// Its entries or implementations are symbols of IR, Python or ready-made sources.
   bool foreign = false;
   bool open = false;
+  /// It may be linked with a caller's code.
+  bool beside_callers = false;
   Options options;
+  /// What a slot states. `options` has its kernel's, and the build's flags are still to come.
+  Math slot_math;
   /// For kernels: which builds of the slots they link with.
   std::uint32_t flavor = 0;
   std::vector<Form> forms;
   std::vector<Architecture> architectures;
   std::vector<VariantSpec> variants;
+
+  /// Whether any of its variants is linked with another unit.
+  [[nodiscard]] bool is_linked_with_others() const;
 
   /// As "kernel 'scan' (type=f32)".
   [[nodiscard]] std::string describe(const VariantSpec& variant) const {

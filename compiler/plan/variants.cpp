@@ -47,7 +47,11 @@ class VariantFinder {
     }
     auto [units, places] = std::move(batcher_).finish(plan_.architectures);
     plan_.units = std::move(units);
-    for (UnitSpec& unit : plan_.units) unit.shared_sources = manifest_.sources;
+    const auto open_slots = std::ranges::count(manifest_.slots, true, &PartSpec::open);
+    for (UnitSpec& unit : plan_.units) {
+      unit.shared_sources = manifest_.sources;
+      unit.beside_callers = open_slots > (unit.open ? 1 : 0) && unit.is_linked_with_others();
+    }
     for (const auto& [key, cells] : cells_) {
       std::vector<Place>& grid = plan_.grids[key];
       for (const Cell& cell : cells) {
@@ -143,10 +147,7 @@ class VariantFinder {
       budget_.spend(axes_.combinations(axes));
       cells.resize(axes_.combinations(axes));
     }
-    size_t offset = 0;
-    for (const std::uint32_t axis : axes)
-      offset = offset * axes_[axis].values.size() + values[axis];
-    return cells[offset];
+    return cells[axes_.offset(axes, values)];
   }
 
   void record(Cell& cell, const Part& part, Expansion expansion, const Link& link, Values offered) {

@@ -3,7 +3,8 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(compiler_tests ${sources})
 add_dependencies(compiler_tests kernpack fixture_kernels)
 target_link_libraries(compiler_tests PRIVATE kernpack_test_settings kernpack_compiler)
-target_compile_definitions(compiler_tests PRIVATE KERNPACK_PYTHON="${python}")
+target_compile_definitions(compiler_tests PRIVATE KERNPACK_PYTHON="${python}"
+                           KERNPACK_RUNTIME="$<TARGET_FILE:kernpack_runtime>")
 target_precompile_headers(compiler_tests PRIVATE <gmock/gmock.h> <filesystem>)
 gtest_discover_tests(compiler_tests TEST_PREFIX compiler. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 

@@ -148,16 +148,17 @@ TEST_P(Mistakes, BadInlinePtxInOneVariant) {
               HasSubstr("kernel 'k' (n=20000) cannot be assembled"));
 }
 
-TEST_P(Mistakes, AMutableVariableThatTwoKernelsReach) {
+TEST_P(Mistakes, AMutableVariableThatTwoKernelsReachInLibrariesOfTheirOwn) {
+  const std::string apart = "b: {options: {ftz: true}, sources: k.cu";
   for (const std::string linkage : {"", "static "}) {
     write("k.cu", linkage +
                       "__device__ int n = 5;\n__global__ void a() { atomicAdd(&n, 1); "
                       "}\n__global__ void b(int* p) { *p = n; }\n"
                       "__global__ void c(int* p) { *p = n; }");
-    EXPECT_THAT(error("kernels: {a: {sources: k.cu, globals: n}, b: {sources: k.cu}}"),
+    EXPECT_THAT(error("kernels: {a: {sources: k.cu, globals: n}, " + apart + "}}"),
                 HasSubstr("kernel 'b' and kernel 'a' both reach the mutable variable 'n'"));
   }
-  EXPECT_THAT(error("kernels: {a: {sources: k.cu}, b: {sources: k.cu, globals: n}}"),
+  EXPECT_THAT(error("kernels: {a: {sources: k.cu}, " + apart + ", globals: n}}"),
               HasSubstr("both reach"));
 }
 

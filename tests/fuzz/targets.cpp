@@ -5,11 +5,14 @@
 #include "base/access.hpp"
 #include "base/bytes.hpp"
 #include "build/pieces.hpp"
-#include "build/variable_use.hpp"
 #include "code/elf.hpp"
 #include "code/fatbin.hpp"
 #include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
+#include "code/symbol_names.hpp"
+#include "facts/architecture_tests.hpp"
+#include "facts/definitions.hpp"
+#include "facts/footprint.hpp"
 #include "generate/header.hpp"
 #include "generate/names.hpp"
 #include "generate/unit_source.hpp"
@@ -149,10 +152,23 @@ void feed_ptx(const std::string& bytes) {
   const Names kept = module.reach(roots);
   is_leaf(module, kept);
   for (const PtxItem& item : module.items()) register_budget(item);
-  variable_uses(module, kept);
+  FootprintReader(module, nullptr, "").of(kept);
   for (const std::string_view name : kept) source_name(name);
   cut(module,
       {.kept = kept, .rename_from = kept.empty() ? "" : *kept.begin(), .rename_to = "other"});
+}
+
+void feed_listing(const std::string& bytes) {
+  const Listing listing = read_listing(
+      bytes, [](std::string_view name) { return SourceFile{std::string(name), true}; });
+  Names roots;
+  for (const auto& [name, symbol] : listing.symbols) roots.insert(name);
+  Definitions definitions;
+  add_definitions(listing, roots, nullptr, definitions);
+  const TypeComparison types{listing.records, definitions.records};
+  for (const auto& [name, record] : definitions.records)
+    static_cast<void>(types.agree(record, record));
+  find_architecture_tests({{"source", bytes}});
 }
 
 }  // namespace
@@ -161,6 +177,7 @@ void feed(std::string_view target, const std::string& bytes) {
   static const std::map<std::string_view, std::function<void(const std::string&)>> targets = {
       {"manifest", feed_manifest}, {"signature", feed_signature},
       {"package", feed_package},   {"cache", feed_cache},
-      {"ptx", feed_ptx},           {"cubin", feed_cubin}};
+      {"ptx", feed_ptx},           {"cubin", feed_cubin},
+      {"listing", feed_listing}};
   unless_refused([&] { targets.at(target)(bytes); });
 }

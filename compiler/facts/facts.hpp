@@ -1,0 +1,49 @@
+// What a step learns of its unit, for the checks that compare units.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "facts/architecture_tests.hpp"
+#include "facts/definitions.hpp"
+#include "facts/footprint.hpp"
+
+namespace kernpack::compiler {
+
+class Archive;
+
+/// What can be seen of a variant without linking it.
+struct VariantFacts {
+  /// Symbols, each with its prototype if it is a function.
+  std::map<std::string, std::string> needs, provides;
+  /// The kinds and sizes of a function's types, as "f4(p8, i4)": for a slot's function, and for
+  /// what IR calls.
+  std::map<std::string, std::string> types, foreign_calls;
+  /// What its kernels and listed globals reach in any link.
+  Footprint footprint;
+  /// What each symbol that it provides reaches, in a link where something needs that symbol.
+  std::map<std::string, Footprint> exports;
+  /// The type of each of its kernels, if they are C++.
+  std::vector<DeviceType> kernel_types;
+  std::string slot_symbol;
+  std::uint64_t shared_memory = 0;
+  /// Some of its code cannot be read, so only a link can check it.
+  bool opaque = false;
+};
+
+struct UnitFacts {
+  std::vector<VariantFacts> variants;
+  /// Its symbols are there only if it is linked with other units.
+  Definitions definitions;
+  ArchitectureTests architecture_tests;
+};
+
+void transfer(Archive& archive, UnitFacts& value);
+
+/// Equal for two variants that reach the same state and the same symbols of other units.
+std::uint64_t footprint_digest(VariantFacts facts);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,8 @@
+// A type that depends on a macro.
+#pragma once
+
+#ifdef WIDE
+using Real = double;
+#else
+using Real = float;
+#endif
