@@ -19,6 +19,19 @@ Options effective_options(const UnitSpec& unit, const BuildSettings& settings) {
   return options;
 }
 
+/// Many projects bring a newer copy of the toolkit's C++ libraries.
+bool is_in_a_copy_of_cccl(const std::string& path) {
+  for (const auto& [library, mark] : {std::pair("/cuda/", "std/version"),
+                                      {"/cub/", "version.cuh"},
+                                      {"/thrust/", "version.h"},
+                                      {"/nv/", "target"}}) {
+    for (size_t at = path.find(library); at != std::string::npos; at = path.find(library, at + 1)) {
+      if (fs::is_regular_file(concat(path.substr(0, at), library, mark))) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Workspace::Workspace(const UnitSpec& unit, Architecture architecture, const BuildSettings& settings,
@@ -99,7 +112,7 @@ bool Workspace::is_own(const std::string& path) const {
     return path.starts_with(root + "/include/") || path.starts_with(root + "/targets/") ||
            (path.starts_with(root + "/lib/gcc/") || contains(path, "/sysroot/usr/include/"));
   };
-  return !includes_in(toolkit.root()) && !includes_in("/usr") &&
+  return !includes_in(toolkit.root()) && !includes_in("/usr") && !is_in_a_copy_of_cccl(path) &&
          !path.starts_with(fs::weakly_canonical(folder).string() + '/');
 }
 

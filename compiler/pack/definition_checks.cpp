@@ -1,6 +1,7 @@
 #include "pack/definition_checks.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "build/inspection.hpp"
 
@@ -55,10 +56,13 @@ class PairChecker {
     shared_.insert(mine.records.begin(), mine.records.end());
     if (mine.digest == theirs.digest) return;
     // The toolkit words one function in several ways, as for each C++ standard.
-    report(mine.own || theirs.own,
-           concat(both(), " define '", demangle(symbol),
-                  "' differently, and the link would keep one definition for both. Make it ",
-                  "`static`, so that each keeps its own, or give them ", same_macros));
+    const bool own = mine.own || theirs.own;
+    if (!own && std::exchange(toolkit_reported_, true)) return;
+    report(own, concat(both(), " define '", demangle(symbol),
+                       "' differently, and the link would keep one definition for both. ",
+                       own ? "Make it `static`, so that each keeps its own, or give them "
+                           : "It is the toolkit's: give them one `std`, and ",
+                       same_macros));
   }
 
   void compare_prototypes(const std::string& symbol, const Meaning& mine, const Meaning& theirs) {
@@ -95,6 +99,7 @@ class PairChecker {
   /// The records that pass between the two, or that merged code works on.
   std::set<std::string> shared_;
   std::string crossing_;
+  bool toolkit_reported_ = false;
 };
 
 /// `slot` is the member that the request chose to define a slot's function.

@@ -46,6 +46,27 @@ TEST_F(Foreign, AReadyMadeFileThatDoesNotFitIsRefused) {
   EXPECT_THAT(error("sources: cut.fatbin"), HasSubstr("cut short"));
 }
 
+TEST_F(Foreign, DamagedCodeNeverEndsTheProgramWithASignal) {
+  const auto status_of = [&](const std::string& flags) {
+    const std::string command = "\"$0\" build m.yaml -o p.kernpack " + flags + "; echo status $?";
+    return run({"sh", "-c", command, KERNPACK_PROGRAM}).output;
+  };
+  const std::string whole = kernpack::detail::read_file(fixture_file("ready.fatbin"));
+  write("m.yaml", "package: p\nkernels: {k: {sources: d.fatbin, entry: fill}}");
+  for (size_t at = 16; at < 80; ++at) {
+    std::string damaged = whole;
+    damaged[at] = static_cast<char>(~damaged[at]);
+    write("d.fatbin", damaged);
+    EXPECT_THAT(status_of("--forms lto --arch 90"), testing::ContainsRegex("status [01]\n")) << at;
+  }
+  // Which bytes crash the linker depends on its version, so one crash is injected.
+  write("m.yaml", "package: p\nsources: d.cuh\nkernels: {k: {sources: k.cu}}");
+  write("crash", "#!/bin/sh\nkill -SEGV $PPID; sleep 5");
+  fs::permissions(path("crash"), fs::perms::owner_all);
+  EXPECT_THAT(status_of("--launcher " + path("crash")),
+              AllOf(HasSubstr("error: crashed"), HasSubstr("status 1\n")));
+}
+
 TEST_F(Foreign, AReadyMadeFunctionFillsASlotIfItsPrototypeFits) {
   for (const std::string file : {"named.ltoir", "named.ptx", "named.fatbin"}) {
     fs::remove(path("p.kernpack"));

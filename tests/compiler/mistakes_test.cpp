@@ -51,6 +51,14 @@ TEST_P(MistakesInOneForm, AMissingSourceOrEntry) {
   EXPECT_THAT(kernel_error("__global__ void k();"), HasSubstr("the sources do not define it"));
 }
 
+TEST_P(MistakesInOneForm, ASourceThatEndsInsideADeclaration) {
+  for (const std::string rest : {"template <int M>", "struct S", "int x ="}) {
+    EXPECT_THAT(kernel_error("__global__ void k() {}\n" + rest + '\n'),
+                AllOf(HasSubstr("m.yaml:4:16: error: kernel 'k'"), lacks("crashed")))
+        << rest;
+  }
+}
+
 TEST_P(MistakesInOneForm, AnErrorInsideATemplateNamesTheVariant) {
   EXPECT_THAT(
       kernel_error("template <int N> __global__ void k() { static_assert(N < 9, \"too big\"); }",

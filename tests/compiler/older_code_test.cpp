@@ -43,6 +43,14 @@ static_assert(p::built_architectures.size() == 2 && p::built_architectures[0] ==
             true);
 }
 
+TEST_F(OlderCode, AProjectsCopyOfTheToolkitsLibrariesIsNotItsOwnSource) {
+  write("vendor/cub/cub/agent.cuh", "#if __CUDA_ARCH__ >= 900\n#endif\n");
+  write("k.cu", "#include \"vendor/cub/cub/agent.cuh\"\n__global__ void k() {}");
+  EXPECT_THAT(build("kernels: {k: {sources: k.cu}}"), HasSubstr("agent.cuh:1 tests for sm_90"));
+  write("vendor/cub/cub/version.cuh", "");
+  EXPECT_THAT(build("kernels: {k: {sources: k.cu}}"), lacks("warning"));
+}
+
 TEST_F(OlderCode, LoweringACubinsArchitectureGivesWhatNvccWritesForTheOlderOne) {
   write("k.cu", "__global__ void k(int* p) { *p = 1; }");
   nvcc("-cubin -gencode arch=compute_75,code=sm_90 k.cu -o old.cubin");
