@@ -122,6 +122,16 @@ class Digester {
   std::map<const ListedSymbol*, Summary> summaries_;
 };
 
+/// No other code can name it. A local's symbol is `_ZZ`, its function's without `_Z`, and `E`.
+bool is_local_to_a_kernel(const Listing& listing, std::string_view name) {
+  if (!name.starts_with("_ZZ")) return false;
+  for (size_t end = name.find('E'); end != std::string_view::npos; end = name.find('E', end + 1)) {
+    const ListedSymbol* const owner = listing.find(concat("_Z", name.substr(3, end - 3)));
+    if (owner != nullptr && owner->kind == ListedSymbol::Kind::kernel) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void add_definitions(const Listing& listing, const Names& roots, const PtxModule* ptx,
@@ -137,7 +147,7 @@ void add_definitions(const Listing& listing, const Names& roots, const PtxModule
     }
     const bool dynamic_memory = symbol.in_shared_memory && !symbol.defined;
     if (symbol.linkage == Linkage::internal || symbol.kind == ListedSymbol::Kind::kernel ||
-        dynamic_memory) {
+        dynamic_memory || is_local_to_a_kernel(listing, name)) {
       continue;
     }
     Meaning& meaning = definitions.symbols[std::string(name)];
