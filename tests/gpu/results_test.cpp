@@ -89,7 +89,7 @@ TEST_F(Results, ABodyReadsThroughATensorMap) {
   }
 }
 
-TEST_F(Results, RefusedAtFirstAKernelsOwnLargeClusterLaunchesUnderCaptureToo) {
+TEST_F(Results, AKernelsOwnLargeClusterLaunchesUnderCaptureToo) {
   if (!hopper) GTEST_SKIP() << "the fixture's kernel is for 9.0";
   const Mapped<int> size(2);
   const auto direct = open("newer").kernel("wide_cluster");

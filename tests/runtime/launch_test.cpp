@@ -59,13 +59,18 @@ TEST_F(Launches, ALimitOnSharedMemoryThatTheCallerLoweredIsRaisedAgain) {
 }
 
 TEST_F(Launches, AKernelsOwnLargeClusterIsAllowed) {
+  int allowed = -1;
   devices.on_launch = [&](auto&) {
-    const bool allowed =
-        devices.attributes[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] != 0;
-    return allowed ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    allowed = devices.attributes[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED];
+    return CUDA_SUCCESS;
   };
-  fresh().kernel("add").launch({.grid = 16});
-  EXPECT_EQ(devices.launches, 1);
+  devices.attributes[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH] = 4;
+  devices.attributes[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH] = 1;
+  for (const int height : {2, 4}) {
+    devices.attributes[CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT] = height;
+    fresh().kernel("add").launch({.grid = {4, 4}});
+    EXPECT_EQ(allowed, height == 4 ? 1 : 0);
+  }
 }
 
 }  // namespace

@@ -6,7 +6,9 @@
 
 #include <fixture/kernels.hpp>
 
+#include "base/access.hpp"
 #include "base/log.hpp"
+#include "kernel/instance.hpp"
 #include "runtime/fake_driver.hpp"
 
 namespace {
@@ -22,12 +24,18 @@ class Process : public WithFakeDriver {
   }
 
   /// Runs in a new process, where nvJitLink is not yet loaded.
-  [[noreturn]] void exit_from_a_thread_after(std::chrono::milliseconds delay) const {
+  [[noreturn]] void exit_from_a_thread_after(std::chrono::milliseconds delay,
+                                             bool in_own_thread) const {
     std::filesystem::remove_all(folder);
     static const auto* const kernel = new Kernel(scale(fresh()));
-    std::thread([] {
-      for (int i = 0; i < 1000; ++i) static_cast<void>(kernel->link_for({9, 0}));
-    }).detach();
+    if (in_own_thread) {
+      detail::Access::instance(*kernel)->load_linker();
+      std::thread([] {
+        for (int i = 0; i < 1000; ++i) static_cast<void>(kernel->link_for({9, 0}));
+      }).detach();
+    } else {
+      prefetch({*kernel});
+    }
     std::this_thread::sleep_for(delay);
     alarm(60);
     std::thread([] { std::exit(0); }).join();
@@ -37,8 +45,12 @@ class Process : public WithFakeDriver {
 
 TEST_F(Process, AnyThreadMayExitDuringALink) {
   set("ASAN_OPTIONS", "detect_leaks=0");
-  for (const auto delay : {2ms, 10ms, 20ms, 30ms, 40ms, 60ms, 80ms, 120ms, 200ms})
-    EXPECT_EXIT(exit_from_a_thread_after(delay), testing::ExitedWithCode(0), "") << delay.count();
+  for (const auto delay : {0ms, 2ms, 4ms, 6ms, 10ms, 15ms, 20ms, 40ms, 80ms}) {
+    for (const bool in_own_thread : {false, true}) {
+      EXPECT_EXIT(exit_from_a_thread_after(delay, in_own_thread), testing::ExitedWithCode(0), "")
+          << delay.count() << ' ' << in_own_thread;
+    }
+  }
 }
 
 TEST_F(Process, AChildIsNeverForkedWithALockHeld) {

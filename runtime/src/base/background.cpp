@@ -106,7 +106,7 @@ bool watch_exit() noexcept {
   return true;
 }
 
-[[maybe_unused]] const bool watching = watch_exit();
+const bool watching = watch_exit();
 
 void work() {
   State& shared = state();
@@ -168,6 +168,8 @@ void open_ahead_of_exit(const std::function<void()>& open) {
   hold_back(shared, lock);
   ++shared.active;
 }
+
+bool main_thread_is_watched() { return watching; }
 
 void wait_for_background() {
   State& shared = state();

@@ -36,8 +36,13 @@ class Mutex {
 };
 
 /// Runs `open`, which loads a library. From whichever thread it is called, `exit` then waits for
-/// every Activity before it destroys what the library made as it was loaded.
+/// every Activity before it destroys what the library made as it was loaded. While the library's
+/// constructors run, only a watched main thread can exit safely.
 void open_ahead_of_exit(const std::function<void()>& open);
+
+/// Whether the main thread waits for every Activity before it runs any exit handler. It does if it
+/// is the thread that loaded this code.
+bool main_thread_is_watched();
 
 /// Runs a task that does not throw, on one of at most as many threads as there are cores. Tasks
 /// that have not begun are dropped at exit, and in a forked child.

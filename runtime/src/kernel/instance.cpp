@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "code/code_state.hpp"
 #include "kernel/package_state.hpp"
+#include "link/back_ends.hpp"
 #include "link/offer.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -21,6 +22,13 @@ std::vector<size_t> parameter_sizes(const format::Entry& entry, CUkernel kernel)
     sizes.push_back(size);
   }
   return sizes;
+}
+
+std::pair<Recipe, Linked> dry_run(const PackageFile& file, const Request& request,
+                                  const Machine& machine) {
+  Policy policy = Policy::from_settings(request.form);
+  policy.dry_run = true;
+  return link_request(file, request, machine, policy);
 }
 
 }  // namespace
@@ -79,12 +87,21 @@ const Binding& Instance::load(CUdevice device) {
   return *bindings_;
 }
 
+void Instance::load_linker() const {
+  try {
+    const Activity activity;
+    const Machine machine = machine_of_device(file().toolkit(), current_device());
+    const Route route = dry_run(file(), request_, machine).second.route;
+    if (route == Route::lto || route == Route::nvjitlink) load_nvjitlink(*machine.nvjitlink);
+  } catch (const Error& error) {
+    log(LogLevel::debug, "the background link will find this too: " + error.cause());
+  }
+}
+
 bool Instance::worth_a_stand_in(CUdevice device) const {
   const PackageFile& file = package_.file();
   const Machine machine = machine_of_device(file.toolkit(), device);
-  Policy policy = Policy::from_settings(request_.form);
-  policy.dry_run = true;
-  const auto [recipe, full] = link_request(file, request_, machine, policy);
+  const auto [recipe, full] = dry_run(file, request_, machine);
   if (full.route != Route::lto || recipe.stateful || !recipe.filled.empty()) return false;
   // The stand-in must be the same variant: another architecture's may have other defaults.
   const auto attempts = select_routes(offer_of(file, recipe, machine.device), machine);
@@ -111,6 +128,8 @@ std::shared_ptr<Instance> Instance::start_instantly(const std::shared_ptr<Instan
     log(LogLevel::info, "no instant start: " + error.cause());
     return full;
   }
+  // Loading takes as long as the whole instant start.
+  if (!main_thread_is_watched()) full->load_linker();
   bind_in_background(full, [name = full->description()](const std::exception_ptr& error) {
     if (error) warn_once(name + " stays at its instant start: its LTO link failed");
   });

@@ -23,6 +23,7 @@ struct Binding {
   /// be allowed more than eight blocks in a cluster.
   mutable std::atomic<size_t> shared_memory_allowed = 0;
   mutable std::atomic<bool> large_clusters_allowed = false;
+  mutable std::atomic<bool> own_cluster_allowed = false;
 };
 
 class Instance {
@@ -56,6 +57,10 @@ class Instance {
   /// What a background task holds in place of `instance`. A package's borrowed bytes may be freed
   /// once its last handle is gone, so there the task holds no handle, and the package waits for it.
   static std::shared_ptr<Instance> for_background(std::shared_ptr<Instance> instance);
+
+  /// Loads nvJitLink if binding to the calling thread's device will need it. Nothing can hold back
+  /// another thread's `exit` during that, so it is better done before a background link than in it.
+  void load_linker() const;
 
  private:
   const Binding& load(CUdevice device);

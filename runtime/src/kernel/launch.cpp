@@ -48,6 +48,9 @@ void Kernel::launch_on(Stream stream, const LaunchConfig& config, const void* co
   }
   if (config.shared_memory != 0)
     allow_shared_memory(*instance_, binding, config.shared_memory, stream);
+  const bool has_clusters = binding.recipe.architecture.number >= 90;
+  if (has_clusters && !binding.own_cluster_allowed.load(std::memory_order_acquire))
+    allow_own_cluster(binding);
 
   const auto narrow = [](auto value) { return static_cast<unsigned>(value); };
   std::array<CUlaunchAttribute, 3> attributes;
@@ -82,12 +85,7 @@ void Kernel::launch_on(Stream stream, const LaunchConfig& config, const void* co
                            const_cast<void**>(arguments), nullptr);
   };
   const bool fits = in_range(config.grid) && in_range(config.block) && in_range(config.cluster);
-  CUresult result = fits ? in_live_context(binding.device, call) : CUDA_ERROR_INVALID_VALUE;
-  // The kernel's own __cluster_dims__ may be large too.
-  if (result == CUDA_ERROR_INVALID_CLUSTER_SIZE) {
-    allow_large_clusters(binding);
-    result = call();
-  }
+  const CUresult result = fits ? in_live_context(binding.device, call) : CUDA_ERROR_INVALID_VALUE;
   if (result != CUDA_SUCCESS) refuse_launch(*instance_, binding, config, result);
   if (binding.check_after_launch && !is_capturing(stream)) check_on(stream);
 }

@@ -69,6 +69,17 @@ void allow_large_clusters(const Binding& binding) {
   binding.large_clusters_allowed.store(true, std::memory_order_relaxed);
 }
 
+void allow_own_cluster(const Binding& binding) {
+  const RelaxedCapture relaxed;
+  const int width = attribute(binding, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH);
+  if (width > 0 && width * attribute(binding, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_HEIGHT) *
+                           attribute(binding, CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_DEPTH) >
+                       8) {
+    allow_large_clusters(binding);
+  }
+  binding.own_cluster_allowed.store(true, std::memory_order_release);
+}
+
 void refuse_launch(const Instance& instance, const Binding& binding, const LaunchConfig& config,
                    CUresult result) {
   std::string cause =

@@ -19,6 +19,10 @@ void allow_shared_memory(const Instance& instance, const Binding& binding, size_
 /// Allows more than 8 blocks in a cluster.
 void allow_large_clusters(const Binding& binding);
 
+/// Does that if the kernel's own `__cluster_dims__` needs it. A refused launch cannot be tried
+/// again instead, since it ends a capture.
+void allow_own_cluster(const Binding& binding);
+
 /// Throws the error for a launch that the driver refused, with its cause if that can be told.
 [[noreturn]] void refuse_launch(const Instance& instance, const Binding& binding,
                                 const LaunchConfig& config, CUresult result);

@@ -1,6 +1,8 @@
 // Links many kernels in the background, behind one future.
 #include <kernpack/kernel.hpp>
 
+#include <algorithm>
+
 #include "base/access.hpp"
 #include "kernel/instance.hpp"
 
@@ -28,6 +30,10 @@ std::future<void> KERNPACK_ABI::prefetch(const std::vector<Kernel>& kernels) {
     }
   };
   auto future = progress->promise.get_future();
+  const auto first = std::ranges::find_if(kernels, [](const Kernel& kernel) {
+    return Access::instance(kernel)->find(current_device()) == nullptr;
+  });
+  if (first != kernels.end()) Access::instance(*first)->load_linker();
   for (const Kernel& kernel : kernels) bind_in_background(Access::instance(kernel), done);
   done(nullptr);
   return future;

@@ -36,6 +36,9 @@ struct LinkOutcome {
 /// The options as nvJitLink's command line.
 std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx);
 
+/// The first link does this too.
+void load_nvjitlink(const NvidiaLibrary& library);
+
 LinkOutcome link_with_nvjitlink(const NvidiaLibrary& library, const LinkOptions& options,
                                 const std::vector<LinkInput>& inputs, bool to_ptx);
 

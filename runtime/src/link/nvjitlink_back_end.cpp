@@ -108,6 +108,8 @@ std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx
 
 bool lto_is_impaired() { return linked_at_level_zero; }
 
+void load_nvjitlink(const NvidiaLibrary& library) { open_nvjitlink(library); }
+
 LinkOutcome link_with_nvjitlink(const NvidiaLibrary& library, const LinkOptions& options,
                                 const std::vector<LinkInput>& inputs, bool to_ptx) {
   const NvJitLink& table = open_nvjitlink(library);
