@@ -53,6 +53,18 @@ __device__ __noinline__ void set(int* to) { *to = 7; })",
   EXPECT_TRUE(share_a_library());
 }
 
+TEST_P(StateInOneForm, AFlagMayBeLoadedThroughTheReadOnlyCache) {
+  write("k.cu", R"(__device__ bool flag;
+static __device__ int seven;
+template <int N> __global__ void a() { flag = true; seven = 7; }
+__global__ void b(int* __restrict__ p) { *p = p[1] * 3 + flag + seven; })");
+  EXPECT_THAT(build(alike), lacks("warning"));
+  EXPECT_TRUE(share_a_library());
+  write("linked.ptx", ptx_of("b"));
+  EXPECT_THAT(read("linked.ptx"), testing::ContainsRegex("ld.global.nc.u8.*\\[flag\\]"));
+  nvcc("-cubin -arch=sm_90 linked.ptx");
+}
+
 TEST_P(State, WhatIsProvedConstantOrUnseenIsNoReasonToShare) {
   const std::string reads =
       "*p = table[*p] + sum(plain) + tables[*p][0] + c; ((const void**)p)[1] = table; "

@@ -25,7 +25,13 @@ DOUBTS = "may be written through a pointer|if it never changes|may pass the addr
 def run(folder, *command, check=True):
     environment = os.environ | {"KERNPACK_CACHE_SIZE": "0"}
     result = subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=300
+        command,
+        cwd=folder,
+        env=environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
     )
     if check and result.returncode != 0:
         raise Fault(f"{' '.join(command)} failed:\n{result.stdout}{result.stderr}")
@@ -89,7 +95,7 @@ def verdict_for(seed, options):
         build = [options.kernpack, "build", "m.yaml", "-o", "p.kernpack", "--nvcc", options.nvcc]
         built = run(folder, *build, "--arch", options.arch, "-j1", check=False)
         if built.returncode != 0:
-            error = re.search(r"^m\.yaml:\d+:\d+: error: (.*)", built.stderr, re.M)
+            error = re.search(r"^m\.yaml:\d+:\d+: error: (.*)", built.stderr, re.MULTILINE)
             # An error of nvcc's would mean that the program was no valid one.
             if not error or built.returncode != 1 or "\n  | " in built.stderr:
                 return "failed", built.stderr

@@ -33,7 +33,7 @@ VARIABLE = re.compile(
     r"([\w$]+)(?:\[(\d*)\])?\s*(?:=\s*([^;]*))?$"
 )
 FUNCTION = re.compile(
-    r"\.(entry|func)\s*(\([^)]*\))?\s*([\w$]+)\s*(\([^)]*\))?[^{;]*\{(.*?)\n\}", re.S
+    r"\.(entry|func)\s*(\([^)]*\))?\s*([\w$]+)\s*(\([^)]*\))?[^{;]*\{(.*?)\n\}", re.DOTALL
 )
 
 
@@ -122,7 +122,7 @@ class Library:
             statement, at, self.steps = statements[at], at + 1, self.steps + 1
             if self.steps > STEPS:
                 raise Fault("the kernel does not end")
-            if guard := re.match(r"@(!?)(\S+)\s+(.*)", statement, re.S):
+            if guard := re.match(r"@(!?)(\S+)\s+(.*)", statement, re.DOTALL):
                 if bool(scope.get(guard[2])) == bool(guard[1]):
                     continue
                 statement = guard[3]

@@ -1,5 +1,6 @@
 #include "link/final_link.hpp"
 
+#include <set>
 #include <utility>
 
 #include <kernpack/error.hpp>
@@ -16,6 +17,18 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
+
+/// The variables of which the PTX loads one byte, by name, through the read-only cache.
+std::set<std::string> bytes_loaded_read_only(std::string_view ptx) {
+  constexpr std::string_view load = "ld.global.nc.u8";
+  std::set<std::string> names;
+  for (size_t at = ptx.find(load); at != std::string_view::npos; at = ptx.find(load, at + 1)) {
+    const size_t start = ptx.find('[', at) + 1;
+    const std::string_view address = ptx.substr(start, ptx.find(']', start) - start);
+    if (is_identifier(address)) names.emplace(address);
+  }
+  return names;
+}
 
 class FinalLink {
  public:
@@ -144,8 +157,15 @@ class FinalLink {
 
   /// The PTX after LTO, without the other kernels whose names merely contain an entry's.
   [[nodiscard]] std::string optimised_ptx() const {
-    const LinkOptions options = lto_options();
-    const PtxModule module(linker(options, ir_).ptx());
+    LinkOptions options = lto_options();
+    std::string ptx = linker(options, ir_).ptx();
+    // LTO shrinks a variable that has only two values to a bit, and writes invalid PTX for a
+    // read-only load of that. It leaves alone the variables that it is told to keep.
+    if (const auto flags = bytes_loaded_read_only(ptx); !flags.empty()) {
+      options.variables_used.insert(options.variables_used.end(), flags.begin(), flags.end());
+      ptx = linker(options, ir_).ptx();
+    }
+    const PtxModule module(std::move(ptx));
     Names roots(options.kernels_used.begin(), options.kernels_used.end());
     roots.insert(options.variables_used.begin(), options.variables_used.end());
     return cut(module, {.kept = module.reach(roots), .exported = roots});
@@ -177,8 +197,11 @@ class FinalLink {
     try {
       return linker(lto_options(), ir_).cubin();
     } catch (const Error& error) {
-      // Kernels are kept by substring, so what is undefined may belong to another one.
-      if (!contains(error.log(), "Unresolved extern")) throw;
+      // Kernels are kept by substring, so what is undefined may belong to another one. Two steps
+      // also mend the PTX that ptxas refuses.
+      if (!contains(error.log(), "Unresolved extern") &&
+          !contains(error.log(), "ptxas application ptx input"))
+        throw;
       return in_two_steps();
     }
   }
