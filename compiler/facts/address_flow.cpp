@@ -1,6 +1,7 @@
 #include "facts/address_flow.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.hpp"
 

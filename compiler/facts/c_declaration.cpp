@@ -1,6 +1,7 @@
 #include "facts/c_declaration.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"

@@ -24,7 +24,8 @@ class HostTypes : public Project {
     write("main.cpp", code);
     flags.insert(flags.begin(),
                  {KERNPACK_CXX, "-std=c++17", "-Wall", "-Wextra", "-Werror", "-I.", "-isystem",
-                  KERNPACK_CUDA_INCLUDE, "-I" KERNPACK_SOURCE "/runtime/include", "main.cpp"});
+                  KERNPACK_CUDA_INCLUDE, std::string("-I") + KERNPACK_SOURCE + "/runtime/include",
+                  "main.cpp"});
     return run(flags);
   }
 

@@ -39,7 +39,7 @@ using kernpack::Architecture;
 static_assert(p::built_architectures.size() == 2 && p::built_architectures[0] == Architecture{75} &&
               p::built_architectures[1] == Architecture{90, Architecture::Kind::specific});)");
   output_of(run({KERNPACK_CXX, "-std=c++17", "-fsyntax-only",
-                 "-I" KERNPACK_SOURCE "/runtime/include", "main.cpp"}),
+                 std::string("-I") + KERNPACK_SOURCE + "/runtime/include", "main.cpp"}),
             true);
 }
 

@@ -19,7 +19,7 @@ class Mapped {
   }
   Mapped(const Mapped&) = delete;
   Mapped& operator=(const Mapped&) = delete;
-  ~Mapped() { cudaFreeHost(values_); }
+  ~Mapped() { cudaFreeHost(static_cast<void*>(values_)); }
 
   [[nodiscard]] T* get() const { return values_; }
   T& operator[](size_t i) const { return values_[i]; }
