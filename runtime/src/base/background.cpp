@@ -19,7 +19,7 @@ struct State {
   std::condition_variable changed;
   std::deque<std::function<void()>> tasks;
   unsigned workers = 0;
-  /// Threads inside an Activity.
+  /// Threads inside an Activity, and workers that are starting.
   unsigned active = 0;
   bool forking = false;
   bool exiting = false;
@@ -110,6 +110,11 @@ const bool watching = watch_exit();
 
 void work() {
   State& shared = state();
+  {
+    const std::scoped_lock started(shared.mutex);
+    --shared.active;
+    shared.changed.notify_all();
+  }
   for (;;) {
     const Activity activity;
     std::unique_lock lock(shared.mutex);
@@ -189,6 +194,8 @@ void run_in_background(std::function<void()> task) {
   if (shared.workers >= usable_cores()) return;
   std::thread(work).detach();
   ++shared.workers;
+  // A thread takes locks as it starts, and not every allocator frees those in a forked child.
+  ++shared.active;
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail
