@@ -31,6 +31,18 @@ fs::path find_nvcc(const std::string& named) {
   throw Failure("kernpack: error: " + message + '\n');
 }
 
+/// What is called nvcc may be a script that starts the real one elsewhere, so nvcc is asked. It
+/// prints its settings before it refuses the input.
+fs::path root_of(const fs::path& nvcc) {
+  constexpr std::string_view setting = "#$ _HERE_=";
+  const std::string settings = run({{nvcc, "-v", "settings"}}).output;
+  for (const std::string_view line : split(settings, '\n')) {
+    if (line.starts_with(setting))
+      return fs::weakly_canonical(line.substr(setting.size())).parent_path();
+  }
+  fail(concat("'", nvcc.string(), "' does not say where its toolkit is:\n", settings));
+}
+
 }  // namespace
 
 Toolkit::Toolkit(const std::string& nvcc) : nvcc_(find_nvcc(nvcc)) {
@@ -40,7 +52,6 @@ Toolkit::Toolkit(const std::string& nvcc) : nvcc_(find_nvcc(nvcc)) {
   }
   // nvcc finds its own parts from the path that it is called by, so links to it do not work.
   if (fs::canonical(nvcc_).filename() == "nvcc") nvcc_ = fs::canonical(nvcc_);
-  root_ = nvcc_.parent_path().parent_path();
   const std::string banner = run({{nvcc_, "--version"}}).output;
   const size_t release = banner.find("release ");
   const std::string number = release == std::string::npos ? "" : banner.substr(release + 8);
@@ -51,6 +62,7 @@ Toolkit::Toolkit(const std::string& nvcc) : nvcc_(find_nvcc(nvcc)) {
     fail(concat("'", nvcc_.string(), "' is CUDA ", version_.name(), "; kernpack needs ",
                 oldest_toolkit.name(), " or later"));
   }
+  root_ = root_of(nvcc_);
 }
 
 std::optional<Toolkit> Toolkit::find(const std::string& nvcc) {
@@ -64,9 +76,12 @@ std::string Toolkit::program(const std::string& name) const {
 }
 
 fs::path Toolkit::library(const std::string& name) const {
-  for (const char* folder :
-       {"lib64", "lib", "nvvm/lib64", "nvvm/libdevice", "lib/x86_64-linux-gnu"}) {
-    if (fs::exists(root_ / folder / name)) return root_ / folder / name;
+  // Debian keeps the libraries under the prefix of the script that starts nvcc.
+  for (const fs::path& prefix : {root_, nvcc_.parent_path().parent_path()}) {
+    for (const char* folder :
+         {"lib64", "lib", "nvvm/lib64", "nvvm/libdevice", "lib/x86_64-linux-gnu"}) {
+      if (fs::exists(prefix / folder / name)) return prefix / folder / name;
+    }
   }
   return {};
 }

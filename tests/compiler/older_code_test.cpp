@@ -51,6 +51,13 @@ TEST_F(OlderCode, AProjectsCopyOfTheToolkitsLibrariesIsNotItsOwnSource) {
   EXPECT_THAT(build("kernels: {k: {sources: k.cu}}"), lacks("warning"));
 }
 
+TEST_F(OlderCode, TheToolkitIsFoundBehindAScriptThatStartsNvcc) {
+  write("tools/bin/nvcc", std::string("#!/bin/sh\nexec '") + KERNPACK_NVCC + "' \"$@\"\n");
+  std::filesystem::permissions(path("tools/bin/nvcc"), std::filesystem::perms::owner_all);
+  write("k.cu", "#include <cuda_fp8.h>\n__global__ void k() {}");
+  EXPECT_THAT(build("kernels: {k: {sources: k.cu}}", "--nvcc tools/bin/nvcc"), lacks("warning"));
+}
+
 TEST_F(OlderCode, LoweringACubinsArchitectureGivesWhatNvccWritesForTheOlderOne) {
   write("k.cu", "__global__ void k(int* p) { *p = 1; }");
   nvcc("-cubin -gencode arch=compute_75,code=sm_90 k.cu -o old.cubin");

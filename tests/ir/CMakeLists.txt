@@ -6,8 +6,7 @@ if(NOT TARGET kernpack-ir)
   return()
 endif()
 
-cmake_path(GET KERNPACK_NVCC PARENT_PATH toolkit)
-cmake_path(GET toolkit PARENT_PATH toolkit)
+_kernpack_toolkit_root(toolkit)
 find_library(KERNPACK_TEST_NVVM nvvm
   HINTS "${toolkit}/nvvm/lib64" "${KERNPACK_CUDA_LIBRARY_DIR}" REQUIRED)
 find_library(KERNPACK_TEST_NVJITLINK nvJitLink HINTS "${KERNPACK_CUDA_LIBRARY_DIR}" REQUIRED)
