@@ -1,5 +1,5 @@
 # Writes what the unit steps take from CMake: the tools, and the library's include paths,
-# definitions, standard and flags. compiler/build/settings.hpp describes the file.
+# definitions, standard and flags. compiler/step/settings.hpp describes the file.
 
 # Sets <out> to <variable>, or else to what the environment's <initial> was when first seen, as
 # enabling the CUDA language would have done.

@@ -16,14 +16,14 @@ file(CONFIGURE OUTPUT generated/device_error_header.hpp @ONLY CONTENT
      "#pragma once\ninline constexpr const char* device_error_header = R\"text(@text@)text\";\n")
 
 file(GLOB sources CONFIGURE_DEPENDS manifest/*.cpp plan/*.cpp generate/*.cpp facts/*.cpp
-     build/*.cpp pack/*.cpp)
+     tools/*.cpp front_ends/*.cpp step/*.cpp pack/*.cpp pipeline/*.cpp)
 add_library(kernpack_compiler STATIC ${sources})
 target_include_directories(kernpack_compiler PUBLIC .
                            PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
-target_link_libraries(
-  kernpack_compiler
-  PUBLIC kernpack_runtime kernpack_internals nlohmann_json::nlohmann_json
-  PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+add_library(kernpack_compiler_libraries INTERFACE)
+target_link_libraries(kernpack_compiler_libraries INTERFACE nlohmann_json::nlohmann_json
+                      $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+target_link_libraries(kernpack_compiler PUBLIC kernpack_core kernpack_compiler_libraries)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kernpack ${sources})

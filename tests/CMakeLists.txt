@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Threads REQUIRED)
@@ -10,13 +11,17 @@ enable_language(C)
 set(python "${PROJECT_SOURCE_DIR}/.deps/python/bin/python")
 set(cudart "${KERNPACK_CUDA_LIBRARY_DIR}/libcudart_static.a" Threads::Threads ${CMAKE_DL_LIBS} rt)
 
+# The headers of the core and of the runtime.
+add_library(kernpack_internals INTERFACE)
+target_include_directories(kernpack_internals INTERFACE "${PROJECT_SOURCE_DIR}/runtime/src")
+target_link_libraries(kernpack_internals INTERFACE kernpack_core_headers)
+
 # The time of these tests goes to the tools that they run, so optimising them only slows the build.
 add_library(kernpack_test_settings INTERFACE)
 target_compile_options(kernpack_test_settings INTERFACE -O0)
 target_include_directories(kernpack_test_settings INTERFACE .)
 target_link_libraries(kernpack_test_settings INTERFACE kernpack_internals GTest::gmock GTest::gtest_main)
 target_compile_definitions(kernpack_test_settings INTERFACE
-  KERNPACK_PROGRAM="$<TARGET_FILE:kernpack>"
   KERNPACK_SOURCE="${PROJECT_SOURCE_DIR}"
   KERNPACK_NVCC="${KERNPACK_NVCC}"
   KERNPACK_CXX="${CMAKE_CXX_COMPILER}"

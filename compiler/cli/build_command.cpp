@@ -8,6 +8,9 @@
 #include "manifest/nvcc_flags.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -61,7 +64,7 @@ std::string pack_apart(const Arguments& arguments, const Plan& plan, const Toolk
 
 void build_command(const Arguments& arguments) {
   const BuildSettings settings = settings_of(arguments);
-  const Toolkit toolkit(arguments.nvcc);
+  const Toolkit toolkit(settings.nvcc, settings.host_compiler);
   const Diagnostics blank = Diagnostics::of_file(arguments.file);
   Diagnostics diagnostics = blank;
   const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);

@@ -3,14 +3,17 @@
 #include <atomic>
 
 #include "base/text.hpp"
-#include "build/parallel.hpp"
 #include "cli/combinations.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "link/disk_cache.hpp"
 #include "link/routes.hpp"
+#include "tools/parallel.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr size_t max_warmed = 100'000;

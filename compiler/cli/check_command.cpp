@@ -2,12 +2,15 @@
 #include <nlohmann/json.hpp>
 
 #include "base/system.hpp"
-#include "build/toolkit.hpp"
 #include "cli/planning.hpp"
 #include "cli/terminal.hpp"
 #include "plan/architectures.hpp"
+#include "tools/toolkit.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 namespace fs = std::filesystem;

@@ -1,7 +1,6 @@
 // The steps that add_cuda_jit_kernels and import_cuda_jit_kernels run. `build` runs the pack
 // step too. They are no public interface.
 #include "base/hash.hpp"
-#include "build/unit_builder.hpp"
 #include "cli/outputs.hpp"
 #include "cli/planning.hpp"
 #include "cli/steps.hpp"
@@ -11,8 +10,12 @@
 #include "pack/index.hpp"
 #include "pack/pack.hpp"
 #include "pack/package_writer.hpp"
+#include "step/unit_builder.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 namespace fs = std::filesystem;
@@ -120,7 +123,7 @@ void plan_step(const Arguments& arguments) {
 void unit_step(const Arguments& arguments) {
   remove_file(arguments.output);
   const BuildSettings settings = read_build_settings(arguments.settings);
-  const Toolkit toolkit(settings.nvcc);
+  const Toolkit toolkit(settings.nvcc, settings.host_compiler);
   const UnitSpec unit = decode_unit(read_file(arguments.unit));
   Diagnostics diagnostics = Diagnostics::of_file(arguments.file);
   Workspace workspace(unit, Architecture::parse(arguments.architectures.at(0)), settings, toolkit,

@@ -4,14 +4,17 @@
 #include <kernpack/error.hpp>
 
 #include "base/system.hpp"
-#include "build/toolkit.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "manifest/diagnostics.hpp"
 #include "nvidia/driver.hpp"
 #include "nvidia/nvrtc.hpp"
+#include "tools/toolkit.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 using Rows = std::vector<std::vector<std::string>>;

@@ -9,6 +9,8 @@
 
 namespace kernpack::compiler {
 
+using namespace detail;
+
 void explain_command(const Arguments& arguments) {
   const PackageFile file(arguments.file);
   const Request request = request_of(file, arguments);

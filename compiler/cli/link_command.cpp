@@ -10,6 +10,8 @@
 
 namespace kernpack::compiler {
 
+using namespace detail;
+
 void link_command(const Arguments& arguments) {
   refuse_overwriting("-o", arguments.output, arguments.file);
   const PackageFile file(arguments.file);

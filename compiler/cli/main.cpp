@@ -3,12 +3,15 @@
 
 #include <kernpack/version.hpp>
 
-#include "build/process.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "manifest/diagnostics.hpp"
+#include "tools/process.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 class CommandLine {

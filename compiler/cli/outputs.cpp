@@ -4,8 +4,8 @@
 
 #include "base/system.hpp"
 #include "base/text.hpp"
-#include "build/process.hpp"
 #include "cli/commands.hpp"
+#include "tools/process.hpp"
 
 namespace kernpack::compiler {
 

@@ -5,6 +5,8 @@
 
 namespace kernpack::compiler {
 
+using namespace detail;
+
 Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diagnostics,
               std::map<std::string, std::string> modules) {
   PlanSettings settings{

@@ -7,7 +7,7 @@
 namespace kernpack::compiler {
 
 /// Plans with the architectures and forms of the command line. Warnings stay in `diagnostics`.
-Plan plan_for(const Arguments& arguments, CudaVersion toolkit, Diagnostics& diagnostics,
+Plan plan_for(const Arguments& arguments, detail::CudaVersion toolkit, Diagnostics& diagnostics,
               std::map<std::string, std::string> modules = {});
 
 }  // namespace kernpack::compiler

@@ -2,13 +2,15 @@
 
 #include <kernpack/error.hpp>
 
-#include "base/access.hpp"
+#include "access.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "cli/outputs.hpp"
 #include "nvidia/driver.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
 
 std::pair<std::string, std::string> split_setting(const std::string& text, std::string_view shape) {
   const size_t equals = text.find('=');

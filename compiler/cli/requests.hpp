@@ -11,21 +11,20 @@
 
 namespace kernpack::compiler {
 
-using namespace detail;
-
 /// Splits at the first `=`. `shape` is the form that a mistake is told to take.
 std::pair<std::string, std::string> split_setting(const std::string& text, std::string_view shape);
 
 /// One for each --device, or else the present device.
-std::vector<Machine> machines_of(const PackageFile& file, const Arguments& arguments);
+std::vector<detail::Machine> machines_of(const detail::PackageFile& file,
+                                         const Arguments& arguments);
 
 /// Adds what --with and --form say.
-void add_code(Request& request, const Arguments& arguments);
+void add_code(detail::Request& request, const Arguments& arguments);
 
 /// The one request that the arguments name, checked.
-Request request_of(const PackageFile& file, const Arguments& arguments);
+detail::Request request_of(const detail::PackageFile& file, const Arguments& arguments);
 
 /// As "type=f32 block=128", which is how the command line takes them.
-std::string describe_values(const PackageFile& file, const Recipe& recipe);
+std::string describe_values(const detail::PackageFile& file, const detail::Recipe& recipe);
 
 }  // namespace kernpack::compiler

@@ -5,14 +5,17 @@
 #include <nlohmann/json.hpp>
 
 #include "base/system.hpp"
-#include "build/parallel.hpp"
-#include "build/unit_builder.hpp"
 #include "cli/outputs.hpp"
 #include "cli/planning.hpp"
 #include "cli/terminal.hpp"
 #include "pack/state_survey.hpp"
+#include "step/unit_builder.hpp"
+#include "tools/parallel.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 namespace fs = std::filesystem;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "build/workspace.hpp"
 #include "cli/commands.hpp"
 #include "pack/assembly.hpp"
+#include "step/workspace.hpp"
 
 namespace kernpack::compiler {
 

@@ -5,13 +5,16 @@
 #include <kernpack/error.hpp>
 
 #include "base/text.hpp"
-#include "build/parallel.hpp"
 #include "cli/combinations.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "pack/trial_link.hpp"
+#include "tools/parallel.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 /// An offered recipe that agrees with the axes that the request gives, if a short search finds one.

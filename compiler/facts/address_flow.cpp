@@ -11,7 +11,7 @@ using namespace detail;
 
 namespace {
 
-using Kind = PtxItem::Kind;
+using ItemKind = PtxItem::Kind;
 
 /// What a register may point to. Null stands for anything that came from outside.
 using Targets = std::set<const PtxItem*>;
@@ -20,7 +20,9 @@ bool is_device_memory(const PtxItem* item) {
   return item != nullptr && (item->space == ".global" || item->space == ".const");
 }
 
-bool is_function(const PtxItem* item) { return item != nullptr && item->kind == Kind::function; }
+bool is_function(const PtxItem* item) {
+  return item != nullptr && item->kind == ItemKind::function;
+}
 
 CallShape shape_of(const PtxItem& function) {
   return {function.result_size != 0, static_cast<std::uint32_t>(function.parameter_sizes.size())};
@@ -39,7 +41,7 @@ class Solver {
     for (const std::string_view name : roots) {
       const PtxItem* const root = module_.find(name);
       if (root == nullptr) continue;
-      if (root->kind == Kind::variable) escape(contents(*root));
+      if (root->kind == ItemKind::variable) escape(contents(*root));
       open(root);
     }
     while (std::exchange(changed_, false)) {
@@ -213,7 +215,7 @@ Flow AddressFlow::from(const Names& roots) {
   for (const std::string_view name : module_.reach(roots)) {
     const PtxItem* const item = module_.find(name);
     has_addresses |= is_device_memory(item) || is_function(item) || contains(item->body, "call");
-    if (item->kind != Kind::variable && item->defined()) code.push_back(item);
+    if (item->kind != ItemKind::variable && item->defined()) code.push_back(item);
   }
   if (!has_addresses) return {};
   Solver solver(module_);

@@ -13,16 +13,16 @@ using namespace detail;
 
 namespace {
 
-using Kind = Architecture::Kind;
-using Tokens = std::vector<std::string_view>;
+using TargetKind = Architecture::Kind;
+using TokenList = std::vector<std::string_view>;
 
 /// With the words of directives, and without parentheses.
-Tokens words_of(std::string_view text) {
-  Tokens words;
+TokenList words_of(std::string_view text) {
+  TokenList words;
   CTokens tokens(text);
   for (auto token = tokens.next(); !token.empty(); token = tokens.next()) {
     for (const std::string_view word :
-         token[0] == '#' ? c_tokens_of(token.substr(1)) : Tokens{token}) {
+         token[0] == '#' ? c_tokens_of(token.substr(1)) : TokenList{token}) {
       if (word != "(" && word != ")" && word != "\\") words.push_back(word);
     }
   }
@@ -31,28 +31,29 @@ Tokens words_of(std::string_view text) {
 
 class TestFinder {
  public:
-  void learn_macros(const Tokens& words) {
+  void learn_macros(const TokenList& words) {
     for (size_t i = 0; i + 2 < words.size(); ++i) {
       if (words[i] == "define") macros_.emplace(words[i + 1], words[i + 2]);
     }
   }
 
   /// The architecture that the word at `at` tests for, with its neighbours.
-  [[nodiscard]] std::optional<Architecture> test_at(const Tokens& words, size_t at) const {
+  [[nodiscard]] std::optional<Architecture> test_at(const TokenList& words, size_t at) const {
     const std::string_view word = resolved(words[at]);
     if (at > 0 && words[at - 1] == "define") return std::nullopt;
-    for (const auto& [prefix, kind] : {std::pair("__CUDA_ARCH_FEAT_SM", Kind::specific),
-                                       {"NV_HAS_FEATURE_SM_", Kind::specific},
-                                       {"NV_PROVIDES_SM_", Kind::plain},
-                                       {"NV_IS_EXACTLY_SM_", Kind::plain}}) {
+    for (const auto& [prefix, kind] : {std::pair("__CUDA_ARCH_FEAT_SM", TargetKind::specific),
+                                       {"NV_HAS_FEATURE_SM_", TargetKind::specific},
+                                       {"NV_PROVIDES_SM_", TargetKind::plain},
+                                       {"NV_IS_EXACTLY_SM_", TargetKind::plain}}) {
       if (!word.starts_with(prefix)) continue;
       const std::string_view rest = word.substr(std::string_view(prefix).size());
       const auto number = parse_number<int>(rest.substr(0, rest.find_first_not_of("0123456789")));
       return number ? std::optional(Architecture{*number, kind}) : std::nullopt;
     }
-    if (word == "__CUDA_ARCH__") return comparison_at(words, at, Kind::plain);
-    if (word == "__CUDA_ARCH_SPECIFIC__") return comparison_at(words, at, Kind::specific);
-    if (word == "__CUDA_ARCH_FAMILY_SPECIFIC__") return comparison_at(words, at, Kind::family);
+    if (word == "__CUDA_ARCH__") return comparison_at(words, at, TargetKind::plain);
+    if (word == "__CUDA_ARCH_SPECIFIC__") return comparison_at(words, at, TargetKind::specific);
+    if (word == "__CUDA_ARCH_FAMILY_SPECIFIC__")
+      return comparison_at(words, at, TargetKind::family);
     return std::nullopt;
   }
 
@@ -62,8 +63,8 @@ class TestFinder {
     return word;
   }
 
-  [[nodiscard]] std::optional<Architecture> comparison_at(const Tokens& words, size_t at,
-                                                          Kind kind) const {
+  [[nodiscard]] std::optional<Architecture> comparison_at(const TokenList& words, size_t at,
+                                                          TargetKind kind) const {
     const auto is_sign = [&](size_t i) { return i < words.size() && contains("<>=!", words[i]); };
     for (const size_t step : {size_t{1}, SIZE_MAX}) {
       std::string sign;
@@ -93,10 +94,10 @@ ArchitectureTests find_architecture_tests(const std::map<std::string, std::strin
     return tests;
   }
   TestFinder finder;
-  std::map<std::string_view, Tokens> words;
+  std::map<std::string_view, TokenList> words;
   for (const auto& [name, text] : files) finder.learn_macros(words[name] = words_of(text));
   for (const auto& [name, text] : files) {
-    const Tokens& own = words[name];
+    const TokenList& own = words[name];
     for (size_t at = 0; at < own.size(); ++at) {
       const auto tested = finder.test_at(own, at);
       if (!tested || tests.contains(tested->name())) continue;

@@ -3,23 +3,14 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "code/ptx_tokens.hpp"
 
 namespace kernpack::compiler {
 
 using namespace detail;
 
 std::string_view CTokens::next() {
-  const auto past = [&](std::string_view end, size_t from) {
-    const size_t at = rest_.find(end, from);
-    return at == std::string_view::npos ? rest_.size() : at + end.size();
-  };
-  while (!rest_.empty()) {
-    size_t skipped = static_cast<unsigned char>(rest_[0]) <= ' ' ? 1 : 0;
-    if (rest_.starts_with("//")) skipped = past("\n", 2);
-    if (rest_.starts_with("/*")) skipped = past("*/", 2);
-    if (skipped == 0) break;
-    rest_.remove_prefix(skipped);
-  }
+  rest_ = skip_to_token(rest_);
   if (rest_.empty()) return rest_;
   const char first = rest_[0];
   size_t size = rest_.starts_with("->") ? 2 : 1;

@@ -5,6 +5,8 @@
 
 namespace kernpack::compiler {
 
+using namespace detail;
+
 void transfer(Archive& archive, DeviceType& value) {
   archive(value.kind, value.size, value.name, value.parts, value.constant);
 }

@@ -4,6 +4,9 @@
 #include "generate/names.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 std::string accessor(const format::Index& index, const std::string& preamble,

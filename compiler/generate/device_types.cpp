@@ -4,6 +4,9 @@
 #include "package/request.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 using format::TypeKind;

@@ -8,6 +8,6 @@
 namespace kernpack::compiler {
 
 /// Specialises `detail::DeviceTypes` for each kernel whose types the package records.
-std::string generate_device_types(const kernpack_format::Index& index);
+std::string generate_device_types(const detail::format::Index& index);
 
 }  // namespace kernpack::compiler

@@ -8,6 +8,9 @@
 #include "package/request.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 std::string heading(const format::Index& index) {

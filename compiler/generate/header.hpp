@@ -12,10 +12,10 @@ enum class TypesPlace { inside, apart };
 
 /// Apart from those types, it depends only on the package's names, axes, signatures, defaults and
 /// architectures.
-std::string generate_header(const kernpack_format::Index& index,
+std::string generate_header(const detail::format::Index& index,
                             TypesPlace place = TypesPlace::inside);
 
 /// The file <package/device_types.hpp>, which a header with its types apart includes.
-std::string generate_types_header(const kernpack_format::Index& index);
+std::string generate_types_header(const detail::format::Index& index);
 
 }  // namespace kernpack::compiler

@@ -10,6 +10,9 @@
 #include "package/request.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 using format::AxisKind;

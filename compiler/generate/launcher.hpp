@@ -9,6 +9,6 @@
 namespace kernpack::compiler {
 
 /// Its struct of axes, the checks of its template arguments, and its two look-up functions.
-std::string generate_launcher(const kernpack_format::Index& index, std::uint32_t kernel);
+std::string generate_launcher(const detail::format::Index& index, std::uint32_t kernel);
 
 }  // namespace kernpack::compiler

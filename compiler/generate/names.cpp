@@ -6,6 +6,8 @@
 
 namespace kernpack::compiler {
 
+using namespace detail;
+
 std::string string_literal(std::string_view text) {
   std::string literal = "\"";
   for (const unsigned char c : text) {

@@ -8,6 +8,9 @@
 #include "manifest/signature.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 /// Fails for a function of another type, with an error that spells that type.

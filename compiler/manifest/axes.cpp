@@ -6,6 +6,9 @@
 #include "manifest/signature.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 using Kind = AxisSpec::Kind;

@@ -7,6 +7,9 @@
 #include "base/system.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr size_t max_manifest_bytes = 4U << 20U;

@@ -11,8 +11,6 @@
 
 namespace kernpack::compiler {
 
-using namespace kernpack::detail;
-
 /// Both count from 1.
 struct Location {
   int line = 1;

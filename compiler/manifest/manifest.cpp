@@ -11,6 +11,8 @@
 
 namespace kernpack::compiler {
 
+using namespace detail;
+
 const std::vector<std::string> package_keys = {"package",       "sources", "host_includes",
                                                "architectures", "forms",   "options",
                                                "axes",          "kernels", "slots"};

@@ -62,7 +62,7 @@ struct PartSpec {
 
   /// As "kernel 'scan'".
   [[nodiscard]] std::string title() const {
-    return concat(is_slot ? "slot '" : "kernel '", name.value, "'");
+    return detail::concat(is_slot ? "slot '" : "kernel '", name.value, "'");
   }
 };
 

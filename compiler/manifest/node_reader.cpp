@@ -7,6 +7,8 @@
 
 namespace kernpack::compiler {
 
+using namespace detail;
+
 std::optional<Text> NodeReader::text(const Node& node, std::string_view what) {
   const std::string_view value = trim(node.text);
   if (node.kind == Node::Kind::scalar && !value.empty()) {

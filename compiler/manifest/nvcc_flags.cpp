@@ -5,6 +5,9 @@
 #include "base/settings.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 /// One flag of nvcc, in any of its spellings: `-name=value`, `--name value`, `-Dvalue`.

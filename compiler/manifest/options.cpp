@@ -5,6 +5,9 @@
 #include "manifest/signature.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 template <class T>

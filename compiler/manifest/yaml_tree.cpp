@@ -10,6 +10,9 @@
 #include <sstream>
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr size_t max_nodes = 200'000;

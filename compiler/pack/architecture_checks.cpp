@@ -5,6 +5,9 @@
 #include "plan/architectures.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 /// The architecture to add, if the first device that passes the test would run code that fails it.

@@ -8,6 +8,8 @@
 
 namespace kernpack::compiler {
 
+using namespace detail;
+
 Location Member::at() const {
   if (!variant->entries.empty()) return variant->entries[0].code.at;
   return variant->impl.value.empty() ? spec->title.at : variant->impl.at;

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "build/section.hpp"
 #include "pack/package_writer.hpp"
 #include "package/recipe.hpp"
 #include "plan/plan.hpp"
+#include "step/section.hpp"
 
 namespace kernpack::compiler {
 
@@ -31,7 +31,7 @@ struct Member {
 struct Link {
   /// The part that holds its kernels.
   std::uint32_t module;
-  Recipe recipe;
+  detail::Recipe recipe;
   /// The kernels come first.
   std::vector<Member> members;
 };
@@ -43,7 +43,7 @@ class Assembly {
 
   const Plan& plan;
 
-  [[nodiscard]] const PackageFile& file() const { return *file_; }
+  [[nodiscard]] const detail::PackageFile& file() const { return *file_; }
   /// What is added to it does not show in `file`.
   PackageWriter& writer() { return writer_; }
 
@@ -64,7 +64,7 @@ class Assembly {
   /// For each unit, and each of its architectures in order.
   std::vector<std::vector<UnitFacts>> facts_;
   std::string bytes_;
-  std::optional<PackageFile> file_;
+  std::optional<detail::PackageFile> file_;
 };
 
 }  // namespace kernpack::compiler

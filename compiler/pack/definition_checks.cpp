@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "build/inspection.hpp"
+#include "step/inspection.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr const char* same_macros = "the same `defines` and headers";

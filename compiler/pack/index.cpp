@@ -4,6 +4,9 @@
 #include "plan/architectures.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 using Conditions = std::vector<std::unique_ptr<format::ConditionT>>;

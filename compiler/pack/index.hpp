@@ -7,6 +7,6 @@
 namespace kernpack::compiler {
 
 /// Everything but the sections and prelinks, which are known only once they are built.
-kernpack_format::IndexT make_index(const Plan& plan);
+detail::format::IndexT make_index(const Plan& plan);
 
 }  // namespace kernpack::compiler

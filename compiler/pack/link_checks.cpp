@@ -5,13 +5,16 @@
 
 #include <kernpack/error.hpp>
 
-#include "build/parallel.hpp"
-#include "build/symbols.hpp"
 #include "pack/definition_checks.hpp"
 #include "pack/state_checks.hpp"
 #include "pack/trial_link.hpp"
+#include "step/symbols.hpp"
+#include "tools/parallel.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr std::uint64_t max_static_shared_memory = 48U << 10U;

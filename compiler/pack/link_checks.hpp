@@ -8,7 +8,7 @@ namespace kernpack::compiler {
 
 /// Reads every variant's symbols, definitions and state, and really links each unit and whatever
 /// looks doubtful.
-void check_links(const Assembly& assembly, const NvidiaLibrary& nvjitlink, unsigned jobs,
+void check_links(const Assembly& assembly, const detail::NvidiaLibrary& nvjitlink, unsigned jobs,
                  Diagnostics& diagnostics);
 
 }  // namespace kernpack::compiler

@@ -2,14 +2,17 @@
 
 #include <mutex>
 
-#include "build/parallel.hpp"
-#include "build/process.hpp"
 #include "link/routes.hpp"
 #include "pack/architecture_checks.hpp"
 #include "pack/link_checks.hpp"
 #include "pack/parameter_types.hpp"
+#include "tools/parallel.hpp"
+#include "tools/process.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 struct Prelinked {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "build/toolkit.hpp"
 #include "pack/assembly.hpp"
+#include "tools/toolkit.hpp"
 
 namespace kernpack::compiler {
 

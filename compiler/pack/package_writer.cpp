@@ -4,9 +4,11 @@
 
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
-#include "build/section.hpp"
+#include "step/section.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
 
 format::Target target_of(Architecture architecture) {
   return {static_cast<std::uint16_t>(architecture.number),

@@ -4,6 +4,9 @@
 #include <span>
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 using Kind = DeviceType::Kind;

@@ -1,8 +1,8 @@
 // Records the types that kernels take, so that a generated header can compare the host's with them.
 #pragma once
 
-#include "build/toolkit.hpp"
 #include "pack/assembly.hpp"
+#include "tools/toolkit.hpp"
 
 namespace kernpack::compiler {
 

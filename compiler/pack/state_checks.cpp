@@ -6,6 +6,9 @@
 #include "plan/sharing.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr const char* one_module = "Give them the same axes and one `module`";

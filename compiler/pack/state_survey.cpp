@@ -6,6 +6,9 @@
 #include "plan/sharing.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 /// For each member, what the link's kernels reach of it.

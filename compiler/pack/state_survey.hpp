@@ -16,7 +16,7 @@ struct Reach {
   VariableFacts variable;
   /// Up to two of the links that change it, and of those that read it: enough to tell whether one
   /// changes it for another. Each comes with its architecture.
-  std::map<std::string, std::set<Key>> writers, readers;
+  std::map<std::string, std::set<detail::Key>> writers, readers;
 };
 
 /// What the links of one module do with the addresses of functions of one shape.

@@ -5,11 +5,14 @@
 
 #include <kernpack/error.hpp>
 
-#include "build/section.hpp"
 #include "pack/package_writer.hpp"
 #include "package/request.hpp"
+#include "step/section.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 /// Positions of parts or units, each with the name of an architecture.

@@ -36,9 +36,9 @@ class Archive {
     if constexpr (!std::is_scalar_v<T>) {
       transfer(*this, value);
     } else if (reading_) {
-      value = read_at<T>(bytes_, std::exchange(position_, position_ + sizeof(T)));
+      value = detail::read_at<T>(bytes_, std::exchange(position_, position_ + sizeof(T)));
     } else {
-      bytes_ += bytes_of(value);
+      bytes_ += detail::bytes_of(value);
     }
   }
 
@@ -49,7 +49,7 @@ class Archive {
 
   void field(std::string& text) {
     const size_t size = count(text.size());
-    if (reading_) text = bytes_at(bytes_, std::exchange(position_, position_ + size), size);
+    if (reading_) text = detail::bytes_at(bytes_, std::exchange(position_, position_ + size), size);
     if (!reading_) bytes_ += text;
   }
 

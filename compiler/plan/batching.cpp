@@ -6,6 +6,9 @@
 #include "base/system.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr size_t max_groups = 20'000;

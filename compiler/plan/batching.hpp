@@ -51,13 +51,13 @@ class Batcher {
   };
 
   struct Hash {
-    size_t operator()(Key key) const { return key.low; }
+    size_t operator()(detail::Key key) const { return key.low; }
   };
 
   Budget& budget_;
   std::vector<Group> groups_;
   std::vector<Variant> variants_;
-  std::unordered_map<Key, std::uint32_t, Hash> group_numbers_, variant_numbers_;
+  std::unordered_map<detail::Key, std::uint32_t, Hash> group_numbers_, variant_numbers_;
 };
 
 }  // namespace kernpack::compiler

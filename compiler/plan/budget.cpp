@@ -1,6 +1,9 @@
 #include "plan/budget.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr std::uint64_t max_steps = 12'000'000;

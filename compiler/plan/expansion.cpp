@@ -6,6 +6,9 @@
 #include "plan/architectures.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 /// Two spellings of one path count as one.

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr size_t max_slot_depth = 64;

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 bool search(const Axes& axes, Values& values, const std::vector<const Condition*>& exclusions,

@@ -9,6 +9,9 @@
 #include "plan/variants.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 std::vector<Architecture> choose_architectures(const Manifest& manifest,

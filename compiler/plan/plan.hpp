@@ -13,7 +13,7 @@
 namespace kernpack::compiler {
 
 struct PlanSettings {
-  CudaVersion toolkit;
+  detail::CudaVersion toolkit;
   /// These outrank the manifest's.
   std::vector<std::string> architectures = {};
   std::vector<Form> forms = {};
@@ -52,7 +52,7 @@ struct Plan {
   /// The graph points into it.
   std::unique_ptr<const Manifest> manifest;
   Graph graph;
-  CudaVersion toolkit;
+  detail::CudaVersion toolkit;
   std::vector<Architecture> architectures;
   std::vector<Form> forms;
   std::vector<UnitSpec> units;

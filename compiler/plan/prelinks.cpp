@@ -9,6 +9,9 @@
 #include "plan/variants.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 constexpr std::uint64_t max_prelinks = 100'000;

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 /// Whether `test` holds for the places of the two parts in each of their common combinations.

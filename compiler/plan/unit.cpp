@@ -7,6 +7,8 @@
 
 namespace kernpack::compiler {
 
+using namespace detail;
+
 void transfer(Archive& archive, Math& value) {
   archive(value.ftz, value.prec_div, value.prec_sqrt, value.fma);
 }

@@ -61,7 +61,8 @@ struct UnitSpec {
 
   /// As "kernel 'scan' (type=f32)".
   [[nodiscard]] std::string describe(const VariantSpec& variant) const {
-    return variant.label.empty() ? title.value : concat(title.value, " (", variant.label, ")");
+    return variant.label.empty() ? title.value
+                                 : detail::concat(title.value, " (", variant.label, ")");
   }
 };
 

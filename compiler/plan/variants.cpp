@@ -9,6 +9,9 @@
 #include "plan/offered.hpp"
 
 namespace kernpack::compiler {
+
+using namespace detail;
+
 namespace {
 
 /// Added to the bits of the math options, for slots that must also be built as PTX.

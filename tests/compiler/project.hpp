@@ -1,9 +1,9 @@
 // Runs the kernpack program on files in a test's own folder.
 #pragma once
 
-#include "build/process.hpp"
 #include "manifest/diagnostics.hpp"
 #include "support/sandbox.hpp"
+#include "tools/process.hpp"
 
 class Project : public Sandbox {
  protected:
@@ -19,7 +19,11 @@ class Project : public Sandbox {
   [[nodiscard]] Outcome kernpack(const std::string& arguments) const {
     std::vector<std::string> words = {KERNPACK_PROGRAM};
     for (const auto word : kernpack::detail::split(arguments, ' ')) words.emplace_back(word);
-    return run(words);
+    Outcome outcome = run(words);
+    // A sanitizer's report must not pass for the failure that a test expects.
+    EXPECT_THAT(outcome.output,
+                testing::Not(testing::ContainsRegex("Sanitizer|: runtime error: ")));
+    return outcome;
   }
 
   /// The output of a command that must succeed, and of one that must fail.

@@ -2,9 +2,8 @@
 
 #include <cstring>
 
-#include "base/access.hpp"
+#include "access.hpp"
 #include "base/bytes.hpp"
-#include "build/pieces.hpp"
 #include "code/elf.hpp"
 #include "code/fatbin.hpp"
 #include "code/glue.hpp"
@@ -22,11 +21,13 @@
 #include "pack/index.hpp"
 #include "pack/package_writer.hpp"
 #include "pack/strip.hpp"
+#include "step/pieces.hpp"
 
 namespace {
 
 using namespace kernpack;
 using namespace kernpack::compiler;
+using namespace kernpack::detail;
 
 void feed_manifest(const std::string& bytes) {
   Diagnostics diagnostics("m.yaml", bytes);

@@ -1,23 +1,30 @@
-# Tests of the runtime that need no GPU. They run under AddressSanitizer and
-# UndefinedBehaviorSanitizer, and those with threads also under ThreadSanitizer.
-file(GLOB runtime_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/runtime/src/*/*.cpp")
+# Tests of the runtime that need no GPU, in folders that mirror its own. They run under
+# AddressSanitizer and UndefinedBehaviorSanitizer, and those with threads also under ThreadSanitizer.
+file(GLOB runtime_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/runtime/core/*/*.cpp"
+     "${PROJECT_SOURCE_DIR}/runtime/src/*.cpp" "${PROJECT_SOURCE_DIR}/runtime/src/*/*.cpp")
 
-function(add_sanitized_tests name prefix sanitizers kernels)
-  add_executable(${name} ${ARGN} fake_driver.cpp ${runtime_sources})
-  add_dependencies(${name} kernpack_runtime)
+function(add_sanitized_runtime name sanitizers)
+  add_library(${name} STATIC ${runtime_sources} ../support/sanitizers.cpp)
   # As one file the runtime compiles in a fifth of the time. So its file-local names must differ.
-  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  set_source_files_properties(${runtime_sources} PROPERTIES UNITY_GROUP runtime)
-  target_compile_options(${name} PRIVATE -fsanitize=${sanitizers} -fno-sanitize-recover=all)
-  target_link_options(${name} PRIVATE -fsanitize=${sanitizers})
-  target_link_libraries(${name} PRIVATE kernpack_test_settings ${kernels} Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(${name} PUBLIC -O0 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
+  target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
+  target_link_libraries(${name} PUBLIC kernpack_internals Threads::Threads ${CMAKE_DL_LIBS})
+endfunction()
+add_sanitized_runtime(sanitized_runtime address,undefined)
+add_sanitized_runtime(thread_sanitized_runtime thread)
+
+function(add_runtime_tests name prefix runtime kernels)
+  add_executable(${name} ${ARGN} fake_driver.cpp)
+  target_link_libraries(${name} PRIVATE kernpack_test_settings ${kernels} ${runtime})
+  target_compile_definitions(${name} PRIVATE KERNPACK_PROGRAM="$<TARGET_FILE:kernpack>")
+  target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <filesystem>)
   gtest_discover_tests(${name} TEST_PREFIX ${prefix} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 endfunction()
-
-add_sanitized_tests(runtime_tests runtime. address,undefined fixture_kernels
-  cache_test.cpp caller_code_test.cpp kernel_test.cpp launch_test.cpp linker_test.cpp
-  package_test.cpp per_thread.cpp process_test.cpp selection_test.cpp threads_test.cpp)
-add_sanitized_tests(thread_tests tsan. thread fixture_kernels_thread threads_test.cpp)
+file(GLOB tests CONFIGURE_DEPENDS */*.cpp)
+add_runtime_tests(runtime_tests runtime. sanitized_runtime fixture_kernels ${tests})
+add_runtime_tests(thread_tests tsan. thread_sanitized_runtime fixture_kernels_thread
+                  kernel/threads_test.cpp)
 
 add_test(NAME runtime.is_small_hidden_and_self_contained
   COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/footprint_test.sh" "$<TARGET_FILE:kernpack_c>"

@@ -30,16 +30,12 @@ class PackageState {
 
   [[nodiscard]] const PackageFile& file() const { return file_; }
   LibraryCache& libraries() { return libraries_; }
-  WordTable& typed() { return typed_; }
+  [[nodiscard]] const WordTable& typed() const { return typed_; }
 
   /// The one instance for a request without callers' code. It lives as long as the package.
-  Instance& instance(const Request& request) {
-    const std::scoped_lock lock(mutex_);
-    const auto key = std::tie(request.kernel, request.given, request.form);
-    if (const auto known = instances_.find(key); known != instances_.end()) return *known->second;
-    check_request(file_.index(), request);
-    return *instances_.emplace(key, std::make_unique<Instance>(*this, request)).first->second;
-  }
+  Instance& instance(const Request& request);
+  /// The same for a generated header's request, which `typed` finds from then on.
+  Instance& add_typed(std::uint32_t kernel, std::span<const Word> words);
 
  private:
   using RequestKey = std::tuple<std::uint32_t, Assignment, std::optional<Form>>;
@@ -56,5 +52,8 @@ class PackageState {
   Mutex mutex_;
   std::map<RequestKey, std::unique_ptr<Instance>, std::less<>> instances_;
 };
+
+Kernel kernel_for(const std::shared_ptr<PackageState>& package, Request request,
+                  const KernelOptions& options);
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "base/access.hpp"
+#include "access.hpp"
 #include "kernel/instance.hpp"
 
 namespace kernpack {

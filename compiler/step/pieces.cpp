@@ -1,0 +1,225 @@
+#include "step/pieces.hpp"
+
+#include <algorithm>
+
+#include "code/ptx_slice.hpp"
+#include "generate/unit_source.hpp"
+#include "manifest/manifest.hpp"
+#include "step/ptxas.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+namespace {
+
+using ItemKind = PtxItem::Kind;
+
+bool is_strong(const PtxItem& item) {
+  return item.defined() && item.linkage == PtxItem::Linkage::visible;
+}
+
+Names names_of(const Wanted& wanted) {
+  Names names(wanted.roots.begin(), wanted.roots.end());
+  names.insert(wanted.globals.begin(), wanted.globals.end());
+  return names;
+}
+
+std::string prototype_of(const PtxItem& item) {
+  return item.kind == ItemKind::variable ? "" : item.prototype();
+}
+
+}  // namespace
+
+std::uint32_t register_budget(const PtxItem& kernel) {
+  constexpr std::uint64_t registers_per_multiprocessor = 65536;
+  // Registers are handed out to a multiprocessor's four schedulers by warps, in steps of eight.
+  const std::uint64_t warps =
+      (std::uint64_t{kernel.max_threads} + 31) / 32 * std::max(kernel.min_blocks, 1U);
+  if (warps == 0) return 0;
+  const std::uint64_t budget = registers_per_multiprocessor / ((warps + 3) / 4 * 4 * 32) / 8 * 8;
+  return budget > 255 || budget < 16 ? 0 : budget;
+}
+
+PieceCutter::PieceCutter(Workspace& workspace, SectionBuilder& section, const Compiled& code)
+    : workspace_(workspace), section_(section), code_(code), module_(code.readable()) {
+  if (module_ == nullptr) return;
+  // A kernel and its slots stand for one compilation. Any other file is one of its own.
+  const bool apart = workspace.unit.kind == UnitKind::link || !code.listing;
+  footprints_.emplace(*module_, code.listing ? &*code.listing : nullptr,
+                      apart ? normal_path(code.source) : "");
+  const bool library =
+      workspace.unit.kind == UnitKind::link || code.ready_made || !code.types.empty();
+  for (const std::string_view name : visible_names(*module_)) {
+    if (is_generated_symbol(name) || !(library || is_strong(*module_->find(name)))) continue;
+    Names reached = module_->reach({name});
+    exports_.push_back({name, reached, undefined_names(*module_, reached)});
+  }
+}
+
+/// Other units may call what this one defines, as they could under LTO. But a function that needs
+/// more than the variant does belongs to another kernel of the same source.
+Names PieceCutter::kept_for(const Wanted& wanted, const Names& reached) const {
+  const bool has_roots = std::ranges::any_of(wanted.roots, [&](const std::string& root) {
+    const PtxItem* const item = module_->find(root);
+    return item != nullptr && item->defined();
+  });
+  const Names undefined = undefined_names(*module_, reached);
+  Names kept = reached;
+  for (const Export& each : exports_) {
+    if (wanted.foreign_to_it != nullptr && wanted.foreign_to_it->contains(std::string(each.name)))
+      continue;
+    if (has_roots && !std::ranges::includes(undefined, each.undefined)) continue;
+    kept.insert(each.reached.begin(), each.reached.end());
+  }
+  return kept;
+}
+
+void PieceCutter::refuse(const Wanted& wanted, const std::string& output) const {
+  workspace_.fail(wanted.title.at,
+                  concat(wanted.title.value, " cannot be assembled for sm_",
+                         workspace_.architecture.name(), ": ", first_error(output)),
+                  output);
+}
+
+void PieceCutter::add_images(const Wanted& wanted, const Names& kept, BuiltPiece& piece) {
+  const bool as_ptx =
+      workspace_.builds(Form::ptx) || (code_.ready_made && !workspace_.builds(Form::cubin));
+  if (!code_.ptx || !(as_ptx || workspace_.builds(Form::cubin))) return;
+  Slice slice{.kept = kept, .exported = names_of(wanted)};
+  if (!wanted.provided.empty()) {
+    slice.rename_from = wanted.roots[0];
+    slice.rename_to = wanted.provided;
+  }
+  const std::string ptx = cut(*module_, slice);
+  if (as_ptx) {
+    piece.ptx = {section_.add_image(
+        workspace_.toolkit.wrap(ptx, Form::ptx, module_->architecture(), workspace_.folder),
+        Form::ptx)};
+  }
+  if (!workspace_.builds(Form::cubin)) return;
+  std::optional<int> limit = workspace_.options.max_registers;
+  for (const std::string& root : wanted.roots) {
+    const PtxItem* const item = module_->find(root);
+    const int budget = item != nullptr ? static_cast<int>(register_budget(*item)) : 0;
+    if (limit && budget != 0) limit = std::min(*limit, budget);
+  }
+  const Outcome outcome = assemble(workspace_, ptx, workspace_.architecture, false, limit);
+  if (!outcome.succeeded) refuse(wanted, outcome.output);
+  piece.cubin = {section_.add_image(workspace_.wrap(outcome.output, Form::cubin), Form::cubin)};
+}
+
+void PieceCutter::note_symbols(const Wanted& wanted, const Names& reached, const Names& kept,
+                               VariantFacts& facts) const {
+  for (const std::string_view name : undefined_names(*module_, kept)) {
+    facts.needs.emplace(name, prototype_of(*module_->find(name)));
+    const auto types = code_.types.find(std::string(name));
+    if (types != code_.types.end()) facts.foreign_calls.insert(*types);
+  }
+  for (const std::string_view name : kept) {
+    const PtxItem& item = *module_->find(name);
+    const bool is_root = std::ranges::find(wanted.roots, name) != wanted.roots.end();
+    if (reached.contains(name)) facts.shared_memory += item.shared_memory;
+    // PTX made from LTO-IR shows every function as local.
+    if (item.kind == ItemKind::kernel || !item.defined() || !(is_strong(item) || is_root)) continue;
+    const std::string symbol =
+        is_root && !wanted.provided.empty() ? wanted.provided : std::string(name);
+    if (!facts.provides.emplace(symbol, prototype_of(item)).second) {
+      workspace_.fail(code_.source.at,
+                      concat("'", demangle(symbol), "' is defined both in '", code_.source.value,
+                             "' and in another source of ", wanted.title.value));
+    }
+  }
+}
+
+void PieceCutter::note_footprints(const Wanted& wanted, const Names& kept, BuiltVariant& variant,
+                                  VariantFacts& facts) {
+  const auto note = [&](const Footprint& footprint, std::string_view symbol) {
+    if (footprint.empty()) return;
+    (symbol.empty() ? facts.footprint : facts.exports[std::string(symbol)]).merge(footprint);
+  };
+  const bool is_kernel = workspace_.unit.kind == UnitKind::kernel;
+  const Names listed(wanted.globals.begin(), wanted.globals.end());
+  const Names roots(wanted.roots.begin(), wanted.roots.end());
+  Footprint all = footprints_->of(is_kernel ? roots : Names(), listed);
+  note(all, "");
+  for (const std::string_view root : is_kernel ? Names() : roots) {
+    const Footprint footprint = footprints_->of({root});
+    note(footprint, wanted.provided.empty() ? root : wanted.provided);
+    all.merge(footprint);
+  }
+  for (Export& each : exports_) {
+    if (!kept.contains(each.name) || !workspace_.unit.is_linked_with_others()) continue;
+    if (!each.footprint) each.footprint = footprints_->of({each.name});
+    note(*each.footprint, each.name);
+    if (module_->find(each.name)->kind != ItemKind::variable) all.merge(*each.footprint);
+  }
+  variant.stateful |= !all.code.given.empty() || !all.code.called.empty();
+  for (const auto& [key, variable] : all.variables) {
+    const bool read = variable.use.read || variable.use.escapes;
+    variant.stateful |=
+        read && !variable.in_shared_memory && (variable.may_change() || all.needs.contains(key));
+  }
+}
+
+void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFacts& facts) {
+  BuiltPiece& piece = variant.pieces.emplace_back(BuiltPiece{.ready_made = code_.ready_made});
+  for (const auto& [form, fatbin] : code_.fatbins) {
+    auto& images = form == Form::lto ? piece.lto : form == Form::ptx ? piece.ptx : piece.cubin;
+    images.push_back(section_.add_image(fatbin, form));
+  }
+  piece.finished = code_.cubin && !code_.cubin->relocatable;
+  if (module_ == nullptr) {
+    facts.opaque = true;
+    variant.stateful = true;
+    if (code_.cubin) facts.footprint.merge(footprint_of(*code_.cubin));
+    piece.leaf =
+        code_.cubin && std::ranges::none_of(code_.cubin->symbols, [](const CubinSymbol& symbol) {
+          return symbol.strong && !is_system_symbol(symbol.name) &&
+                 (!symbol.defined || symbol.kind == CubinSymbol::Kind::variable);
+        });
+    for (const CubinSymbol& symbol :
+         code_.cubin ? code_.cubin->symbols : std::vector<CubinSymbol>()) {
+      if (symbol.defined && symbol.strong && symbol.kind != CubinSymbol::Kind::kernel)
+        facts.provides.emplace(symbol.name, "");
+    }
+    return;
+  }
+  Names reached = module_->reach(names_of(wanted));
+  // A name that is only declared here is another piece's.
+  std::erase_if(reached, [&](std::string_view name) {
+    return !module_->find(name)->defined() &&
+           std::ranges::find(wanted.roots, name) != wanted.roots.end();
+  });
+  const Names kept = kept_for(wanted, reached);
+  piece.leaf = is_leaf(*module_, kept);
+  piece.shared_alignment = shared_alignment(*module_, kept);
+  add_images(wanted, kept, piece);
+  note_symbols(wanted, reached, kept, facts);
+  note_footprints(wanted, kept, variant, facts);
+  cuts_.push_back(wanted);
+}
+
+void PieceCutter::check_assembly() {
+  if (module_ == nullptr || (code_.ptx && workspace_.builds(Form::cubin))) return;
+  const Architecture target = code_.ptx ? workspace_.architecture : module_->architecture();
+  const auto assembled = [&](const PtxModule& module, const Names& roots) {
+    const Names kept = module.reach(roots);
+    return assemble(workspace_, cut(module, {.kept = kept, .exported = roots}), target, true);
+  };
+  Names roots;
+  for (const Wanted& wanted : cuts_)
+    roots.merge(kept_for(wanted, module_->reach(names_of(wanted))));
+  if (assembled(*module_, roots).succeeded) return;
+  for (const Wanted& wanted : cuts_) {
+    Outcome outcome = assembled(*module_, kept_for(wanted, module_->reach(names_of(wanted))));
+    // Unoptimised PTX still holds code that the optimiser may prove dead.
+    if (!outcome.succeeded && !code_.ptx && workspace_.unit.kind == UnitKind::kernel) {
+      outcome = assembled(view_of_ir(workspace_, {code_.fatbins.at(Form::lto)}, wanted.roots),
+                          names_of(wanted));
+    }
+    if (!outcome.succeeded) refuse(wanted, outcome.output);
+  }
+}
+
+}  // namespace kernpack::compiler

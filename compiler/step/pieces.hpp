@@ -1,0 +1,65 @@
+// Cuts one variant's piece out of compiled code, and notes what can be seen of it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "step/compiled.hpp"
+#include "step/section.hpp"
+
+namespace kernpack::compiler {
+
+/// What a variant takes from one body of compiled code. Names that the code lacks are ignored.
+struct Wanted {
+  /// Its kernels, or its implementation.
+  std::vector<std::string> roots;
+  /// The symbols of its listed globals.
+  std::vector<std::string> globals;
+  /// For a slot: the function that the piece provides, which is the root under another name.
+  std::string provided = {};
+  /// The functions of the unit's other slot variants, which must stay out of the piece.
+  const std::set<std::string>* foreign_to_it = nullptr;
+  /// For messages.
+  Text title;
+};
+
+class PieceCutter {
+ public:
+  PieceCutter(Workspace& workspace, SectionBuilder& section, const Compiled& code);
+
+  /// Adds the piece and its facts to the variant.
+  void cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFacts& facts);
+
+  /// Assembles the code, so that bad inline PTX or too much shared memory fails now and not at
+  /// the first link. Follows the last `cut_for`.
+  void check_assembly();
+
+ private:
+  /// A strong definition that other units may use, what it reaches, and what that lacks.
+  struct Export {
+    std::string_view name;
+    detail::Names reached, undefined;
+    std::optional<Footprint> footprint = {};
+  };
+
+  [[nodiscard]] detail::Names kept_for(const Wanted& wanted, const detail::Names& reached) const;
+  void add_images(const Wanted& wanted, const detail::Names& kept, BuiltPiece& piece);
+  void note_symbols(const Wanted& wanted, const detail::Names& reached, const detail::Names& kept,
+                    VariantFacts& facts) const;
+  void note_footprints(const Wanted& wanted, const detail::Names& kept, BuiltVariant& variant,
+                       VariantFacts& facts);
+  [[noreturn]] void refuse(const Wanted& wanted, const std::string& output) const;
+
+  Workspace& workspace_;
+  SectionBuilder& section_;
+  const Compiled& code_;
+  const detail::PtxModule* module_;
+  std::vector<Export> exports_;
+  std::vector<Wanted> cuts_;
+  std::optional<FootprintReader> footprints_;
+};
+
+/// The registers that a kernel's launch bounds leave each thread, or zero.
+std::uint32_t register_budget(const detail::PtxItem& kernel);
+
+}  // namespace kernpack::compiler

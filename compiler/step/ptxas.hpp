@@ -1,0 +1,16 @@
+// Runs the assembler for a step.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "step/workspace.hpp"
+
+namespace kernpack::compiler {
+
+/// Assembles PTX to relocatable machine code, which is the outcome's output if it succeeds. As a
+/// check alone it does not optimise.
+Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture target,
+                 bool as_check, std::optional<int> max_registers = {});
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,153 @@
+#include "step/workspace.hpp"
+
+#include <algorithm>
+
+#include "base/system.hpp"
+#include "device_error_header.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+namespace {
+
+namespace fs = std::filesystem;
+
+Options effective_options(const UnitSpec& unit, const BuildSettings& settings) {
+  Options options = settings.options;
+  options.include_dirs.clear();
+  options.merge(unit.options);
+  options.math = options.math.resolved();
+  if (options.debug == true && !options.opt) options.opt = 0;
+  return options;
+}
+
+/// Many projects bring a newer copy of the toolkit's C++ libraries.
+bool is_in_a_copy_of_cccl(const std::string& path) {
+  for (const auto& [library, mark] : {std::pair("/cuda/", "std/version"),
+                                      {"/cub/", "version.cuh"},
+                                      {"/thrust/", "version.h"},
+                                      {"/nv/", "target"}}) {
+    for (size_t at = path.find(library); at != std::string::npos; at = path.find(library, at + 1)) {
+      if (fs::is_regular_file(concat(path.substr(0, at), library, mark))) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+Workspace::Workspace(const UnitSpec& unit, Architecture architecture, const BuildSettings& settings,
+                     const Toolkit& toolkit, fs::path folder, Diagnostics& diagnostics)
+    : unit(unit),
+      architecture(architecture),
+      settings(settings),
+      toolkit(toolkit),
+      folder(std::move(folder)),
+      options(effective_options(unit, settings)),
+      diagnostics_(diagnostics),
+      manifest_folder_(fs::absolute(diagnostics.path()).parent_path()) {
+  Math asked = options.math;
+  asked.merge(unit.slot_math);
+  if (asked != options.math) {
+    fail(unit.title.at,
+         concat(unit.title.value, " asks for other math options than the build's flags give a ",
+                "kernel that uses it. ftz, prec_div, prec_sqrt and fma belong to a whole link: ",
+                "state them on the kernel"));
+  }
+  fs::remove_all(this->folder);
+  fs::create_directories(this->folder / "headers/kernpack");
+  write_file(this->folder / "headers/kernpack/device_error.cuh", device_error_header);
+  for (const auto* list : {&options.include_dirs, &settings.options.include_dirs}) {
+    for (const std::string& name : *list) {
+      const fs::path path = fs::weakly_canonical(manifest_folder_ / name);
+      if (std::ranges::find(include_dirs_, path) == include_dirs_.end())
+        include_dirs_.push_back(path);
+    }
+  }
+}
+
+bool Workspace::builds(Form form) const {
+  const auto has = [&](Form each) {
+    return std::ranges::find(unit.forms, each) != unit.forms.end();
+  };
+  if (!debug() || form == Form::cubin) return has(form);
+  return form == Form::ptx && (has(Form::ptx) || has(Form::lto));
+}
+
+fs::path Workspace::find_source(const Text& source) {
+  std::vector<fs::path> folders = {manifest_folder_};
+  folders.insert(folders.end(), include_dirs_.begin(), include_dirs_.end());
+  for (const fs::path& each : folders) {
+    const fs::path path = each / source.value;
+    if (!fs::is_regular_file(path)) continue;
+    // The folder is resolved and the file is not, so that a link keeps its own neighbours.
+    const fs::path found = fs::canonical(path.parent_path()) / path.filename();
+    dependencies.insert(found);
+    return found;
+  }
+  const fs::path beside = manifest_folder_ / source.value;
+  const std::string hint =
+      contains(source.value, "\\")
+          ? "; write paths with /"
+          : did_you_mean(beside.filename().string(), folder_entries(beside.parent_path()));
+  fail(source.at,
+       concat("cannot find '", source.value, "' beside the manifest or on the include path", hint),
+       join(folders, "\n", [](const fs::path& each) { return "looked in " + each.string(); }));
+}
+
+std::string Workspace::staged(const fs::path& real) {
+  const auto is_plain = [](char c) {
+    return is_word_character(c) || contains("/.-+", std::string_view(&c, 1));
+  };
+  if (has_line_tables() && std::ranges::all_of(real.string(), is_plain)) return real;
+  const size_t number = std::ranges::find(staged_, real) - staged_.begin();
+  std::string name = concat("staged", number);
+  if (number == staged_.size()) {
+    staged_.push_back(real);
+    fs::create_directory_symlink(real, folder / name);
+  }
+  return name;
+}
+
+bool Workspace::is_own(const std::string& path) const {
+  const auto includes_in = [&](const std::string& root) {
+    return path.starts_with(root + "/include/") || path.starts_with(root + "/targets/") ||
+           (path.starts_with(root + "/lib/gcc/") || contains(path, "/sysroot/usr/include/"));
+  };
+  return !includes_in(toolkit.root()) && !includes_in("/usr") && !is_in_a_copy_of_cccl(path) &&
+         !path.starts_with(fs::weakly_canonical(folder).string() + '/');
+}
+
+std::string Workspace::unstaged(std::string_view text) const {
+  std::string result =
+      replace_all(replace_all(std::string(text), "./staged", "staged"), "./unit.cu", "unit.cu");
+  result = replace_all(result, "unit.cu(", (folder / "unit.cu(").string());
+  for (size_t i = 0; i < staged_.size(); ++i) {
+    result = replace_all(result, concat("staged", i, '/'), staged_[i].string() + '/');
+  }
+  return result;
+}
+
+void Workspace::fail(Location at, const std::string& message, std::string_view output) const {
+  std::string text = message;
+  for (const std::string_view line : split(output, '\n')) text += concat("\n  | ", line);
+  // nvcc's tools crash or blame something else when they cannot write, and then free some space.
+  if (std::error_code unknown;
+      !output.empty() && fs::space(folder, unknown).available < 64U << 20U) {
+    text += concat("\nLittle room is left in '", folder.string(), "', so the disk may be full.");
+  }
+  diagnostics_.fail(at, text);
+}
+
+std::string first_error(std::string_view output) {
+  for (const std::string_view line : split(output, '\n')) {
+    for (const std::string_view word : {"error: ", "error #", "error   : ", "fatal   : "}) {
+      const size_t at = line.find(word);
+      if (at != std::string_view::npos) return std::string(line.substr(line.find(": ", at) + 2));
+    }
+  }
+  return "the tool failed";
+}
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,74 @@
+// The folder in which one unit is built for one architecture, and the unit's view of the sources.
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "plan/unit.hpp"
+#include "step/settings.hpp"
+#include "tools/process.hpp"
+#include "tools/toolkit.hpp"
+
+namespace kernpack::compiler {
+
+/// What every stage of a step shares.
+class Workspace {
+ public:
+  /// Empties `folder`.
+  Workspace(const UnitSpec& unit, Architecture architecture, const BuildSettings& settings,
+            const Toolkit& toolkit, std::filesystem::path folder, Diagnostics& diagnostics);
+
+  const UnitSpec& unit;
+  const Architecture architecture;
+  const BuildSettings& settings;
+  const Toolkit& toolkit;
+  const std::filesystem::path folder;
+  /// The unit's options inside the build's, with all the math options stated.
+  const Options options;
+  /// The files that the result depends on.
+  std::set<std::string> dependencies;
+  /// What the tools printed although they succeeded.
+  std::string warnings;
+
+  [[nodiscard]] bool debug() const { return options.debug == true; }
+  /// Line tables name real paths, so the output depends on where the sources are.
+  [[nodiscard]] bool has_line_tables() const { return debug() || options.lineinfo == true; }
+  /// nvcc refuses LTO with full debug information, so a debug unit has PTX in its place.
+  [[nodiscard]] bool builds(Form form) const;
+
+  /// Looks beside the manifest, and then on the include path.
+  std::filesystem::path find_source(const Text& source);
+  [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const {
+    return include_dirs_;
+  }
+  /// A name for a real folder that is the same in every checkout, and that nvcc cannot misread:
+  /// it splits paths at commas, and passes them through a shell.
+  std::string staged(const std::filesystem::path& real);
+  [[nodiscard]] size_t staged_count() const { return staged_.size(); }
+  /// Whether a real path is the project's, and not the toolkit's, the system's or this step's.
+  [[nodiscard]] bool is_own(const std::string& path) const;
+  /// Puts real paths for staged ones in a tool's output.
+  [[nodiscard]] std::string unstaged(std::string_view text) const;
+
+  [[nodiscard]] std::string wrap(std::string_view code, Form form, bool linked = false) const {
+    return toolkit.wrap(code, form, architecture, folder, linked);
+  }
+
+  void warn(Location at, const std::string& message) const { diagnostics_.warning(at, message); }
+  /// Ends the step with an error at a place in the manifest, and a tool's output below it.
+  [[noreturn]] void fail(Location at, const std::string& message,
+                         std::string_view output = {}) const;
+
+ private:
+  Diagnostics& diagnostics_;
+  std::filesystem::path manifest_folder_;
+  std::vector<std::filesystem::path> include_dirs_;
+  std::vector<std::filesystem::path> staged_;
+};
+
+/// The first line of a tool's output that reports an error, from after the word "error".
+std::string first_error(std::string_view output);
+
+}  // namespace kernpack::compiler

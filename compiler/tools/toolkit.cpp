@@ -1,0 +1,142 @@
+#include "tools/toolkit.hpp"
+
+#include <atomic>
+
+#include <kernpack/error.hpp>
+
+#include "base/system.hpp"
+#include "code/elf.hpp"
+#include "code/fatbin.hpp"
+#include "manifest/diagnostics.hpp"
+#include "tools/process.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr CudaVersion oldest_toolkit = {12, 9};
+
+fs::path find_nvcc(const std::string& named) {
+  if (!named.empty()) return find_program(named);
+  for (const std::string& name :
+       {environment("CUDACXX"), std::string("nvcc"), environment("CUDA_HOME") + "/bin/nvcc",
+        environment("CUDA_PATH") + "/bin/nvcc", std::string("/usr/local/cuda/bin/nvcc")}) {
+    if (fs::path path = name.empty() ? "" : find_program(name); !path.empty()) return path;
+  }
+  return {};
+}
+
+[[noreturn]] void fail(const std::string& message) {
+  throw Failure("kernpack: error: " + message + '\n');
+}
+
+/// What is called nvcc may be a script that starts the real one elsewhere, which then has to be
+/// asked. It tries its host compiler and prints its settings before it refuses the input.
+fs::path root_of(const fs::path& nvcc, const std::string& host_compiler) {
+  fs::path bin = nvcc.parent_path();
+  if (fs::exists(bin / "nvcc.profile")) return bin.parent_path();
+  const ScratchFolder scratch;
+  Command command{{nvcc, "-v", "settings"}, {}, {"TMPDIR=" + scratch.path().string()}};
+  if (!host_compiler.empty()) command.arguments.push_back("-ccbin=" + host_compiler);
+  constexpr std::string_view setting = "#$ _HERE_=";
+  const std::string settings = run(command).output;
+  for (const std::string_view line : split(settings, '\n')) {
+    if (line.starts_with(setting)) bin = fs::weakly_canonical(line.substr(setting.size()));
+  }
+  return bin.parent_path();
+}
+
+}  // namespace
+
+Toolkit::Toolkit(const std::string& nvcc, const std::string& host_compiler)
+    : nvcc_(find_nvcc(nvcc)) {
+  if (nvcc_.empty()) {
+    fail(nvcc.empty() ? "nvcc was not found. Put it on the PATH, or name it with --nvcc or CUDACXX."
+                      : concat("there is no nvcc at '", nvcc, "'"));
+  }
+  // nvcc finds its own parts from the path that it is called by, so links to it do not work.
+  if (fs::canonical(nvcc_).filename() == "nvcc") nvcc_ = fs::canonical(nvcc_);
+  const std::string banner = run({{nvcc_, "--version"}}).output;
+  const size_t release = banner.find("release ");
+  const std::string number = release == std::string::npos ? "" : banner.substr(release + 8);
+  const auto version = CudaVersion::parse(number.substr(0, number.find(',')));
+  if (!version) fail(concat("'", nvcc_.string(), "' is no nvcc"));
+  version_ = *version;
+  if (version_ < oldest_toolkit) {
+    fail(concat("'", nvcc_.string(), "' is CUDA ", version_.name(), "; kernpack needs ",
+                oldest_toolkit.name(), " or later"));
+  }
+  root_ = root_of(nvcc_, host_compiler);
+}
+
+std::optional<Toolkit> Toolkit::find(const std::string& nvcc) {
+  if (nvcc.empty() && find_nvcc(nvcc).empty()) return std::nullopt;
+  return Toolkit(nvcc);
+}
+
+std::string Toolkit::program(const std::string& name) const {
+  const fs::path beside = root_ / "bin" / name;
+  return fs::exists(beside) ? beside.string() : name;
+}
+
+fs::path Toolkit::library(const std::string& name) const {
+  // Debian keeps the libraries under the prefix of the script that starts nvcc.
+  for (const fs::path& prefix : {root_, nvcc_.parent_path().parent_path()}) {
+    for (const char* folder :
+         {"lib64", "lib", "nvvm/lib64", "nvvm/libdevice", "lib/x86_64-linux-gnu"}) {
+      if (fs::exists(prefix / folder / name)) return prefix / folder / name;
+    }
+  }
+  return {};
+}
+
+NvidiaLibrary Toolkit::nvjitlink() const {
+  const fs::path own = library(concat("libnvJitLink.so.", version_.major));
+  const auto found = own.empty() ? find_nvjitlink(version_) : describe_nvjitlink(own);
+  if (!found || found->version < version_ || found->version.major != version_.major) {
+    fail(concat("building needs nvJitLink ", version_.name(),
+                " for its trial links. Install it beside nvcc ",
+                "(conda: libnvjitlink; pip: nvidia-nvjitlink), or name it in KERNPACK_NVJITLINK."));
+  }
+  return *found;
+}
+
+std::string Toolkit::wrap(std::string_view code, Form form, Architecture architecture,
+                          const fs::path& folder, bool linked) const {
+  static std::atomic<unsigned> counter = 0;
+  const fs::path own = folder / concat("wrap-", counter++);
+  fs::create_directories(own);
+  const std::string kind = form == Form::lto ? "nvvm" : form == Form::ptx ? "ptx" : "elf";
+  // CUDA 12.9's fatbinary drops the first line of PTX, even if that is the .version.
+  write_file(own / "code", concat(form == Form::ptx ? "\n" : "", code));
+  Command command{{program("fatbinary"), "-64", "--create=fatbin",
+                   concat("--image3=kind=", kind, ",sm=", architecture.name(), ",file=code")},
+                  own};
+  if (linked) {
+    command.arguments.emplace_back("--compress=false");
+  } else {
+    command.arguments.insert(command.arguments.end(),
+                             {"--device-c", "--compress-all", "--compress-mode=size"});
+  }
+  const Outcome outcome = run(command);
+  if (!outcome.succeeded) fail("fatbinary failed:\n" + outcome.output);
+  std::string fatbin = read_whole_code(own / "fatbin");
+  fs::remove_all(own);
+  return fatbin;
+}
+
+std::string read_whole_code(const fs::path& path) {
+  std::string code = read_file(path);
+  try {
+    is_cubin(code) ? check_elf(code) : static_cast<void>(read_fatbin(code));
+  } catch (const Error&) {
+    fail(concat("'", path.string(), "' was cut short; the disk may be full"));
+  }
+  return code;
+}
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,44 @@
+// The CUDA toolkit that builds a package: where its parts are, and its small tools.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "nvidia/library_search.hpp"
+
+namespace kernpack::compiler {
+
+class Toolkit {
+ public:
+  /// Empty means CUDACXX, else the PATH, else CUDA_HOME, CUDA_PATH and /usr/local/cuda. Throws a
+  /// Failure if there is no nvcc, or one that is too old.
+  explicit Toolkit(const std::string& nvcc, const std::string& host_compiler = {});
+  /// Nothing if there is no nvcc to be found.
+  static std::optional<Toolkit> find(const std::string& nvcc);
+
+  [[nodiscard]] const std::filesystem::path& nvcc() const { return nvcc_; }
+  [[nodiscard]] const std::string& root() const { return root_.native(); }
+  [[nodiscard]] detail::CudaVersion version() const { return version_; }
+  /// ptxas or fatbinary.
+  [[nodiscard]] std::string program(const std::string& name) const;
+  /// A file in one of the toolkit's library folders, or an empty path.
+  [[nodiscard]] std::filesystem::path library(const std::string& name) const;
+  /// The toolkit's own copy, else any that can read its output.
+  [[nodiscard]] detail::NvidiaLibrary nvjitlink() const;
+
+  /// Wraps code in a fatbin, using `folder` for files. A linked cubin is not compressed.
+  [[nodiscard]] std::string wrap(std::string_view code, Form form, Architecture architecture,
+                                 const std::filesystem::path& folder, bool linked = false) const;
+
+ private:
+  std::filesystem::path nvcc_;
+  std::filesystem::path root_;
+  detail::CudaVersion version_;
+};
+
+/// Reads the cubin or fatbin that a tool wrote. ptxas and fatbinary report success on a full disk,
+/// and nvJitLink crashes on what they leave.
+std::string read_whole_code(const std::filesystem::path& path);
+
+}  // namespace kernpack::compiler

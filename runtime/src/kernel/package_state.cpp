@@ -1,0 +1,62 @@
+#include "kernel/package_state.hpp"
+
+#include "access.hpp"
+#include "base/text.hpp"
+
+namespace kernpack::inline KERNPACK_ABI::detail {
+namespace {
+
+Request request_of(const format::Index& index, std::uint32_t kernel, std::span<const Word> words) {
+  Request request{.kernel = kernel, .given = Assignment(index.axes()->size(), none)};
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::uint32_t position = at(at(index.kernels(), kernel)->axes(), i);
+    const format::Axis& axis = *at(index.axes(), position);
+    const Word word = words[i];
+    if (word == no_word) continue;
+    const bool is_position =
+        axis.kind() == format::AxisKind::label && word >= 0 && word < axis.values()->size();
+    request.given[position] = is_position ? word : find_value(axis, concat(word));
+  }
+  return request;
+}
+
+}  // namespace
+
+Instance& PackageState::instance(const Request& request) {
+  const std::scoped_lock lock(mutex_);
+  const auto key = std::tie(request.kernel, request.given, request.form);
+  if (const auto known = instances_.find(key); known != instances_.end()) return *known->second;
+  check_request(file_.index(), request);
+  return *instances_.emplace(key, std::make_unique<Instance>(*this, request)).first->second;
+}
+
+Instance& PackageState::add_typed(std::uint32_t kernel, std::span<const Word> words) {
+  Instance& added = instance(request_of(file_.index(), kernel, words));
+  typed_.insert(kernel, words, &added);
+  return added;
+}
+
+Kernel kernel_for(const std::shared_ptr<PackageState>& package, Request request,
+                  const KernelOptions& options) {
+  request.form = options.form;
+  for (const auto& [slot, code] : options.slots) request.slots.emplace(slot, Access::state(code));
+  if (!request.slots.empty()) {
+    check_request(package->file().index(), request);
+    return Access::kernel(std::make_shared<Instance>(*package, std::move(request), package));
+  }
+  std::shared_ptr<Instance> instance(package, &package->instance(request));
+  return Access::kernel(options.instant_start ? Instance::start_instantly(instance) : instance);
+}
+
+Kernel look_up(const Package& package, std::uint32_t kernel, const Word* words, std::size_t count,
+               const KernelOptions& options) {
+  const std::shared_ptr<PackageState>& state = Access::state(package);
+  if (!options.slots.empty() || options.form) {
+    return kernel_for(state, request_of(state->file().index(), kernel, {words, count}), options);
+  }
+  Kernel full = look_up(package, kernel, words, count);
+  if (!options.instant_start) return full;
+  return Access::kernel(Instance::start_instantly(Access::instance(full)));
+}
+
+}  // namespace kernpack::inline KERNPACK_ABI::detail
