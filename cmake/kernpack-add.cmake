@@ -45,10 +45,9 @@ function(add_cuda_jit_kernels name)
     add_custom_command(
       OUTPUT "${folder}.kernpack"
       BYPRODUCTS "${types}"
-      COMMAND "${compiler}" cmake-step share "${manifest}" ${choices} ${kernpack_architectures}
-              --folder "${folder}" --settings "${built}/settings.txt"
       COMMAND "${compiler}" cmake-step pack "${manifest}" ${choices} ${kernpack_architectures}
-              --folder "${folder}" --output "${folder}.kernpack" --include "${types}"
+              --folder "${folder}" --settings "${built}/settings.txt"
+              --output "${folder}.kernpack" --include "${types}"
       DEPENDS ${results} "${manifest}" "${compiler}"
       COMMENT "Packing ${kernpack_package}"
       VERBATIM)

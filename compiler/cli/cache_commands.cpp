@@ -95,14 +95,14 @@ void cache_warm_command(const Arguments& arguments) {
   std::atomic<size_t> linked = 0;
   std::atomic<size_t> lost = 0;
   for (const bool recount : {false, true}) {
-    Progress progress(total);
+    Progress progress;
     for_each_in_parallel(total, arguments.jobs, [&](size_t number) {
       const Request& request = requests[number / machines.size()];
       Policy policy = Policy::from_settings(request.form);
       policy.no_link = false;
       policy.use_cache = true;
       policy.dry_run = recount;
-      progress.begin(describe_kernel(file.index(), request.kernel));
+      progress.begin(describe_kernel(file.index(), request.kernel), total);
       const Route route =
           link_request(file, request, machines[number % machines.size()], policy).second.route;
       if (route != Route::cache && route != Route::prelinked) ++(recount ? lost : linked);

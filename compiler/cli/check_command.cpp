@@ -4,6 +4,7 @@
 #include "base/system.hpp"
 #include "cli/planning.hpp"
 #include "cli/terminal.hpp"
+#include "pipeline/build.hpp"
 #include "plan/architectures.hpp"
 #include "tools/toolkit.hpp"
 
@@ -127,7 +128,9 @@ void warn_of_missing_sources(const Plan& plan, const Arguments& arguments,
 void check_command(const Arguments& arguments) {
   const auto toolkit = Toolkit::find(arguments.nvcc);
   Diagnostics diagnostics = Diagnostics::of_file(arguments.file);
-  const Plan plan = plan_for(arguments, toolkit ? toolkit->version() : own_toolkit(), diagnostics);
+  PlanSettings settings = plan_settings(arguments, toolkit ? &*toolkit : nullptr);
+  settings.build_options.emplace();
+  const Plan plan = plan_package(diagnostics, settings);
   warn_of_missing_sources(plan, arguments, diagnostics);
   print_diagnostics(diagnostics.render());
   const auto summary = summary_of(plan);

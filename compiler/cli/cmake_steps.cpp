@@ -1,15 +1,15 @@
-// The steps that add_cuda_jit_kernels and import_cuda_jit_kernels run. `build` runs the pack
-// step too. They are no public interface.
+// The steps that add_cuda_jit_kernels and import_cuda_jit_kernels run. They are no public
+// interface.
 #include "base/hash.hpp"
 #include "cli/outputs.hpp"
 #include "cli/planning.hpp"
-#include "cli/steps.hpp"
 #include "cli/terminal.hpp"
 #include "generate/accessor.hpp"
 #include "generate/header.hpp"
 #include "pack/index.hpp"
-#include "pack/pack.hpp"
 #include "pack/package_writer.hpp"
+#include "pipeline/build.hpp"
+#include "step/ir_view.hpp"
 #include "step/unit_builder.hpp"
 
 namespace kernpack::compiler {
@@ -83,7 +83,7 @@ std::string accessor_text(const Arguments& arguments) {
 void plan_step(const Arguments& arguments) {
   const Toolkit toolkit(arguments.nvcc);
   Diagnostics diagnostics = Diagnostics::of_file(arguments.file);
-  const Plan plan = plan_for(arguments, toolkit.version(), diagnostics);
+  const Plan plan = plan_package(diagnostics, plan_settings(arguments, &toolkit));
   print_diagnostics(diagnostics.render());
   const std::string& package = plan.manifest->package.value;
   const std::string folder = concat(arguments.folder, '/', package, "/units/");
@@ -140,33 +140,24 @@ void unit_step(const Arguments& arguments) {
   }
 }
 
-void share_step(const Arguments& arguments) {
-  const BuildSettings settings = read_build_settings(arguments.settings);
-  const Toolkit toolkit(arguments.nvcc);
-  const Diagnostics blank = Diagnostics::of_file(arguments.file);
-  Diagnostics diagnostics = blank;
-  build_shared_modules(arguments, plan_for(arguments, toolkit.version(), diagnostics),
-                       {settings, toolkit, blank, arguments.jobs}, arguments.folder);
-}
-
 void pack_step(const Arguments& arguments) {
-  const Toolkit toolkit(arguments.nvcc);
-  const Diagnostics blank = arguments.source.empty()
-                                ? Diagnostics::of_file(arguments.file)
-                                : Diagnostics(arguments.file, read_file(arguments.source));
-  Diagnostics diagnostics = blank;
-  const Plan plan =
-      plan_for(arguments, toolkit.version(), diagnostics, shared_modules_in(arguments.folder));
-  diagnostics = blank;
-  const std::string package =
-      pack(plan, toolkit, units_in(arguments.folder), arguments.jobs, diagnostics);
-  print_diagnostics(diagnostics.render());
+  const BuildSettings settings = read_build_settings(arguments.settings);
+  const Toolkit toolkit(settings.nvcc, settings.host_compiler);
+  const std::string package = finish_build({Diagnostics::of_file(arguments.file),
+                                            toolkit,
+                                            plan_settings(arguments, &toolkit),
+                                            settings,
+                                            arguments.jobs,
+                                            {print_diagnostics}},
+                                           arguments.folder);
   if (!arguments.header.empty()) {
     const PackageFile file(package, arguments.output);
     write_if_changed(arguments.header, generate_types_header(file.index()));
   }
   write_output(arguments.output, package);
 }
+
+void view_step(const Arguments& arguments) { answer_view(arguments.file); }
 
 void import_step(const Arguments& arguments) {
   if (!arguments.source.empty()) return write_output(arguments.source, accessor_text(arguments));

@@ -59,8 +59,9 @@ std::string describe_cache();
 /// These are in cmake_steps.cpp.
 void plan_step(const Arguments& arguments);
 void unit_step(const Arguments& arguments);
-void share_step(const Arguments& arguments);
 void pack_step(const Arguments& arguments);
 void import_step(const Arguments& arguments);
+/// Any unit step may start this one.
+void view_step(const Arguments& arguments);
 
 }  // namespace kernpack::compiler

@@ -11,22 +11,22 @@
 namespace kernpack::compiler {
 
 using namespace detail;
-using Json = nlohmann::ordered_json;
+using Report = nlohmann::ordered_json;
 
 namespace {
 
-Json kernel_json(const format::Index& index, std::uint32_t position) {
+Report kernel_json(const format::Index& index, std::uint32_t position) {
   const format::Kernel& kernel = *index.kernels()->Get(position);
-  Json json = {{"name", view(kernel.name())},
-               {"signature", view(kernel.signature())},
-               {"architectures", Json::array()},
-               {"axes", Json::array()},
-               {"slots", Json::array()}};
+  Report json = {{"name", view(kernel.name())},
+                 {"signature", view(kernel.signature())},
+                 {"architectures", Report::array()},
+                 {"axes", Report::array()},
+                 {"slots", Report::array()}};
   for (const Architecture each : architectures_of(index, position))
     json["architectures"].push_back(each.name());
   for (const std::uint32_t number : *kernel.axes()) {
     const format::Axis& axis = *at(index.axes(), number);
-    Json item = {{"name", view(axis.name())}, {"values", strings_of(axis.values())}};
+    Report item = {{"name", view(axis.name())}, {"values", strings_of(axis.values())}};
     for (const format::Setting* setting : *kernel.defaults()) {
       if (setting->axis() == number) item["default"] = view(at(axis.values(), setting->value()));
     }
@@ -40,7 +40,7 @@ Json kernel_json(const format::Index& index, std::uint32_t position) {
 }
 
 /// One row for each owner, architecture and form.
-Json images_json(const PackageFile& file) {
+Report images_json(const PackageFile& file) {
   const format::Index& index = file.index();
   const auto title = [](const format::Part& part) {
     return concat(part.slot() ? "slot " : "kernel ", view(part.name()));
@@ -77,7 +77,7 @@ Json images_json(const PackageFile& file) {
     add(title(*at(index.parts(), prelink->part())), architecture_of(prelink->target()), "prelinked",
         prelink->image().size());
   }
-  Json rows = Json::array();
+  Report rows = Report::array();
   for (const auto& [key, total] : totals) {
     rows.push_back({{"owner", std::get<0>(key)},
                     {"architecture", std::get<2>(key)},
@@ -88,13 +88,14 @@ Json images_json(const PackageFile& file) {
   return rows;
 }
 
-Json routes_json(const Json& images, CudaVersion toolkit) {
+Report routes_json(const Report& images, CudaVersion toolkit) {
   // Compressed images need driver 550, which is CUDA 12.4's.
   const std::string same_major = std::max<CudaVersion>({toolkit.major, 0}, {12, 4}).name();
-  Json routes = Json::array();
+  Report routes = Report::array();
   const auto add = [&](const char* form, const char* route, const std::string& driver,
-                       const Json& linker) {
-    if (std::ranges::none_of(images, [&](const Json& row) { return row["form"] == form; })) return;
+                       const Report& linker) {
+    if (std::ranges::none_of(images, [&](const Report& row) { return row["form"] == form; }))
+      return;
     routes.push_back({{"route", route}, {"driver", driver}, {"nvjitlink", linker}});
   };
   add("prelinked", "prelinked", same_major, nullptr);
@@ -107,20 +108,22 @@ Json routes_json(const Json& images, CudaVersion toolkit) {
   return routes;
 }
 
-void print_kernel(const Json& kernel) {
-  const auto strings = [](const Json& list) { return join(list.get<std::vector<std::string>>()); };
+void print_kernel(const Report& kernel) {
+  const auto strings = [](const Report& list) {
+    return join(list.get<std::vector<std::string>>());
+  };
   print(concat("\nkernel ", kernel["name"].get<std::string>(), ", for ",
                strings(kernel["architectures"]), '\n'));
   std::vector<std::vector<std::string>> rows;
   if (!kernel["signature"].get<std::string>().empty())
     rows.push_back({"signature", kernel["signature"]});
-  for (const Json& axis : kernel["axes"]) {
+  for (const Report& axis : kernel["axes"]) {
     const std::string fallback = axis.contains("default")
                                      ? concat(" (default ", axis["default"].get<std::string>(), ')')
                                      : "";
     rows.push_back({axis["name"], strings(axis["values"]) + fallback});
   }
-  const auto slot_text = [](const Json& slot) {
+  const auto slot_text = [](const Report& slot) {
     return slot["name"].get<std::string>() + (slot["open"].get<bool>() ? " (open)" : "");
   };
   if (!kernel["slots"].empty()) rows.push_back({"slots", join(kernel["slots"], ", ", slot_text)});
@@ -131,23 +134,24 @@ void print_kernel(const Json& kernel) {
 
 void list_command(const Arguments& arguments) {
   const PackageFile file(arguments.file);
-  Json json = {{"package", file.name()},           {"format_version", file.header().version},
-               {"toolkit", file.toolkit().name()}, {"bytes", file.header().file_size},
-               {"kernels", Json::array()},         {"images", images_json(file)}};
+  Report json = {{"package", file.name()},           {"format_version", file.header().version},
+                 {"toolkit", file.toolkit().name()}, {"bytes", file.header().file_size},
+                 {"kernels", Report::array()},       {"images", images_json(file)}};
   for (std::uint32_t kernel = 0; kernel < file.index().kernels()->size(); ++kernel) {
     json["kernels"].push_back(kernel_json(file.index(), kernel));
   }
   json["routes"] = routes_json(json["images"], file.toolkit());
-  if (arguments.json) return print(json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n');
+  if (arguments.json)
+    return print(json.dump(2, ' ', false, Report::error_handler_t::replace) + '\n');
 
   print(concat("package ", file.name(), ": ", counted(file.header().file_size, "byte"),
                ", built with CUDA ", file.toolkit().name(), ", format version ",
                file.header().version, '\n'));
-  for (const Json& kernel : json["kernels"]) print_kernel(kernel);
+  for (const Report& kernel : json["kernels"]) print_kernel(kernel);
   std::vector<std::vector<std::string>> rows = {
       {"code of", "architecture", "form", "images", "bytes"}};
   std::uint64_t rest = file.header().file_size;
-  for (const Json& row : json["images"]) {
+  for (const Report& row : json["images"]) {
     rows.push_back({row["owner"], "sm_" + row["architecture"].get<std::string>(), row["form"],
                     grouped(row["count"]), grouped(row["bytes"])});
     rest -= row["bytes"].get<std::uint64_t>();
@@ -155,7 +159,7 @@ void list_command(const Arguments& arguments) {
   rows.push_back({"tables", "", "", "", grouped(rest)});
   print('\n' + table(rows, ""));
   rows = {{"route", "oldest driver", "oldest nvJitLink"}};
-  for (const Json& route : json["routes"]) {
+  for (const Report& route : json["routes"]) {
     rows.push_back({route["route"], "for CUDA " + route["driver"].get<std::string>(),
                     route["nvjitlink"].is_null() ? "none" : route["nvjitlink"].get<std::string>()});
   }

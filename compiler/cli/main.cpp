@@ -179,7 +179,7 @@ class CommandLine {
     auto& steps = *app_.add_subcommand("cmake-step")->group("")->require_subcommand(1);
     const std::pair<const char*, Command> commands[] = {{"plan", plan_step},
                                                         {"unit", unit_step},
-                                                        {"share", share_step},
+                                                        {"view", view_step},
                                                         {"pack", pack_step},
                                                         {"import", import_step}};
     for (const auto& [name, command] : commands) {

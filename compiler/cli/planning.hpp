@@ -3,11 +3,12 @@
 
 #include "cli/commands.hpp"
 #include "plan/plan.hpp"
+#include "tools/toolkit.hpp"
 
 namespace kernpack::compiler {
 
-/// Plans with the architectures and forms of the command line. Warnings stay in `diagnostics`.
-Plan plan_for(const Arguments& arguments, detail::CudaVersion toolkit, Diagnostics& diagnostics,
-              std::map<std::string, std::string> modules = {});
+/// With the architectures and forms of the command line. Without a toolkit, the one that kernpack
+/// was built with is assumed.
+PlanSettings plan_settings(const Arguments& arguments, const Toolkit* toolkit);
 
 }  // namespace kernpack::compiler

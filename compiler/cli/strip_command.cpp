@@ -17,7 +17,8 @@ void strip_command(const Arguments& arguments) {
   for (const std::string& text : arguments.architectures)
     named.push_back(Architecture::parse(text));
   std::vector<std::string> orphans;
-  const std::string stripped = strip_package(file, devices_named(named, file.toolkit()), orphans);
+  const std::string stripped =
+      strip_package(file, devices_named(named, known_devices(newest_known_toolkit)), orphans);
   for (const std::string& kernel : orphans) {
     print_diagnostics(
         concat("kernpack: warning: kernel '", kernel, "' runs on none of these devices\n"));

@@ -70,10 +70,12 @@ std::string counted(std::uint64_t number, std::string_view noun) {
   return concat(grouped(number), ' ', noun, number == 1 ? "" : "s");
 }
 
-void Progress::begin(std::string_view work) {
+void Progress::begin(std::string_view work, size_t total) {
   const std::scoped_lock lock(mutex_);
-  if (on_terminal())
-    write_to(stderr, concat(erase_line, '[', ++begun_, '/', total_, "] ", work.substr(0, 60)));
+  if (!on_terminal()) return;
+  ++begun_;
+  write_to(stderr,
+           concat(erase_line, '[', begun_, '/', std::max(total, begun_), "] ", work.substr(0, 60)));
 }
 
 Progress::~Progress() {

@@ -25,16 +25,15 @@ std::string counted(std::uint64_t number, std::string_view noun);
 /// One line that is rewritten as work ends, and erased at the end. Thread-safe.
 class Progress {
  public:
-  explicit Progress(size_t total) : total_(total) {}
+  Progress() = default;
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void begin(std::string_view work);
+  void begin(std::string_view work, size_t total);
 
  private:
   std::mutex mutex_;
-  size_t total_;
   size_t begun_ = 0;
 };
 

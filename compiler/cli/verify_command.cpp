@@ -95,12 +95,12 @@ void verify_command(const Arguments& arguments) {
     }
   }
   const std::vector<Recipe> recipes = covering_recipes(file, arguments.all);
-  Progress progress(recipes.size());
+  Progress progress;
   for_each_in_parallel(recipes.size(), arguments.jobs, [&](size_t number) {
     const Recipe& recipe = recipes[number];
     const std::string title =
         concat(describe_kernel(index, recipe.kernel), " for sm_", recipe.architecture.name());
-    progress.begin(title);
+    progress.begin(title, recipes.size());
     try {
       trial_link(file, recipe, machine_for(file.toolkit(), recipe.architecture.capability()));
     } catch (const Error& error) {

@@ -1,54 +1,31 @@
 #include "facts/facts.hpp"
 
-#include "base/hash.hpp"
-#include "plan/archive.hpp"
+#include "manifest/json.hpp"
 
 namespace kernpack::compiler {
 
-using namespace detail;
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceType, kind, size, name, parts, constant)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type, value, alignment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, kind, fields, alignment, packing, own)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Meaning, defined, weak, replaceable, reached, own, digest, type,
+                                   records)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definitions, symbols, records)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallShape, has_result, parameters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeAddresses, taken, given, called)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariableUse, read, written, escapes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariableFacts, name, use, listed, has_initial_value, internal,
+                                   in_shared_memory)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, needs, variables, code)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantFacts, needs, provides, types, foreign_calls, footprint,
+                                   exports, kernel_types, slot_symbol, shared_memory, opaque)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitFacts, variants, definitions, architecture_tests)
 
-void transfer(Archive& archive, DeviceType& value) {
-  archive(value.kind, value.size, value.name, value.parts, value.constant);
-}
+std::string encode_facts(const UnitFacts& facts) { return encode(facts); }
 
-void transfer(Archive& archive, Field& value) {
-  archive(value.name, value.type, value.value, value.alignment);
-}
+UnitFacts decode_facts(std::string_view bytes) { return decode(bytes); }
 
-void transfer(Archive& archive, Record& value) {
-  archive(value.kind, value.fields, value.alignment, value.packing, value.own);
-}
-
-void transfer(Archive& archive, Meaning& value) {
-  archive(value.defined, value.weak, value.replaceable, value.reached, value.own, value.digest,
-          value.type, value.records);
-}
-
-void transfer(Archive& archive, CallShape& value) { archive(value.has_result, value.parameters); }
-
-void transfer(Archive& archive, VariableFacts& value) {
-  archive(value.name, value.use.read, value.use.written, value.use.escapes, value.listed,
-          value.has_initial_value, value.internal, value.in_shared_memory);
-}
-
-void transfer(Archive& archive, Footprint& value) {
-  archive(value.needs, value.variables, value.code.taken, value.code.given, value.code.called);
-}
-
-void transfer(Archive& archive, VariantFacts& value) {
-  archive(value.needs, value.provides, value.types, value.foreign_calls, value.footprint,
-          value.exports, value.kernel_types, value.slot_symbol, value.shared_memory, value.opaque);
-}
-
-void transfer(Archive& archive, UnitFacts& value) {
-  archive(value.variants, value.definitions.symbols, value.definitions.records,
-          value.architecture_tests);
-}
-
-std::uint64_t footprint_digest(VariantFacts facts) {
-  Archive archive;
-  archive(facts.footprint, facts.exports);
-  return checksum(archive.bytes());
+std::uint64_t footprint_digest(const VariantFacts& facts) {
+  return digest_of(Json::array({facts.footprint, facts.exports}));
 }
 
 }  // namespace kernpack::compiler

@@ -13,8 +13,6 @@
 
 namespace kernpack::compiler {
 
-class Archive;
-
 /// What can be seen of a variant without linking it.
 struct VariantFacts {
   /// Symbols, each with its prototype if it is a function.
@@ -41,9 +39,10 @@ struct UnitFacts {
   ArchitectureTests architecture_tests;
 };
 
-void transfer(Archive& archive, UnitFacts& value);
+std::string encode_facts(const UnitFacts& facts);
+UnitFacts decode_facts(std::string_view bytes);
 
 /// Equal for two variants that reach the same state and the same symbols of other units.
-std::uint64_t footprint_digest(VariantFacts facts);
+std::uint64_t footprint_digest(const VariantFacts& facts);
 
 }  // namespace kernpack::compiler

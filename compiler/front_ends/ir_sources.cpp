@@ -35,7 +35,7 @@ std::vector<std::string> root_arguments(const UnitSpec& unit) {
 Command ir_command(Workspace& workspace, const std::vector<Text>& sources) {
   const UnitSpec& unit = workspace.unit;
   const Options& options = workspace.options;
-  fs::path tool = fs::path(program_path()).parent_path() / "kernpack-ir";
+  fs::path tool = fs::path(workspace.settings.program).parent_path() / "kernpack-ir";
   if (!fs::exists(tool)) tool = find_program("kernpack-ir");
   if (tool.empty()) {
     workspace.fail(sources[0].at,
@@ -64,13 +64,13 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources) {
                    "--depfile",
                    "ir.d",
                    "--ftz",
-                   bit(options.math.ftz),
+                   bit(options.ftz),
                    "--prec-div",
-                   bit(options.math.prec_div),
+                   bit(options.prec_div),
                    "--prec-sqrt",
-                   bit(options.math.prec_sqrt),
+                   bit(options.prec_sqrt),
                    "--fma",
-                   bit(options.math.fma),
+                   bit(options.fma),
                    "--opt",
                    concat(options.opt.value_or(3))},
                   workspace.folder,
@@ -80,7 +80,7 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources) {
   };
   if (workspace.builds(Form::lto)) add({"--ltoir", "ir.ltoir"});
   if (workspace.debug()) add({"--debug"});
-  if (std::ranges::count(options.nvcc_flags, "--use_fast_math") > 0) add({"--fastmath"});
+  if (*options.intrinsics) add({"--fastmath"});
   if (options.lineinfo == true) add({"--lineinfo"});
   if (!workspace.settings.python.empty()) add({"--python", workspace.settings.python});
   const VariantSpec& first = unit.variants[0];
@@ -104,7 +104,7 @@ std::vector<Compiled> compile_ir(Workspace& workspace, const std::vector<Text>& 
   workspace.warnings += outcome.output;
   const std::string depfile = read_file(workspace.folder / "ir.d");
   for (const std::string_view path : split(depfile, '\n')) workspace.dependencies.emplace(path);
-  if (const std::string dump = environment("KERNPACK_DUMP"); !dump.empty()) {
+  if (const std::string& dump = workspace.settings.dump_dir; !dump.empty()) {
     make_folders(dump, false);
     write_file(concat(dump, '/', workspace.unit.name, "-sm_", workspace.architecture.name(), ".ll"),
                read_file(workspace.folder / "prepared.ll"));

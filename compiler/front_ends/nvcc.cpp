@@ -21,13 +21,6 @@ bool belongs_on_command_line(const std::string& name, const std::string& value) 
          is_identifier(name) && std::ranges::all_of(value, is_word_character);
 }
 
-std::vector<std::string> math_flags(const Math& math) {
-  return compiler_flags({.ftz = *math.ftz,
-                         .prec_div = *math.prec_div,
-                         .prec_sqrt = *math.prec_sqrt,
-                         .fma = *math.fma});
-}
-
 std::vector<std::string> nvcc_arguments(Workspace& workspace, Form form) {
   const Options& options = workspace.options;
   const std::string architecture = workspace.architecture.name();
@@ -43,10 +36,11 @@ std::vector<std::string> nvcc_arguments(Workspace& workspace, Form form) {
   }
   if (!workspace.settings.host_compiler.empty())
     add({"-ccbin=" + workspace.settings.host_compiler});
-  add({concat("-std=c++", options.standard.value_or(17)), "-Wno-deprecated-gpu-targets",
+  add({concat("-std=c++", *options.standard), "-Wno-deprecated-gpu-targets",
        concat("-frandom-seed=", checksum(workspace.unit.name) % INT32_MAX)});
   add(options.nvcc_flags);
-  add(math_flags(options.math));
+  if (*options.intrinsics) add({"--use_fast_math"});
+  add(options.math().compiler_flags());
   if (workspace.debug()) {
     add({"-G"});
     if (*options.opt > 0) add({"-dopt=on"});
@@ -260,7 +254,7 @@ std::optional<Nvrtc> nvrtc_of(const Toolkit& toolkit) {
 std::string compile_snippet(Workspace& workspace, const std::string& text) {
   // NVRTC takes 20 ms for what costs nvcc, with its headers, most of a second.
   const auto nvrtc = nvrtc_of(workspace.toolkit);
-  std::vector<std::string> flags = math_flags(workspace.options.math);
+  std::vector<std::string> flags = workspace.options.math().compiler_flags();
   if (nvrtc) {
     flags.emplace_back("-minimal");
     return workspace.wrap(nvrtc->compile({text, workspace.architecture, Form::lto, flags}),

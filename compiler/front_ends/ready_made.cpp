@@ -5,6 +5,7 @@
 #include "code/fatbin.hpp"
 #include "code/glue.hpp"
 #include "front_ends/nvcc.hpp"
+#include "step/ir_view.hpp"
 
 namespace kernpack::compiler {
 
@@ -26,7 +27,7 @@ void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
   } else if (ending == ".ltoir") {
     code.fatbins[Form::lto] = workspace.wrap(bytes, Form::lto);
   } else if (ending == ".cubin") {
-    require_fit({code.cubin.emplace(read_cubin(bytes)).capability.number()}, Form::cubin, target);
+    require_fit({code.cubin.emplace(read_cubin(bytes)).architecture.number}, Form::cubin, target);
     code.fatbins[Form::cubin] = workspace.wrap(bytes, Form::cubin, !code.cubin->relocatable);
   } else {
     const auto entries = read_fatbin(bytes);

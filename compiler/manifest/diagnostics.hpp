@@ -23,6 +23,10 @@ struct Location {
 struct Text {
   std::string value;
   Location at = {};
+
+  /// Where a text stands changes nothing that is built from it.
+  bool operator==(const Text& other) const { return value == other.value; }
+  auto operator<=>(const Text& other) const { return value <=> other.value; }
 };
 
 /// A failure whose message is ready to print.

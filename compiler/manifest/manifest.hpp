@@ -9,7 +9,7 @@
 #include <kernpack/architecture.hpp>
 
 #include "manifest/axes.hpp"
-#include "manifest/options.hpp"
+#include "manifest/option_reader.hpp"
 
 namespace kernpack::compiler {
 

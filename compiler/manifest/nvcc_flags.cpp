@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/settings.hpp"
+#include "base/text.hpp"
 
 namespace kernpack::compiler {
 
@@ -52,12 +53,12 @@ class FlagCursor {
 };
 
 /// These give nothing if the flag is not theirs, and else what is wrong with it, or "".
-std::optional<std::string> absorb_math(FlagCursor& cursor, Math& stated) {
-  const std::pair<std::string_view, std::optional<bool> Math::*> flags[] = {
-      {"ftz", &Math::ftz},
-      {"prec-div", &Math::prec_div},
-      {"prec-sqrt", &Math::prec_sqrt},
-      {"fmad", &Math::fma}};
+std::optional<std::string> absorb_math(FlagCursor& cursor, Options& stated) {
+  const std::pair<std::string_view, Switch Options::*> flags[] = {
+      {"ftz", &Options::ftz},
+      {"prec-div", &Options::prec_div},
+      {"prec-sqrt", &Options::prec_sqrt},
+      {"fmad", &Options::fma}};
   for (const auto& [name, field] : flags) {
     const auto value = cursor.take_value({name});
     if (!value) continue;
@@ -102,7 +103,8 @@ std::optional<std::string> absorb_valued(FlagCursor& cursor, Options& options) {
 
 std::vector<FlagProblem> absorb_flags(const std::vector<std::string>& flags, Options& options) {
   std::vector<FlagProblem> problems;
-  Math stated;
+  // A flag for one math option overrides --use_fast_math, wherever it stands.
+  Options stated;
   for (FlagCursor cursor(flags); !cursor.done();) {
     const size_t position = cursor.position();
     std::optional<std::string> problem = absorb_math(cursor, stated);
@@ -110,9 +112,8 @@ std::vector<FlagProblem> absorb_flags(const std::vector<std::string>& flags, Opt
     if (problem) {
       if (!problem->empty()) problems.push_back({position, *problem});
     } else if (cursor.take_switch({"use_fast_math"})) {
-      // The flag stays, for it also replaces functions such as sinf.
-      options.math.merge(fast_math(true));
-      options.nvcc_flags.emplace_back("--use_fast_math");
+      options.merge(fast_math(true));
+      options.intrinsics = true;
     } else if (cursor.take_switch({"G", "device-debug"})) {
       options.debug = true;
     } else if (cursor.take_switch({"lineinfo", "generate-line-info"})) {
@@ -132,7 +133,7 @@ std::vector<FlagProblem> absorb_flags(const std::vector<std::string>& flags, Opt
       options.nvcc_flags.push_back(cursor.take());
     }
   }
-  options.math.merge(stated);
+  options.merge(stated);
   return problems;
 }
 

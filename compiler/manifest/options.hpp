@@ -1,70 +1,100 @@
-// The `options` of a package, kernel or slot.
+// The `options` of a package, kernel or slot, and of a build's flags.
 #pragma once
 
-#include <functional>
+#include <compare>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "manifest/node_reader.hpp"
+#include "code/link_math.hpp"
 
 namespace kernpack::compiler {
 
-/// The options that belong to a whole link.
-struct Math {
-  std::optional<bool> ftz, prec_div, prec_sqrt, fma;
-
-  /// With nvcc's defaults for what is not stated.
-  [[nodiscard]] Math resolved() const;
-  /// Takes what `inner` states.
-  void merge(const Math& inner);
-  /// Two bits for each.
-  [[nodiscard]] unsigned bits() const;
-  bool operator==(const Math&) const = default;
+/// What an option belongs to.
+enum class Scope {
+  unit,
+  /// A whole link, so the kernels of a module must agree on it.
+  link,
+  /// The same, and slots are compiled with their kernel's.
+  math,
 };
 
+/// An option that nothing states has no value.
+using Switch = std::optional<bool>;
+using Number = std::optional<int>;
+using List = std::vector<std::string>;
+using Macros = std::map<std::string, std::string>;
+
+/// Every option: its field, its key in a manifest, its type, its scope, its default, and the member
+/// of OptionReader that reads it. Within one `options`, a later line here overrides an earlier one.
+///
+/// `intrinsics` is the part of --use_fast_math that replaces functions such as sinf.
+#define KERNPACK_OPTIONS(X)                                      \
+  X(nvcc_flags, "nvcc_flags", List, unit, {}, flags)             \
+  X(intrinsics, "fastmath", Switch, link, false, fast_math)      \
+  X(ftz, "ftz", Switch, math, false, boolean)                    \
+  X(prec_div, "prec_div", Switch, math, true, boolean)           \
+  X(prec_sqrt, "prec_sqrt", Switch, math, true, boolean)         \
+  X(fma, "fma", Switch, math, true, boolean)                     \
+  X(opt, "opt", Number, link, {}, level)                         \
+  X(debug, "debug", Switch, link, false, boolean)                \
+  X(lineinfo, "lineinfo", Switch, link, false, boolean)          \
+  X(max_registers, "max_registers", Number, link, {}, registers) \
+  X(standard, "std", Number, unit, 17, standard)                 \
+  X(defines, "defines", Macros, unit, {}, macros)                \
+  X(include_dirs, "include_dirs", List, unit, {}, paths)         \
+  X(ptxas_flags, "ptxas_flags", List, link, {}, words)
+
+/// What has been stated. Defaults come in only once every source of flags has been merged.
+struct Options {
+#define KERNPACK_FIELD(field, key, Type, scope, fallback, read) Type field = {};
+  KERNPACK_OPTIONS(KERNPACK_FIELD)
+#undef KERNPACK_FIELD
+
+  /// Macros merge by name, lists append, and the rest replace.
+  void merge(const Options& inner);
+  /// Those of this scope and of the wider ones.
+  [[nodiscard]] Options from_scope(Scope narrowest) const;
+  /// Those that are left of them.
+  [[nodiscard]] Options below_scope(Scope narrowest) const;
+  /// These inside `outer`, which is the last source of flags, and the defaults for the rest.
+  [[nodiscard]] Options resolved_inside(const Options& outer) const;
+  /// Of resolved options.
+  [[nodiscard]] detail::LinkMath math() const { return {*ftz, *prec_div, *prec_sqrt, *fma}; }
+
+  auto operator<=>(const Options&) const = default;
+};
+
+template <class T>
+struct Option {
+  T Options::* field;
+  const char* key;
+  Scope scope;
+  T fallback;
+};
+
+/// Calls `visit` with each Option.
+template <class Visit>
+void for_each_option(const Visit& visit) {
+#define KERNPACK_VISIT(field, key, Type, scope, fallback, read) \
+  visit(Option<Type>{&Options::field, key, Scope::scope, fallback});
+  KERNPACK_OPTIONS(KERNPACK_VISIT)
+#undef KERNPACK_VISIT
+}
+
+/// Whether two sets of options give a link the same. If the build's flags are not known, whether
+/// some flags could make them.
+bool agree_on_link(const Options& a, const Options& b, const std::optional<Options>& build);
+
 /// What `fastmath` stands for.
-Math fast_math(bool on);
+Options fast_math(bool on);
 
 inline constexpr int fewest_registers = 16;
 inline constexpr int most_registers = 255;
 
 /// Reads 17, c++17 or gnu++17.
 std::optional<int> parse_standard(std::string_view text);
-
-struct Options {
-  Math math;
-  std::optional<bool> debug, lineinfo;
-  std::optional<int> opt, max_registers, standard;
-  std::map<std::string, std::string> defines;
-  std::vector<std::string> include_dirs, nvcc_flags, ptxas_flags;
-
-  /// Defines merge by name, folders and flags append, and the rest replace.
-  void merge(const Options& inner);
-  /// Equal for equal options, and only for those.
-  [[nodiscard]] std::string identity() const;
-};
-
-/// Options as they are written: any string may still hold variables.
-struct OptionsText {
-  struct Item {
-    std::string key;
-    Text value;
-    /// The name of a define.
-    Text name = {};
-  };
-
-  Location at;
-  std::vector<Item> items;
-};
-
-extern const std::vector<std::string> option_keys;
-
-OptionsText read_options(const Node& node, NodeReader& reader);
-
-Options evaluate_options(const OptionsText& text, const std::function<Text(const Text&)>& expand,
-                         NodeReader& reader);
 
 /// Reads NAME or NAME=VALUE.
 void add_define(std::string_view text, Options& options);

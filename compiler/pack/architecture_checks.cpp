@@ -12,10 +12,9 @@ namespace {
 
 /// The architecture to add, if the first device that passes the test would run code that fails it.
 std::optional<Architecture> missing_for(const std::string& test, std::vector<Architecture> built,
-                                        CudaVersion toolkit) {
+                                        const std::vector<Capability>& devices) {
   const auto digits = test.substr(0, test.find_first_of("af"));
   const int number = *parse_number<int>(digits);
-  const auto devices = known_devices(toolkit);
   const auto device =
       std::ranges::find_if(devices, [&](Capability each) { return each.number() >= number; });
   if (device == devices.end() || (digits != test && (device->number() != number || number < 90)))
@@ -43,7 +42,7 @@ void check_architectures(const Assembly& assembly, Diagnostics& diagnostics) {
     const auto note = [&](const Member& member) {
       if (!units.insert(member.unit_facts).second) return;
       for (const auto& [test, place] : member.unit_facts->architecture_tests) {
-        const auto wanted = missing_for(test, built, plan.toolkit);
+        const auto wanted = missing_for(test, built, plan.platform.devices);
         if (wanted && reported.insert(concat(wanted->name(), place)).second)
           missing.emplace(std::pair(wanted->number, wanted->name()), place);
       }

@@ -86,9 +86,8 @@ void Assembly::for_each_link(const std::function<void(const Link&)>& visit) cons
       const Part& slot = plan.graph.parts[position];
       KeyBuilder key;
       key.add(position).add(witness.architecture.name());
-      const std::string title = slot.first().title();
       for (const Member& member : link.members) {
-        if (member.spec->title.value == title) continue;
+        if (member.spec->kind == UnitKind::slot && member.spec->part == slot.name) continue;
         const auto [digest, added] = digests.try_emplace(member.facts);
         if (added) digest->second = footprint_digest(*member.facts);
         key.add(member.unit).add(digest->second);

@@ -115,7 +115,7 @@ format::IndexT make_index(const Plan& plan) {
   const Manifest& manifest = *plan.manifest;
   format::IndexT index;
   index.name = manifest.package.value;
-  index.toolkit = plan.toolkit.number();
+  index.toolkit = plan.platform.toolkit.number();
   for (const Text& header : manifest.host_includes) index.host_includes.push_back(header.value);
   for (const AxisSpec& spec : manifest.axes.all()) {
     format::AxisT& axis = add_table(index.axes);

@@ -83,9 +83,9 @@ void add_prelinks(std::vector<Prelinked> prelinks, const PackageFile& file, cons
 
 }  // namespace
 
-std::string pack(const Plan& plan, const Toolkit& toolkit, const BuiltUnits& built, unsigned jobs,
+std::string pack(Assembly& assembly, const Toolkit& toolkit, unsigned jobs,
                  Diagnostics& diagnostics) {
-  Assembly assembly(plan, built);
+  const Plan& plan = assembly.plan;
   const PackageFile& file = assembly.file();
   const NvidiaLibrary nvjitlink = toolkit.nvjitlink();
   check_links(assembly, nvjitlink, jobs, diagnostics);

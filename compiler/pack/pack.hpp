@@ -9,7 +9,7 @@
 namespace kernpack::compiler {
 
 /// Gives the bytes of the package.
-std::string pack(const Plan& plan, const Toolkit& toolkit, const BuiltUnits& built, unsigned jobs,
+std::string pack(Assembly& assembly, const Toolkit& toolkit, unsigned jobs,
                  Diagnostics& diagnostics);
 
 }  // namespace kernpack::compiler

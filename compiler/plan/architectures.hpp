@@ -1,6 +1,7 @@
 // Lists of architectures as people and CMake write them, and the patterns that match them.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,13 +10,22 @@
 
 namespace kernpack::compiler {
 
+/// What planning knows of the toolkit and the machine.
+struct Platform {
+  detail::CudaVersion toolkit;
+  /// The devices that the toolkit builds for, oldest first.
+  std::vector<Capability> devices = detail::known_devices(toolkit);
+  /// Gives those of the machine. Only `native` calls it.
+  std::function<std::vector<Capability>()> present_devices = {};
+};
+
 /// Reads one item: an architecture, perhaps with -real or -virtual, `all`, `all-major` or `native`.
 /// Throws kernpack::Error for what the toolkit cannot build.
-std::vector<Architecture> resolve_architecture(std::string_view text, detail::CudaVersion toolkit);
+std::vector<Architecture> resolve_architecture(std::string_view text, const Platform& platform);
 
-/// The device of each architecture, and for an `f` one every member of its family.
+/// The device of each architecture, and for an `f` one every member of its family among `known`.
 std::vector<Capability> devices_named(const std::vector<Architecture>& named,
-                                      detail::CudaVersion toolkit);
+                                      const std::vector<Capability>& known);
 
 /// `80` matches 80 and above, `100f` its family's `f` and `a` targets, and `90a` itself.
 bool matches(Architecture pattern, Architecture built);

@@ -3,11 +3,10 @@
 
 #include <bitset>
 #include <cstdint>
+#include <map>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
-#include "base/hash.hpp"
 #include "plan/expansion.hpp"
 
 namespace kernpack::compiler {
@@ -25,11 +24,10 @@ class Batcher {
 
   /// Notes that an architecture, by its position in the plan's list, needs the variant. Gives the
   /// variant's number, and whether that architecture did not need it before.
-  std::pair<std::uint32_t, bool> add(const std::string& part, Expansion expansion,
-                                     size_t architecture);
+  std::pair<std::uint32_t, bool> add(Expansion expansion, size_t architecture);
 
   /// A unit of one file of `link`, which is built once for each set of options. Gives its name.
-  std::string add_link(const UnitSpec& kernel, const Text& file, size_t architecture);
+  std::string add_link(const UnitBasis& kernel, const Text& file, size_t architecture);
 
   /// Gives the units, and the place of each variant by its number.
   std::pair<std::vector<UnitSpec>, std::vector<Place>> finish(
@@ -38,26 +36,26 @@ class Batcher {
  private:
   using Mask = std::bitset<max_architectures>;
 
-  /// Variants whose sources and options agree.
+  /// The variants of one basis.
   struct Group {
-    UnitSpec unit;
+    const UnitBasis* basis;
+    std::string name;
     int unit_size = 0;
-    std::vector<std::uint32_t> variants = {};
+    /// Their numbers, by what they are without their labels.
+    std::map<VariantSpec, std::uint32_t> variants = {};
   };
 
   struct Variant {
-    VariantSpec spec;
+    std::string label;
     Mask architectures = {};
   };
 
-  struct Hash {
-    size_t operator()(detail::Key key) const { return key.low; }
-  };
+  Group& group_for(UnitBasis basis, int unit_size);
 
   Budget& budget_;
+  std::map<UnitBasis, size_t> group_numbers_;
   std::vector<Group> groups_;
   std::vector<Variant> variants_;
-  std::unordered_map<detail::Key, std::uint32_t, Hash> group_numbers_, variant_numbers_;
 };
 
 }  // namespace kernpack::compiler

@@ -27,6 +27,8 @@ class Expander {
     if (const CaseSpec* option = case_for(spec, values, architecture)) case_ = &option->definition;
   }
 
+  mutable size_t expanded_bytes = 0;
+
   void add_kernel(Expansion& into) {
     const Definition& code =
         case_ != nullptr && (case_->entry || case_->body) ? *case_ : spec_.definition;
@@ -61,7 +63,7 @@ class Expander {
     add_shared(into, sources);
   }
 
-  void add_slot(Expansion& into, const Math& link_math) {
+  void add_slot(Expansion& into, const Options& inherited) {
     VariantSpec& variant = into.variant;
     variant.function = text(&Definition::function);
     variant.impl = text(&Definition::impl);
@@ -77,16 +79,19 @@ class Expander {
       variant.impl = {};
     }
     const Options own = own_options();
-    check_slot_options(own, link_math);
-    into.unit.options = manifest_.options;
-    into.unit.options.merge(own);
-    into.unit.options.math = link_math;
-    into.unit.slot_math = own.math;
+    into.unit.options = manifest_.options.below_scope(Scope::math);
+    into.unit.options.merge(inherited);
+    into.unit.options.merge(own.below_scope(Scope::math));
+    check_slot_options(own, into.unit);
     add_shared(into, sources);
   }
 
  private:
-  [[nodiscard]] Text expand(const Text& text) const { return manifest_.axes.expand(text, values_); }
+  [[nodiscard]] Text expand(const Text& text) const {
+    Text expanded = manifest_.axes.expand(text, values_);
+    expanded_bytes += expanded.value.size();
+    return expanded;
+  }
 
   template <class T>
   [[nodiscard]] const std::optional<T>& pick(std::optional<T> Definition::* key) const {
@@ -166,16 +171,21 @@ class Expander {
     return own;
   }
 
-  void check_slot_options(const Options& own, const Math& link_math) {
-    Math asked = link_math;
-    asked.merge(own.math);
-    if (asked.resolved() != link_math.resolved()) {
-      reader_.error(
-          options_at(),
-          concat(
-              spec_.title(), " asks for other math options than a kernel that uses it. ",
-              "ftz, prec_div, prec_sqrt and fma belong to a whole link: state them on the kernel"));
-    }
+  /// Only the build's flags can tell whether two sets that are stated differently do differ.
+  void demand(UnitBasis& unit, const Options& options, const std::string& refusal) const {
+    const Options asked = options.from_scope(Scope::link);
+    if (asked != unit.options.from_scope(Scope::link))
+      unit.demands.push_back({asked, {refusal, options_at()}});
+  }
+
+  void check_slot_options(const Options& own, UnitBasis& unit) {
+    Options asked = unit.options;
+    asked.merge(own.from_scope(Scope::math));
+    demand(
+        unit, asked,
+        concat(
+            spec_.title(), " asks for other math options than a kernel that uses it. ",
+            "ftz, prec_div, prec_sqrt and fma belong to a whole link: state them on the kernel"));
     if (own.max_registers || !own.ptxas_flags.empty()) {
       reader_.diagnostics().warning(
           options_at(),
@@ -184,27 +194,21 @@ class Expander {
     }
   }
 
-  void join_module(UnitSpec& unit, const Options& own, bool foreign) {
+  void join_module(UnitBasis& unit, const Options& own, bool foreign) {
     Options mine = manifest_.options;
     mine.merge(own);
-    const Options& theirs = unit.options;
-    const auto link_options = [](const Options& each) {
-      return std::tuple(each.math.resolved().bits(), each.debug == true, each.lineinfo == true,
-                        each.opt, each.max_registers, each.ptxas_flags);
-    };
-    const auto disagree = [&](const std::string& what) {
-      reader_.error(options_at(), concat("the kernels of module '", spec_.module->value,
-                                         "' must agree on ", what));
-    };
-    if (link_options(mine) != link_options(theirs)) disagree("link options");
-    if (foreign != unit.foreign) disagree("whether their entries are C++");
+    const std::string must_agree =
+        concat("the kernels of module '", spec_.module->value, "' must agree on ");
+    demand(unit, mine, must_agree + "link options");
+    if (foreign != unit.foreign)
+      reader_.error(options_at(), must_agree + "whether their entries are C++");
     for (const auto& [name, value] : mine.defines) {
-      const auto other = theirs.defines.find(name);
-      if (other != theirs.defines.end() && other->second != value) disagree("the define " + name);
+      const auto other = unit.options.defines.find(name);
+      if (other != unit.options.defines.end() && other->second != value)
+        reader_.error(options_at(), concat(must_agree, "the define ", name));
     }
-    Options rest = own;
-    rest.ptxas_flags.clear();
-    if (mine.identity() != theirs.identity()) unit.options.merge(rest);
+    if (mine.below_scope(Scope::link) != unit.options.below_scope(Scope::link))
+      unit.options.merge(own.below_scope(Scope::link));
   }
 
   void add_shared(Expansion& into, const std::vector<Text>& sources) const {
@@ -237,20 +241,40 @@ const CaseSpec* case_for(const PartSpec& part, const Values& values, Architectur
   return nullptr;
 }
 
+size_t weight_of(const UnitBasis& unit) {
+  const Options& options = unit.options;
+  size_t bytes = 0;
+  for (const Text& source : unit.sources) bytes += source.value.size() + 1;
+  for (const auto& [name, value] : options.defines) bytes += name.size() + value.size() + 2;
+  for (const List* list : {&options.include_dirs, &options.nvcc_flags, &options.ptxas_flags}) {
+    for (const std::string& each : *list) bytes += each.size() + 1;
+  }
+  return bytes;
+}
+
+Options inherited_from(const Options& kernel) {
+  Options inherited = kernel.from_scope(Scope::math);
+  if (kernel.intrinsics == false) inherited.intrinsics = false;
+  return inherited;
+}
+
 Expansion expand_part(const Manifest& manifest, const Part& part, const Values& values,
-                      Architecture architecture, const Math& link_math, Diagnostics& diagnostics) {
+                      Architecture architecture, const Options& inherited,
+                      Diagnostics& diagnostics) {
   Expansion expansion;
   expansion.unit.kind = part.is_slot() ? UnitKind::slot : UnitKind::kernel;
+  expansion.unit.part = part.name;
   expansion.unit.title = {
       part.members.size() > 1 ? concat("module '", part.name, "'") : part.first().title(),
       part.first().name.at};
   for (const PartSpec* member : part.members) {
     Expander expander(manifest, *member, values, architecture, diagnostics);
     if (part.is_slot()) {
-      expander.add_slot(expansion, link_math);
+      expander.add_slot(expansion, inherited);
     } else {
       expander.add_kernel(expansion);
     }
+    expansion.variant_bytes += expander.expanded_bytes;
   }
   std::erase_if(expansion.unit.sources, [&](const Text& source) {
     return std::ranges::find(manifest.sources, source.value, &Text::value) !=
@@ -260,6 +284,7 @@ Expansion expand_part(const Manifest& manifest, const Part& part, const Values& 
     const auto& sources = expansion.unit.sources;
     return std::ranges::find(sources, file.value, &Text::value) != sources.end();
   });
+  expansion.unit_bytes = weight_of(expansion.unit);
   return expansion;
 }
 

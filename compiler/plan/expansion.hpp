@@ -13,18 +13,26 @@ namespace kernpack::compiler {
 inline constexpr int default_unit_size = 64;
 
 struct Expansion {
-  /// The unit that the variant needs, still without a name, architectures or variants.
-  UnitSpec unit;
+  UnitBasis unit;
   VariantSpec variant;
   std::vector<Text> link;
   int unit_size = default_unit_size;
+  /// About how much text each holds, for the budget.
+  size_t unit_bytes = 0, variant_bytes = 0;
 };
 
 /// The first case that matches, or null.
 const CaseSpec* case_for(const PartSpec& part, const Values& values, Architecture architecture);
 
-/// `link_math` is, for a slot, that of the kernel that it is built for.
+/// About how many bytes of text it holds.
+size_t weight_of(const UnitBasis& unit);
+
+/// What a kernel's slots take from its options.
+Options inherited_from(const Options& kernel);
+
+/// `inherited` is, for a slot, from the kernel that it is built for.
 Expansion expand_part(const Manifest& manifest, const Part& part, const Values& values,
-                      Architecture architecture, const Math& link_math, Diagnostics& diagnostics);
+                      Architecture architecture, const Options& inherited,
+                      Diagnostics& diagnostics);
 
 }  // namespace kernpack::compiler

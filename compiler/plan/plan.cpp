@@ -19,7 +19,7 @@ std::vector<Architecture> choose_architectures(const Manifest& manifest,
                                                Diagnostics& diagnostics) {
   std::vector<Architecture> chosen;
   const auto add = [&](const std::string& text) {
-    for (const Architecture each : resolve_architecture(text, settings.toolkit)) {
+    for (const Architecture each : resolve_architecture(text, settings.platform)) {
       if (std::ranges::find(chosen, each) == chosen.end()) chosen.push_back(each);
     }
   };
@@ -34,7 +34,7 @@ std::vector<Architecture> choose_architectures(const Manifest& manifest,
   }
   if (chosen.empty()) std::ranges::for_each(settings.default_architectures, add);
   // The oldest one's IR links for every later device.
-  if (chosen.empty()) chosen.push_back({known_devices(settings.toolkit)[0].number()});
+  if (chosen.empty()) chosen.push_back({settings.platform.devices[0].number()});
   if (chosen.size() > max_architectures)
     diagnostics.fail({}, "there are more than 64 architectures");
   std::ranges::sort(chosen, {},
@@ -112,7 +112,7 @@ Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
     const auto module = settings.modules.find(kernel.name.value);
     if (module != settings.modules.end()) kernel.module = {module->second, kernel.name.at};
   }
-  Plan plan{.manifest = std::move(manifest), .toolkit = settings.toolkit};
+  Plan plan{.manifest = std::move(manifest), .platform = settings.platform};
   plan.architectures = choose_architectures(*plan.manifest, settings, diagnostics);
   plan.forms = choose_forms(*plan.manifest, settings);
   Budget budget(diagnostics);
@@ -124,6 +124,7 @@ Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
   } catch (const std::length_error& error) {
     diagnostics.fail(budget.blamed(), error.what());
   }
+  for (const UnitSpec& unit : plan.units) check_demands(unit, settings.build_options, diagnostics);
   diagnostics.throw_if_errors();
   plan_prelinks(plan, diagnostics, budget);
   warn_of_oversights(plan, diagnostics);

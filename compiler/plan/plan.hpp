@@ -7,18 +7,20 @@
 #include <string>
 #include <vector>
 
-#include "code/targets.hpp"
+#include "plan/architectures.hpp"
 #include "plan/batching.hpp"
 
 namespace kernpack::compiler {
 
 struct PlanSettings {
-  detail::CudaVersion toolkit;
+  Platform platform;
   /// These outrank the manifest's.
   std::vector<std::string> architectures = {};
   std::vector<Form> forms = {};
   /// Used if neither names any.
   std::vector<std::string> default_architectures = {};
+  /// The build's flags, if they are known yet.
+  std::optional<Options> build_options = {};
   /// For kernels that were found to share state, by name: the module that they are put in.
   std::map<std::string, std::string> modules = {};
 };
@@ -52,7 +54,7 @@ struct Plan {
   /// The graph points into it.
   std::unique_ptr<const Manifest> manifest;
   Graph graph;
-  detail::CudaVersion toolkit;
+  Platform platform;
   std::vector<Architecture> architectures;
   std::vector<Form> forms;
   std::vector<UnitSpec> units;

@@ -52,13 +52,13 @@ class PrelinkPlanner {
     budget_.blame(at);
     for (const Architecture named : prelink.devices) {
       try {
-        resolve_architecture(named.name(), plan_.toolkit);
+        resolve_architecture(named.name(), plan_.platform);
       } catch (const Error& error) {
         diagnostics_.error(at, error.cause());
       }
     }
-    for (const Capability device :
-         devices_named(prelink.devices.empty() ? built_ : prelink.devices, plan_.toolkit)) {
+    for (const Capability device : devices_named(prelink.devices.empty() ? built_ : prelink.devices,
+                                                 plan_.platform.devices)) {
       const auto best =
           std::ranges::find_if(built_, [&](auto each) { return each.serves(device); });
       if (best == built_.end()) {

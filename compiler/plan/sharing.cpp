@@ -73,9 +73,7 @@ std::optional<std::string> obstacle_to_sharing(const Plan& plan, std::uint32_t f
     });
   };
   if (!all_units(same_sources)) return "they have different sources";
-  if (!all_units([](const UnitSpec& x, const UnitSpec& y) {
-        return x.options.identity() == y.options.identity();
-      })) {
+  if (!all_units([](const UnitSpec& x, const UnitSpec& y) { return x.options == y.options; })) {
     return "they have different options";
   }
   if (!all_units([](const UnitSpec& x, const UnitSpec&) {

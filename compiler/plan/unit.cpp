@@ -3,43 +3,25 @@
 #include <algorithm>
 
 #include "base/hash.hpp"
-#include "plan/archive.hpp"
+#include "manifest/json.hpp"
 
 namespace kernpack::compiler {
 
 using namespace detail;
 
-void transfer(Archive& archive, Math& value) {
-  archive(value.ftz, value.prec_div, value.prec_sqrt, value.fma);
-}
-
-void transfer(Archive& archive, Options& value) {
-  archive(value.math, value.debug, value.lineinfo, value.opt, value.max_registers, value.standard,
-          value.defines, value.include_dirs, value.nvcc_flags, value.ptxas_flags);
-}
-
-void transfer(Archive& archive, EntrySpec& value) {
-  archive(value.kernel, value.code, value.is_body, value.launch_bounds, value.signature);
-}
-
-void transfer(Archive& archive, VariantSpec& value) {
-  archive(value.label, value.entries, value.function, value.impl, value.signature, value.globals,
-          value.uses, value.links);
-}
-
-/// A step is told its architecture, so a change to the others rebuilds nothing.
-void transfer(Archive& archive, UnitSpec& value) {
-  archive(value.name, value.kind, value.title, value.shared_sources, value.sources, value.foreign,
-          value.open, value.beside_callers, value.options, value.slot_math, value.flavor,
-          value.forms, value.variants);
-}
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntrySpec, kernel, code, is_body, launch_bounds, signature)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantSpec, label, entries, function, impl, signature, globals,
+                                   uses, links)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Demand, options, refusal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitBasis, kind, part, title, sources, foreign, open, options,
+                                   demands, flavor, forms)
 
 namespace {
 
-std::string encode(UnitSpec unit, bool locations) {
-  Archive archive(locations);
-  archive(unit);
-  return archive.bytes();
+/// A step is told its architecture, so a change to the others rebuilds nothing.
+Json json_of(const UnitSpec& unit) {
+  return Json::array({static_cast<const UnitBasis&>(unit), unit.name, unit.shared_sources,
+                      unit.beside_callers, unit.variants});
 }
 
 }  // namespace
@@ -50,15 +32,26 @@ bool UnitSpec::is_linked_with_others() const {
          });
 }
 
-std::string encode_unit(const UnitSpec& unit) { return encode(unit, true); }
-
-UnitSpec decode_unit(const std::string& bytes) {
-  UnitSpec unit;
-  Archive archive(bytes);
-  archive(unit);
-  return unit;
+void check_demands(const UnitBasis& unit, const std::optional<Options>& build,
+                   Diagnostics& diagnostics) {
+  for (const auto& [options, refusal] : unit.demands) {
+    if (!agree_on_link(unit.options, options, build)) diagnostics.error(refusal.at, refusal.value);
+  }
 }
 
-std::string unit_digest(const UnitSpec& unit) { return hexadecimal(checksum(encode(unit, false))); }
+std::string unit_name(const UnitBasis& unit) {
+  std::string name = unit.part.substr(0, 64);
+  std::ranges::replace_if(name, [](char c) { return !is_word_character(c); }, '_');
+  return concat(name, '.', hexadecimal(digest_of(unit)).substr(0, 10));
+}
+
+std::string encode_unit(const UnitSpec& unit) { return encode(json_of(unit)); }
+
+UnitSpec decode_unit(const std::string& bytes) {
+  const Json json = decode(bytes);
+  return {json.at(0).get<UnitBasis>(), json.at(1), json.at(2), json.at(3), {}, json.at(4)};
+}
+
+std::string unit_digest(const UnitSpec& unit) { return hexadecimal(digest_of(json_of(unit))); }
 
 }  // namespace kernpack::compiler

@@ -7,6 +7,7 @@
 
 #include <kernpack/architecture.hpp>
 
+#include "manifest/diagnostics.hpp"
 #include "manifest/options.hpp"
 
 namespace kernpack::compiler {
@@ -19,6 +20,8 @@ struct EntrySpec {
   bool is_body = false;
   Text launch_bounds;
   Text signature;
+
+  auto operator<=>(const EntrySpec&) const = default;
 };
 
 /// Every string is expanded. Those that do not apply are empty.
@@ -30,29 +33,50 @@ struct VariantSpec {
   std::vector<Text> globals;
   /// Names of slots, and of the units that `link` adds.
   std::vector<std::string> uses, links;
+
+  auto operator<=>(const VariantSpec&) const = default;
 };
 
 enum class UnitKind { kernel, slot, link };
 
-struct UnitSpec {
-  /// Safe as a file's name, and the same as long as the sources and options are.
-  std::string name;
+/// Link options that a slot, or one kernel of a module, has stated. Whether they are the unit's may
+/// depend on the build's flags.
+struct Demand {
+  Options options;
+  /// The error if they are not.
+  Text refusal;
+
+  auto operator<=>(const Demand&) const = default;
+};
+
+/// Variants for which this is equal may share a unit.
+struct UnitBasis {
   UnitKind kind = UnitKind::kernel;
+  /// The name of its module or slot, or of its file.
+  std::string part;
   /// As "kernel 'scan'", and where that is declared.
   Text title;
-  /// The package's sources, and then the unit's own.
-  std::vector<Text> shared_sources, sources;
+  std::vector<Text> sources;
   /// Its entries or implementations are symbols of IR, Python or ready-made sources.
   bool foreign = false;
   bool open = false;
-  /// It may be linked with a caller's code.
-  bool beside_callers = false;
+  /// As the manifest states them. The build's flags are still to come.
   Options options;
-  /// What a slot states. `options` has its kernel's, and the build's flags are still to come.
-  Math slot_math;
+  std::vector<Demand> demands;
   /// For kernels: which builds of the slots they link with.
   std::uint32_t flavor = 0;
   std::vector<Form> forms;
+
+  auto operator<=>(const UnitBasis&) const = default;
+};
+
+struct UnitSpec : UnitBasis {
+  /// Safe as a file's name, and the same as long as its basis is.
+  std::string name;
+  /// The package's sources, which come before the unit's own.
+  std::vector<Text> shared_sources;
+  /// It may be linked with a caller's code.
+  bool beside_callers = false;
   std::vector<Architecture> architectures;
   std::vector<VariantSpec> variants;
 
@@ -65,6 +89,14 @@ struct UnitSpec {
                                  : detail::concat(title.value, " (", variant.label, ")");
   }
 };
+
+/// Reports each demand that the unit does not meet under the build's flags, or if those are not
+/// known, under any.
+void check_demands(const UnitBasis& unit, const std::optional<Options>& build,
+                   Diagnostics& diagnostics);
+
+/// The name of the first unit with this basis.
+std::string unit_name(const UnitBasis& unit);
 
 /// For the file that hands a unit from planning to its build step.
 std::string encode_unit(const UnitSpec& unit);

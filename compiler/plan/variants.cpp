@@ -4,6 +4,7 @@
 #include <deque>
 #include <set>
 
+#include "base/hash.hpp"
 #include "base/system.hpp"
 #include "plan/architectures.hpp"
 #include "plan/offered.hpp"
@@ -15,7 +16,19 @@ using namespace detail;
 namespace {
 
 /// Added to the bits of the math options, for slots that must also be built as PTX.
-constexpr std::uint32_t ptx_flavor = 1U << 8U;
+constexpr std::uint32_t ptx_flavor = 1U << 31U;
+
+/// Two bits for each switch that a slot may inherit.
+std::uint32_t flavor_of(const Options& inherited) {
+  std::uint32_t bits = 0;
+  for_each_option([&]<class T>(const Option<T>& option) {
+    if constexpr (std::is_same_v<T, Switch>) {
+      const Switch& value = inherited.*option.field;
+      bits = bits << 2U | (value ? 2U + static_cast<unsigned>(*value) : 0U);
+    }
+  });
+  return bits;
+}
 
 /// Whether a definition may bring code that LTO cannot take into a link.
 bool may_lack_ir(const Definition& definition) {
@@ -75,7 +88,7 @@ class VariantFinder {
     std::uint32_t module = 0;
     std::uint32_t architecture = 0;
     std::uint32_t flavor = 0;
-    Math math;
+    Options inherited;
     std::vector<const Condition*> exclusions;
   };
 
@@ -131,8 +144,8 @@ class VariantFinder {
       const auto offered = find_offered(axes_, values, link.exclusions, budget_);
       if (!offered) continue;
       Expansion expansion = expand_part(manifest_, part, values, target, {}, diagnostics_);
-      link.math = expansion.unit.options.math;
-      link.flavor = link.math.bits() | (needs_ptx_ && !has_ptx() ? ptx_flavor : 0);
+      link.inherited = inherited_from(expansion.unit.options);
+      link.flavor = flavor_of(link.inherited) | (needs_ptx_ && !has_ptx() ? ptx_flavor : 0);
       expansion.unit.flavor = link.flavor;
       record(cell, part, std::move(expansion), link, *offered);
       for (const std::uint32_t slot : use_lists_[cell.uses]) visit(slot, values, link);
@@ -168,7 +181,7 @@ class VariantFinder {
     if (new_list) use_lists_.push_back(uses);
     cell.uses = list->second;
 
-    const auto [variant, added] = batcher_.add(part.name, std::move(expansion), link.architecture);
+    const auto [variant, added] = batcher_.add(std::move(expansion), link.architecture);
     cell.variant = variant;
     if (!added) return;
     budget_.spend(offered.size() / 2);
@@ -209,8 +222,9 @@ class VariantFinder {
       Cell& cell = cell_at({position, link.architecture, link.flavor}, values);
       if (cell.variant == unset) {
         const Architecture target = plan_.architectures[link.architecture];
-        record(cell, slot, expand_part(manifest_, slot, values, target, link.math, diagnostics_),
-               link, *offered);
+        record(cell, slot,
+               expand_part(manifest_, slot, values, target, link.inherited, diagnostics_), link,
+               *offered);
       }
       for (const std::uint32_t used : use_lists_[cell.uses]) visit(used, values, link);
     } while (axes_.advance(free, values));

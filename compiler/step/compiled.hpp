@@ -34,8 +34,4 @@ struct Compiled {
   }
 };
 
-/// The unoptimised PTX of fatbins of LTO-IR. With `kernels`, the optimised PTX of those alone.
-detail::PtxModule view_of_ir(const Workspace& workspace, const std::vector<std::string>& fatbins,
-                             const std::vector<std::string>& kernels = {});
-
 }  // namespace kernpack::compiler

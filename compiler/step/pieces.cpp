@@ -5,6 +5,7 @@
 #include "code/ptx_slice.hpp"
 #include "generate/unit_source.hpp"
 #include "manifest/manifest.hpp"
+#include "step/ir_view.hpp"
 #include "step/ptxas.hpp"
 
 namespace kernpack::compiler {

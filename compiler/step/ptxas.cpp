@@ -19,7 +19,7 @@ Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture 
   if (!as_check) {
     if (workspace.debug()) arguments.emplace_back(*options.opt > 0 ? "-lineinfo" : "-g");
     if (options.lineinfo == true && !workspace.debug()) arguments.emplace_back("-lineinfo");
-    if (!*options.math.fma) arguments.emplace_back("--fmad=false");
+    if (!*options.fma) arguments.emplace_back("--fmad=false");
     if (max_registers)
       arguments.insert(arguments.end(),
                        {concat("-maxrregcount=", *max_registers), override_directives});

@@ -1,8 +1,9 @@
 #include "step/section.hpp"
 
+#include "base/bytes.hpp"
 #include "base/hash.hpp"
+#include "manifest/json.hpp"
 #include "package/package_file.hpp"
-#include "plan/archive.hpp"
 
 namespace kernpack::compiler {
 
@@ -115,19 +116,18 @@ void align(std::string& bytes) {
   bytes.resize((bytes.size() + package_alignment - 1) / package_alignment * package_alignment);
 }
 
-std::string encode_built(BuiltUnit unit) {
-  Archive archive;
-  archive(unit.digest, unit.section, unit.details_offset, unit.facts);
-  return concat(bytes_of(checksum(archive.bytes())), archive.bytes());
+std::string encode_built(const BuiltUnit& unit) {
+  const std::string bytes =
+      encode(Json::array({unit.digest, binary_json(unit.section), unit.details_offset,
+                          binary_json(encode_facts(unit.facts))}));
+  return concat(bytes_of(checksum(bytes)), bytes);
 }
 
-std::optional<BuiltUnit> decode_built(const std::string& bytes) {
-  std::string rest = bytes.substr(std::min(bytes.size(), sizeof(std::uint64_t)));
+std::optional<BuiltUnit> decode_built(std::string_view bytes) {
+  const std::string_view rest = bytes.substr(std::min(bytes.size(), sizeof(std::uint64_t)));
   if (!bytes.starts_with(bytes_of(checksum(rest)))) return std::nullopt;
-  BuiltUnit unit;
-  Archive archive(std::move(rest));
-  archive(unit.digest, unit.section, unit.details_offset, unit.facts);
-  return unit;
+  const Json json = decode(rest);
+  return BuiltUnit{json[0], bytes_in(json[1]), json[2], decode_facts(bytes_in(json[3]))};
 }
 
 std::uint32_t SectionBuilder::add_image(const std::string& fatbin, Form form) {
@@ -170,7 +170,7 @@ BuiltUnit SectionBuilder::finish(const Options& options, std::uint32_t flavor, C
   };
   const auto definitions = symbols(false);
   const auto inline_definitions = symbols(true);
-  const Math& math = options.math;
+  const Options& math = options;
   builder.Finish(format::CreateDetails(builder, toolkit.number(), flavor, *math.ftz, *math.prec_div,
                                        *math.prec_sqrt, *math.fma, options.debug == true,
                                        options.lineinfo == true, options.opt.value_or(-1),

@@ -54,9 +54,9 @@ struct BuiltUnit {
   UnitFacts facts;
 };
 
-std::string encode_built(BuiltUnit unit);
+std::string encode_built(const BuiltUnit& unit);
 /// Nothing if the bytes are damaged.
-std::optional<BuiltUnit> decode_built(const std::string& bytes);
+std::optional<BuiltUnit> decode_built(std::string_view bytes);
 
 class SectionBuilder {
  public:

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/system.hpp"
+#include "manifest/diagnostics.hpp"
 #include "manifest/nvcc_flags.hpp"
 
 namespace kernpack::compiler {
@@ -83,14 +84,14 @@ void absorb_cmake_flags(const std::vector<std::string>& flags, Options& options)
       throw Failure(concat("kernpack: error: in CMake's CUDA flags: ", problem.message, '\n'));
   }
   // CMake gives nvcc this too, so projects rely on it for flags such as -Wall and -pthread.
-  if (!options.nvcc_flags.empty())
+  if (!options.nvcc_flags.empty() || options.intrinsics)
     options.nvcc_flags.insert(options.nvcc_flags.begin(), "-forward-unknown-to-host-compiler");
 }
 
 }  // namespace
 
 BuildSettings read_build_settings(const std::string& path) {
-  BuildSettings settings;
+  BuildSettings settings{.dump_dir = environment("KERNPACK_DUMP")};
   std::vector<std::string> flags;
   std::vector<std::string> features;
   std::optional<int> standard;

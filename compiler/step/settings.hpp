@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/system.hpp"
 #include "manifest/options.hpp"
 
 namespace kernpack::compiler {
@@ -15,6 +16,10 @@ struct BuildSettings {
   std::vector<std::string> launcher;
   /// The interpreter for .py sources.
   std::string python;
+  /// The kernpack program, beside which is kernpack-ir.
+  std::string program = detail::program_path();
+  /// Where prepared IR is kept, if anywhere.
+  std::string dump_dir;
   /// The manifest's options go inside these. Its folders are absolute.
   Options options;
 };

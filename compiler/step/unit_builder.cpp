@@ -12,6 +12,7 @@
 #include "manifest/manifest.hpp"
 #include "step/declarations.hpp"
 #include "step/inspection.hpp"
+#include "step/ir_view.hpp"
 #include "step/pieces.hpp"
 #include "step/symbols.hpp"
 

@@ -14,12 +14,9 @@ namespace {
 namespace fs = std::filesystem;
 
 Options effective_options(const UnitSpec& unit, const BuildSettings& settings) {
-  Options options = settings.options;
-  options.include_dirs.clear();
-  options.merge(unit.options);
-  options.math = options.math.resolved();
-  if (options.debug == true && !options.opt) options.opt = 0;
-  return options;
+  Options outer = settings.options;
+  outer.include_dirs.clear();
+  return unit.options.resolved_inside(outer);
 }
 
 /// Many projects bring a newer copy of the toolkit's C++ libraries.
@@ -47,14 +44,8 @@ Workspace::Workspace(const UnitSpec& unit, Architecture architecture, const Buil
       options(effective_options(unit, settings)),
       diagnostics_(diagnostics),
       manifest_folder_(fs::absolute(diagnostics.path()).parent_path()) {
-  Math asked = options.math;
-  asked.merge(unit.slot_math);
-  if (asked != options.math) {
-    fail(unit.title.at,
-         concat(unit.title.value, " asks for other math options than the build's flags give a ",
-                "kernel that uses it. ftz, prec_div, prec_sqrt and fma belong to a whole link: ",
-                "state them on the kernel"));
-  }
+  check_demands(unit, settings.options, diagnostics);
+  diagnostics.throw_if_errors();
   fs::remove_all(this->folder);
   fs::create_directories(this->folder / "headers/kernpack");
   write_file(this->folder / "headers/kernpack/device_error.cuh", device_error_header);

@@ -25,7 +25,7 @@ class Workspace {
   const BuildSettings& settings;
   const Toolkit& toolkit;
   const std::filesystem::path folder;
-  /// The unit's options inside the build's, with all the math options stated.
+  /// The unit's options inside the build's, with the defaults.
   const Options options;
   /// The files that the result depends on.
   std::set<std::string> dependencies;

@@ -1,5 +1,6 @@
 #include "tools/toolkit.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 #include <kernpack/error.hpp>
@@ -76,6 +77,19 @@ Toolkit::Toolkit(const std::string& nvcc, const std::string& host_compiler)
 std::optional<Toolkit> Toolkit::find(const std::string& nvcc) {
   if (nvcc.empty() && find_nvcc(nvcc).empty()) return std::nullopt;
   return Toolkit(nvcc);
+}
+
+std::vector<Capability> Toolkit::devices() const {
+  const Outcome listed = run({{nvcc_, "--list-gpu-code"}});
+  std::vector<Capability> devices;
+  for (const std::string_view line : split(listed.output, '\n')) {
+    const auto number = line.starts_with("sm_") ? parse_number<int>(line.substr(3)) : std::nullopt;
+    if (number) devices.push_back(Architecture{*number}.capability());
+  }
+  if (devices.empty())
+    fail(concat("'", nvcc_.string(), "' lists no architectures:\n", listed.output));
+  std::ranges::sort(devices, {}, &Capability::number);
+  return devices;
 }
 
 std::string Toolkit::program(const std::string& name) const {

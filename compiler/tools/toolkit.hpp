@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "nvidia/library_search.hpp"
 
@@ -20,6 +21,8 @@ class Toolkit {
   [[nodiscard]] const std::filesystem::path& nvcc() const { return nvcc_; }
   [[nodiscard]] const std::string& root() const { return root_.native(); }
   [[nodiscard]] detail::CudaVersion version() const { return version_; }
+  /// Asks nvcc which devices it builds for. Oldest first.
+  [[nodiscard]] std::vector<Capability> devices() const;
   /// ptxas or fatbinary.
   [[nodiscard]] std::string program(const std::string& name) const;
   /// A file in one of the toolkit's library folders, or an empty path.

@@ -11,7 +11,9 @@ inline kernpack::compiler::Plan plan_of(const std::string& text,
                                         const std::vector<std::string>& architectures = {},
                                         std::string* warnings = nullptr) {
   kernpack::compiler::Diagnostics diagnostics("m.yaml", text);
-  auto plan = make_plan(diagnostics, {.toolkit = {13, 0}, .architectures = architectures});
+  auto plan = make_plan(diagnostics, {.platform = {{13, 0}},
+                                      .architectures = architectures,
+                                      .build_options = kernpack::compiler::Options()});
   check_header_names(*plan.manifest, diagnostics);
   if (warnings != nullptr) *warnings = diagnostics.render();
   return plan;

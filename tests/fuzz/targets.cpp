@@ -31,7 +31,7 @@ using namespace kernpack::detail;
 
 void feed_manifest(const std::string& bytes) {
   Diagnostics diagnostics("m.yaml", bytes);
-  const Plan plan = make_plan(diagnostics, {.toolkit = {13, 0}});
+  const Plan plan = make_plan(diagnostics, {.platform = {{13, 0}}});
   check_header_names(*plan.manifest, diagnostics);
   const std::string index = serialise(make_index(plan));
   generate_header(*flatbuffers::GetRoot<format::Index>(index.data()));

@@ -64,7 +64,7 @@ kernpack::detail::Driver fake_table() {
   table.launch = [](const CUlaunchConfig* config, CUfunction function, void**, void**) {
     if (const CUresult result = fake->on_launch(*config); result != CUDA_SUCCESS) return result;
     fake->launch_attributes = config->numAttrs;
-    fake->launched_code = reinterpret_cast<Cubin*>(function)->capability.number();
+    fake->launched_code = reinterpret_cast<Cubin*>(function)->architecture.number;
     ++fake->launches;
     return CUDA_SUCCESS;
   };

@@ -36,19 +36,6 @@ std::string Architecture::name() const {
   return concat(number, kind == Kind::family ? 'f' : 'a');
 }
 
-bool Architecture::serves(Capability device) const {
-  if (kind == Kind::plain) return device.number() >= number;
-  return runs_on(device);
-}
-
-bool Architecture::runs_on(Capability device) const {
-  // 10.1 is CUDA 12's name for 11.0, and belongs to no family but its own.
-  if (kind == Kind::specific || number == 101 || device.number() == 101) {
-    return device.number() == number;
-  }
-  return device.major == number / 10 && device.number() >= number;
-}
-
 Capability Capability::parse(std::string_view text) {
   return Architecture::parse(text).capability();
 }
@@ -72,32 +59,6 @@ std::optional<CudaVersion> CudaVersion::parse(std::string_view text) {
 }
 
 std::string CudaVersion::name() const { return concat(major, '.', minor); }
-
-bool more_specific(Architecture a, Architecture b) {
-  return a.kind != b.kind ? a.kind > b.kind : a.number > b.number;
-}
-
-Architecture link_target(Architecture code, Capability device) {
-  const bool plain = code.kind == Architecture::Kind::plain;
-  return {device.number(), plain ? Architecture::Kind::plain : Architecture::Kind::specific};
-}
-
-std::string devices_served(Architecture architecture) {
-  const std::string first = architecture.capability().name();
-  if (architecture.kind == Architecture::Kind::specific) return first + " alone";
-  if (architecture.kind == Architecture::Kind::plain) return first + " and later";
-  const std::string family = concat("the ", architecture.number / 10, ".x family");
-  return architecture.number % 10 == 0 ? family : concat(family, " from ", first);
-}
-
-std::vector<Capability> known_devices(CudaVersion toolkit) {
-  if (toolkit.major >= 13) {
-    return {{7, 5}, {8, 0},  {8, 6},  {8, 7},  {8, 8},  {8, 9},
-            {9, 0}, {10, 0}, {10, 3}, {11, 0}, {12, 0}, {12, 1}};
-  }
-  return {{5, 0}, {5, 2}, {5, 3}, {6, 0}, {6, 1},  {6, 2},  {7, 0},  {7, 2},  {7, 5}, {8, 0},
-          {8, 6}, {8, 7}, {8, 9}, {9, 0}, {10, 0}, {10, 1}, {10, 3}, {12, 0}, {12, 1}};
-}
 
 }  // namespace detail
 }  // namespace kernpack::inline KERNPACK_ABI

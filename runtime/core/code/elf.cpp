@@ -3,6 +3,7 @@
 #include <elf.h>
 
 #include <algorithm>
+#include <optional>
 
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
@@ -62,6 +63,53 @@ void visit_symbols(const std::vector<Elf64_Shdr>& sections, unsigned type, const
   }
 }
 
+/// From version 8 of CUDA's ELF format, NVIDIA's note of type 1000 begins with its own version, the
+/// architecture compiled for, and since CUDA 13 the toolkit. This gives where those are.
+std::optional<std::uint64_t> find_cuda_note(std::string_view cubin,
+                                            const std::vector<Elf64_Shdr>& sections) {
+  for (const Elf64_Shdr& section : sections) {
+    if (section.sh_type != SHT_NOTE || section.sh_size < sizeof(Elf64_Nhdr)) continue;
+    const auto note = read_at<Elf64_Nhdr>(cubin, section.sh_offset);
+    if (note.n_type == 1000 && note.n_descsz >= 8)
+      return section.sh_offset + sizeof note + (std::uint64_t{note.n_namesz} + 3) / 4 * 4;
+  }
+  return std::nullopt;
+}
+
+/// Whether the section .nv.compat has the attribute that marks an `a` target.
+bool has_specific_attribute(std::string_view cubin, const std::vector<Elf64_Shdr>& sections) {
+  constexpr unsigned compat_type = SHT_LOPROC + 0x86;
+  constexpr unsigned char specific = 9;
+  /// An attribute has four bytes. In this format the last two count further ones.
+  constexpr unsigned char sized = 4;
+  const auto section = std::ranges::find(sections, compat_type, &Elf64_Shdr::sh_type);
+  if (section == sections.end()) return false;
+  const std::string_view list = bytes_at(cubin, section->sh_offset, section->sh_size);
+  for (size_t at = 0; at + 4 <= list.size();) {
+    const auto value = read_at<std::uint16_t>(list, at + 2);
+    if (list[at + 1] == specific) return value != 0;
+    at += 4 + (list[at] == sized ? value : 0);
+  }
+  return false;
+}
+
+/// Each generation of the format keeps these elsewhere.
+void read_target(std::string_view bytes, const std::vector<Elf64_Shdr>& sections, Cubin& cubin) {
+  const Elf64_Ehdr header = read_header(bytes);
+  const auto note = find_cuda_note(bytes, sections);
+  const bool is_old = header.e_ident[EI_ABIVERSION] < 8;
+  const bool names_toolkit = note && read_at<std::uint16_t>(bytes, *note) >= 2;
+  const unsigned toolkit = is_old          ? header.e_version
+                           : names_toolkit ? read_at<std::uint16_t>(bytes, *note + 4)
+                                           : 120;
+  const bool specific = is_old          ? (header.e_flags & 0x800U) != 0
+                        : names_toolkit ? has_specific_attribute(bytes, sections)
+                                        : (header.e_flags & 0x8U) != 0;
+  cubin.toolkit = {static_cast<int>(toolkit / 10), static_cast<int>(toolkit % 10)};
+  cubin.architecture = {static_cast<int>(header.e_flags >> (is_old ? 0 : 8) & 0xffU),
+                        specific ? Architecture::Kind::specific : Architecture::Kind::plain};
+}
+
 }  // namespace
 
 bool Cubin::defines(std::string_view name, CubinSymbol::Kind kind) const {
@@ -77,12 +125,11 @@ void check_elf(std::string_view bytes) { checked_sections(bytes); }
 Cubin read_cubin(std::string_view bytes) {
   const Elf64_Ehdr header = read_header(bytes);
   if (header.e_machine != cuda_machine) throw Error(ErrorCode::invalid_argument, "it is no cubin");
-  // Version 8 of CUDA's ELF format moved the architecture from the flags' first byte to the second.
-  const unsigned shift = header.e_ident[EI_ABIVERSION] >= 8 ? 8 : 0;
-  const int number = static_cast<int>(header.e_flags >> shift & 0xffU);
-  Cubin cubin{.capability = {number / 10, number % 10}, .relocatable = header.e_type == ET_REL};
+  const std::vector<Elf64_Shdr> sections = checked_sections(bytes);
+  Cubin cubin{.relocatable = header.e_type == ET_REL};
+  read_target(bytes, sections, cubin);
   visit_symbols(
-      checked_sections(bytes), SHT_SYMTAB,
+      sections, SHT_SYMTAB,
       [&](const Elf64_Shdr& section) {
         return bytes_at(bytes, section.sh_offset, section.sh_size);
       },
@@ -108,13 +155,7 @@ void lower_virtual_architecture(std::string& cubin, Architecture compiled_for) {
   };
   if (read_header(cubin).e_ident[EI_ABIVERSION] < 8)
     return lower(offsetof(Elf64_Ehdr, e_flags) + 2);
-  // From version 8 it follows the two bytes that begin NVIDIA's note of type 1000.
-  for (const Elf64_Shdr& section : checked_sections(cubin)) {
-    if (section.sh_type != SHT_NOTE || section.sh_size < sizeof(Elf64_Nhdr)) continue;
-    const auto note = read_at<Elf64_Nhdr>(cubin, section.sh_offset);
-    if (note.n_type == 1000 && note.n_descsz >= 4)
-      lower(section.sh_offset + sizeof note + (std::uint64_t{note.n_namesz} + 3) / 4 * 4 + 2);
-  }
+  if (const auto note = find_cuda_note(cubin, checked_sections(cubin))) lower(*note + 2);
 }
 
 Exports read_exports(const File& library) {

@@ -9,6 +9,7 @@
 #include <kernpack/architecture.hpp>
 
 #include "base/system.hpp"
+#include "code/targets.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
@@ -23,7 +24,9 @@ struct CubinSymbol {
 };
 
 struct Cubin {
-  Capability capability;
+  Architecture architecture;
+  /// The toolkit that assembled it. Only the major version if the cubin does not say more.
+  CudaVersion toolkit;
   bool relocatable = false;
   std::vector<CubinSymbol> symbols;
 

@@ -35,8 +35,12 @@ Architecture link_target(Architecture code, Capability device);
 /// As "the 12.x family".
 std::string devices_served(Architecture architecture);
 
-/// The devices that a toolkit can link for. One newer than `newest_known_toolkit` may know more.
+/// The devices that a toolkit can link for, oldest first, for where it cannot be asked. One newer
+/// than `newest_known_toolkit` may know more.
 std::vector<Capability> known_devices(CudaVersion toolkit);
-inline constexpr CudaVersion newest_known_toolkit = {13, 2};
+inline constexpr CudaVersion newest_known_toolkit = {13, 5};
+
+/// For a chip that has been renamed, the number that other toolkits give it.
+std::optional<int> other_number_of(int number);
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "code/fatbin.hpp"
 #include "code/glue.hpp"
+#include "code/link_math.hpp"
 #include "code/ptx_slice.hpp"
 #include "nvidia/nvrtc.hpp"
 
@@ -146,10 +147,8 @@ CallerInputs prepare_code(const LinkContext& link, const FilledSlot& slot, Form 
 LinkInput compile_for(const LinkContext& link, std::string text, Form form, std::string name) {
   const format::Details& options = *link.recipe.options;
   SourceJob job{.text = std::move(text), .architecture = link.recipe.architecture, .form = form};
-  job.flags = compiler_flags({.ftz = options.ftz(),
-                              .prec_div = options.prec_div(),
-                              .prec_sqrt = options.prec_sqrt(),
-                              .fma = options.fma()});
+  job.flags = LinkMath{options.ftz(), options.prec_div(), options.prec_sqrt(), options.fma()}
+                  .compiler_flags();
   job.flags.emplace_back("-std=c++20");
   if (options.lineinfo() || options.debug()) job.flags.emplace_back("-lineinfo");
   // PTX may cross major versions, and IR may not.

@@ -95,12 +95,6 @@ std::vector<std::string> include_flags(const std::string& library) {
 
 }  // namespace
 
-std::vector<std::string> compiler_flags(const LinkMath& math) {
-  const auto flag = [](const char* name, bool on) { return concat(name, on ? "true" : "false"); };
-  return {flag("-ftz=", math.ftz), flag("-prec-div=", math.prec_div),
-          flag("-prec-sqrt=", math.prec_sqrt), flag("-fmad=", math.fma)};
-}
-
 Nvrtc::Nvrtc(std::string path) : path_(std::move(path)) {
   table_ = &function_table<Table>(path_, [&](void* library) {
     Table table;

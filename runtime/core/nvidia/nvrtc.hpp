@@ -8,14 +8,6 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-/// The options that belong to a whole link.
-struct LinkMath {
-  bool ftz, prec_div, prec_sqrt, fma;
-};
-
-/// As nvcc and NVRTC both spell them.
-std::vector<std::string> compiler_flags(const LinkMath& math);
-
 struct SourceJob {
   std::string text;
   Architecture architecture;

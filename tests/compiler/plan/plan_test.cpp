@@ -81,8 +81,8 @@ kernels:
   c: {sources: k.cu, uses: s}
 slots: {s: {function: f, signature: void(), impl: g}})");
   ASSERT_THAT(units_of(plan), ElementsAre("75: a", "75: g", "75: b", "75: g", "75: c"));
-  EXPECT_EQ(plan.units[3].options.math,
-            (Math{.ftz = true, .prec_div = false, .prec_sqrt = true, .fma = true}));
+  EXPECT_EQ(plan.units[3].options,
+            (Options{.ftz = true, .prec_div = false, .prec_sqrt = true, .fma = true}));
 }
 
 TEST(Plan, FlagsBecomeTheMatchingOptions) {
@@ -94,16 +94,18 @@ kernels:
       nvcc_flags: [--use_fast_math, -prec-div=true, --maxrregcount 40, -G, -lineinfo, '-Xptxas=-v,-O2', -DA=1, --extended-lambda])")
                               .units[0]
                               .options;
-  EXPECT_EQ(options.math, (Math{.ftz = true, .prec_div = true, .prec_sqrt = false, .fma = true}));
+  EXPECT_EQ(options.from_scope(Scope::math),
+            (Options{.ftz = true, .prec_div = true, .prec_sqrt = false, .fma = true}));
   EXPECT_EQ(options.max_registers, 40);
   EXPECT_TRUE(options.debug == true && options.lineinfo == true && options.defines.contains("A"));
   EXPECT_THAT(options.ptxas_flags, ElementsAre("-v", "-O2"));
-  EXPECT_THAT(options.nvcc_flags, ElementsAre("--use_fast_math", "--extended-lambda"));
+  EXPECT_THAT(options.nvcc_flags, ElementsAre("--extended-lambda"));
+  EXPECT_EQ(options.intrinsics, true);
 }
 
 TEST(Plan, ArchitecturesAreReadAsCMakeWritesThem) {
   const auto read = [](const char* text) {
-    return list_architectures(resolve_architecture(text, {13, 0}));
+    return list_architectures(resolve_architecture(text, {{13, 0}}));
   };
   EXPECT_EQ(read("all-major"), "75, 80, 90, 100, 110, 120");
   EXPECT_THAT(read("all"), testing::HasSubstr("86, 87, 88, 89"));

@@ -1,0 +1,152 @@
+#include "manifest/option_reader.hpp"
+
+#include <algorithm>
+
+#include "base/settings.hpp"
+#include "manifest/nvcc_flags.hpp"
+#include "manifest/signature.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+namespace {
+
+using OptionItems = std::vector<OptionsText::Item>;
+
+/// A flag may be written with its value in one string, as in "-Xptxas -v".
+std::vector<Text> words_of(const OptionItems& items) {
+  std::vector<Text> words;
+  for (const OptionsText::Item& item : items) {
+    const Text& flag = item.value;
+    const bool whole = !flag.value.starts_with('-') || flag.value.starts_with("-D") ||
+                       flag.value.starts_with("-I");
+    if (whole && !contains(flag.value, " -") && flag.value.find(' ') != 2) {
+      words.push_back(flag);
+      continue;
+    }
+    for (const auto word : split(flag.value, ' ')) words.push_back({std::string(word), flag.at});
+  }
+  return words;
+}
+
+/// Reads the expanded items of one key, of which there is at least one.
+struct OptionReader {
+  const OptionItems& items;
+  Options& options;
+  NodeReader& reader;
+  const Text& value = items[0].value;
+  std::string what = concat('`', items[0].key, '`');
+
+  void boolean(Switch& field) const { field = reader.boolean(value, what); }
+
+  void fast_math(Switch& /*field*/) const {
+    options.merge(compiler::fast_math(reader.boolean(value, what).value_or(false)));
+  }
+
+  void level(Number& field) const {
+    const auto on = parse_boolean(value.value);
+    field = on ? 3 * static_cast<int>(*on) : reader.integer(value, what, 0, 3);
+  }
+
+  void registers(Number& field) const {
+    field = reader.integer(value, what, fewest_registers, most_registers);
+  }
+
+  void standard(Number& field) const {
+    field = parse_standard(value.value);
+    if (!field) reader.error(value.at, "`std` must be 11, 14, 17, 20 or 23");
+  }
+
+  void paths(List& field) const {
+    for (const auto& item : items) field.push_back(item.value.value);
+  }
+
+  void words(List& field) const {
+    for (const auto& item : items) {
+      for (const auto word : split(item.value.value, ' ')) field.emplace_back(word);
+    }
+  }
+
+  void macros(Macros& field) const {
+    for (const auto& [key, text, name] : items) {
+      if (!is_identifier(name.value.substr(0, name.value.find('('))) || !is_balanced(name.value)) {
+        reader.error(name.at,
+                     concat("'", name.value, "' is no valid name for a macro. ", comma_advice));
+      }
+      field[name.value] = text.value;
+    }
+  }
+
+  void flags(List& /*field*/) const {
+    const std::vector<Text> stated = words_of(items);
+    List list;
+    for (const Text& word : stated) list.push_back(word.value);
+    for (const FlagProblem& problem : absorb_flags(list, options))
+      reader.error(stated[problem.position].at, problem.message);
+  }
+};
+
+template <class T>
+void read_items(const Option<std::optional<T>>& option, const Node& node, NodeReader& reader,
+                OptionItems& items) {
+  if (const auto text = reader.text(node, concat('`', option.key, '`')))
+    items.push_back({option.key, *text});
+}
+
+void read_items(const Option<List>& option, const Node& node, NodeReader& reader,
+                OptionItems& items) {
+  for (const Text& text : reader.texts(node, concat('`', option.key, '`')))
+    items.push_back({option.key, text});
+}
+
+void read_items(const Option<Macros>& option, const Node& node, NodeReader& reader,
+                OptionItems& items) {
+  for (const auto& [name, text] : node.entries) {
+    const bool bare = text->kind == Node::Kind::empty;
+    const bool blank = text->kind == Node::Kind::scalar && text->text.empty();
+    const auto given =
+        bare || blank ? Text{bare ? "1" : "", name.at} : reader.text(*text, "a define");
+    if (given) items.push_back({option.key, *given, name});
+  }
+  if (node.kind == Node::Kind::map) return;
+  for (const Text& text : reader.texts(node, concat('`', option.key, '`'))) {
+    Options one;
+    add_define(text.value, one);
+    const auto& [name, given] = *one.defines.begin();
+    items.push_back({option.key, {given, text.at}, {name, text.at}});
+  }
+}
+
+}  // namespace
+
+OptionsText read_options(const Node& node, NodeReader& reader) {
+  List keys;
+  for_each_option([&](const auto& option) { keys.emplace_back(option.key); });
+  OptionsText options{.at = node.at};
+  for (const Node::Entry& entry : reader.known_entries(node, "`options`", keys)) {
+    for_each_option([&](const auto& option) {
+      if (entry.key.value == option.key) read_items(option, *entry.value, reader, options.items);
+    });
+  }
+  return options;
+}
+
+Options evaluate_options(const OptionsText& text, const std::function<Text(const Text&)>& expand,
+                         NodeReader& reader) {
+  Options options;
+  const auto read = [&](std::string_view key, auto member, auto& field) {
+    OptionItems items;
+    for (const OptionsText::Item& item : text.items) {
+      if (item.key == key) items.push_back({item.key, expand(item.value), expand(item.name)});
+    }
+    if (!items.empty()) (OptionReader{items, options, reader}.*member)(field);
+  };
+#define KERNPACK_READ(field, key, Type, scope, fallback, member) \
+  read(key, &OptionReader::member, options.field);
+  KERNPACK_OPTIONS(KERNPACK_READ)
+#undef KERNPACK_READ
+  return options;
+}
+
+}  // namespace kernpack::compiler
