@@ -23,6 +23,7 @@ dependencies:
   - yaml-cpp
   - flatbuffers
   - xxhash
+  - zstd-static
   - cli11
   - nlohmann_json
   - fmt

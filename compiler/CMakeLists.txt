@@ -22,8 +22,10 @@ target_include_directories(kernpack_compiler PUBLIC .
                            PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 add_library(kernpack_compiler_libraries INTERFACE)
 target_link_libraries(kernpack_compiler_libraries INTERFACE nlohmann_json::nlohmann_json
-                      $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
-target_link_libraries(kernpack_compiler PUBLIC kernpack_core kernpack_compiler_libraries)
+                      $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp> "${KERNPACK_ZSTD_LIBRARY}")
+target_include_directories(kernpack_compiler_libraries SYSTEM INTERFACE "${KERNPACK_ZSTD_INCLUDE_DIR}")
+target_link_libraries(kernpack_compiler PUBLIC kernpack_core kernpack_compiler_libraries
+                      PRIVATE kernpack_decompress)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kernpack ${sources})

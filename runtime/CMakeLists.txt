@@ -33,6 +33,7 @@ add_compile_options(-ffunction-sections -fdata-sections)
 add_compile_options(-UKERNPACK_PER_THREAD_DEFAULT_STREAM)
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/zstd/decompress\\.cpp$")
 file(GLOB own_sources CONFIGURE_DEPENDS src/*.cpp src/*/*.cpp)
 # Only look-ups, launches and checksums are hot; the rest waits for a linker and is built for size.
 add_compile_options("$<$<CONFIG:Release>:-Os>")
@@ -40,6 +41,9 @@ set(hot ${core_sources} ${own_sources})
 list(FILTER hot INCLUDE REGEX "/(hash|launch|look_up|ptx_tokens)\\.cpp$")
 set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 
+include(zstd.cmake)
+
+# zstd is no part of it: the runtime takes the hidden decoder, and the compiler the whole library.
 add_library(kernpack_core OBJECT ${core_sources})
 target_link_libraries(kernpack_core PUBLIC kernpack_core_headers Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -55,7 +59,9 @@ set_target_properties(kernpack_c PROPERTIES EXPORT_NAME c OUTPUT_NAME kernpack S
                       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(kernpack_c PRIVATE "KERNPACK_API=[[gnu::visibility(\"default\")]]")
 set(whole "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-flto=auto>")
-target_compile_options(kernpack_c PRIVATE -fno-rtti ${whole})
+# Jump threading makes 16 KB of the 2 KB with which NVTX starts.
+target_compile_options(kernpack_c PRIVATE -fno-rtti ${whole}
+                       "$<$<CXX_COMPILER_ID:GNU>:-fno-thread-jumps>")
 # Background threads and exit handlers run its code, so it is never unloaded.
 target_link_options(kernpack_c PRIVATE ${whole} LINKER:--gc-sections LINKER:-z,nodelete
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/c_api.map")
@@ -64,6 +70,8 @@ if(NOT PROJECT_IS_TOP_LEVEL AND NOT KERNPACK_INSTALL)
 endif()
 
 foreach(target kernpack_runtime kernpack_c)
+  target_sources(${target} PRIVATE "${zstd_object}")
+  add_dependencies(${target} kernpack_zstd_object)
   target_include_directories(${target} PRIVATE src INTERFACE
     "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>"
     "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")

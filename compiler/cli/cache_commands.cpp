@@ -2,13 +2,14 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/settings.hpp"
 #include "base/text.hpp"
-#include "cli/combinations.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "link/disk_cache.hpp"
 #include "link/routes.hpp"
-#include "tools/parallel.hpp"
+#include "pack/coverage.hpp"
+#include "pack/trial_link.hpp"
 
 namespace kernpack::compiler {
 
@@ -24,37 +25,33 @@ void add_requests(const PackageFile& file, std::uint32_t kernel, const Arguments
                   std::vector<Request>& requests) {
   const format::Index& index = file.index();
   const format::Kernel& table = *index.kernels()->Get(kernel);
-  Request request{kernel, Assignment(index.axes()->size(), none)};
+  Request request{kernel, Values(index.axes()->size(), none)};
   add_code(request, arguments);
   Choices choices;
   for (const std::string& text : arguments.values) {
     const auto [axis, list] = split_setting(text, "axis=value,value");
     for (const std::string_view value : split(list, ',')) {
-      const Assignment one = parse_request(index, kernel, {{axis, value}}).given;
+      const Values one = parse_request(index, kernel, {{axis, value}}).given;
       const auto given = std::ranges::find_if(one, [](std::uint32_t each) { return each != none; });
       choices[given - one.begin()].push_back(*given);
     }
   }
-  size_t count = 1;
-  for (const std::uint32_t axis : *table.axes()) {
-    const bool defaulted = std::any_of(table.defaults()->begin(), table.defaults()->end(),
-                                       [&](const auto* each) { return each->axis() == axis; });
-    if (!choices.contains(axis) && !defaulted) choices[axis] = every_value(index, axis);
-    if (choices.contains(axis)) count = std::min(count * choices[axis].size(), max_warmed + 1);
-  }
-  if (count > max_warmed)
+  AxisSet rest(table.axes()->begin(), table.axes()->end());
+  for (const format::Setting* each : *table.defaults()) rest.erase(each->axis());
+  choices.merge(every_value(axis_sizes(index), rest));
+  if (count_combinations(choices) > max_warmed)
     throw UsageError(describe_kernel(index, kernel) +
                      " has over 100,000 combinations; give more axes a value");
   std::optional<Error> refusal;
   const size_t before = requests.size();
-  for_each_combination(choices, request, [&](const Request& each) {
+  for_each_combination(choices, request.given, [&](const Values& values) {
+    request.given = values;
     try {
-      check_request(index, each);
-      requests.push_back(each);
+      check_request(file, request);
+      requests.push_back(request);
     } catch (const Error& error) {
       refusal = error;
     }
-    return true;
   });
   if (refusal && requests.size() == before && !arguments.kernel.empty()) throw Error(*refusal);
 }
@@ -62,7 +59,7 @@ void add_requests(const PackageFile& file, std::uint32_t kernel, const Arguments
 }  // namespace
 
 std::string describe_cache() {
-  const DiskCache cache = DiskCache::from_settings();
+  const DiskCache cache(current_settings());
   if (!cache.obstacle().empty()) return "off: " + cache.obstacle();
   const auto usage = cache.usage();
   return concat(cache.folder(), ": ", counted(usage.entries, "kernel"), ", ", grouped(usage.bytes),
@@ -72,7 +69,7 @@ std::string describe_cache() {
 void cache_info_command(const Arguments& /*arguments*/) { print(describe_cache() + '\n'); }
 
 void cache_clear_command(const Arguments& /*arguments*/) {
-  const DiskCache cache = DiskCache::from_settings();
+  const DiskCache cache(current_settings());
   const auto removed = cache.clear();
   if (cache.usage().entries > 0)
     throw Error(ErrorCode::system, concat("cannot remove the kernels in '", cache.folder(), "'"));
@@ -82,7 +79,10 @@ void cache_clear_command(const Arguments& /*arguments*/) {
 
 void cache_warm_command(const Arguments& arguments) {
   const PackageFile file(arguments.file);
-  const DiskCache cache = DiskCache::from_settings();
+  Settings settings = current_settings();
+  settings.no_link = false;
+  settings.dump.reset();
+  const DiskCache cache(settings);
   if (!cache.obstacle().empty())
     throw Error(ErrorCode::system, "the disk cache is off: " + cache.obstacle());
   std::vector<Request> requests;
@@ -90,27 +90,34 @@ void cache_warm_command(const Arguments& arguments) {
     if (arguments.kernel.empty() || kernel == find_kernel(file.index(), arguments.kernel))
       add_requests(file, kernel, arguments, requests);
   }
-  const std::vector<Machine> machines = machines_of(file, arguments);
+  std::vector<Machine> machines = machines_of(file, arguments, settings);
+  for (Machine& machine : machines) machine.with_linker();
   const size_t total = requests.size() * machines.size();
+  // Gives the recipe, and whether its code was there already.
+  const auto take = [&](size_t number, bool dry_run) {
+    const Request& request = requests[number / machines.size()];
+    Policy policy = Policy::of(settings, request.form);
+    policy.dry_run = dry_run;
+    const auto [recipe, taken] =
+        link_request(file, request, machines[number % machines.size()], policy);
+    return std::pair(recipe, taken.route == Route::cache || taken.route == Route::prelinked);
+  };
+  std::vector<bool> at_level_zero(total);
+  for (size_t i = 0; i < total; ++i) at_level_zero[i] = links_at_level_zero(take(i, true).first);
   std::atomic<size_t> linked = 0;
-  std::atomic<size_t> lost = 0;
-  for (const bool recount : {false, true}) {
+  {
     Progress progress;
-    for_each_in_parallel(total, arguments.jobs, [&](size_t number) {
-      const Request& request = requests[number / machines.size()];
-      Policy policy = Policy::from_settings(request.form);
-      policy.no_link = false;
-      policy.use_cache = true;
-      policy.dry_run = recount;
-      progress.begin(describe_kernel(file.index(), request.kernel), total);
-      const Route route =
-          link_request(file, request, machines[number % machines.size()], policy).second.route;
-      if (route != Route::cache && route != Route::prelinked) ++(recount ? lost : linked);
+    link_in_parallel(at_level_zero, arguments.jobs, [&](size_t number) {
+      progress.begin(describe_kernel(file.index(), requests[number / machines.size()].kernel),
+                     total);
+      if (!take(number, false).second) ++linked;
     });
   }
+  size_t lost = 0;
+  for (size_t i = 0; i < total; ++i) lost += take(i, true).second ? 0 : 1;
   if (lost > 0) {
     throw Error(ErrorCode::system,
-                concat(lost.load(), " of ", total, " kernels did not stay in ", cache.folder()),
+                concat(lost, " of ", total, " kernels did not stay in ", cache.folder()),
                 "The folder must be writable, KERNPACK_CACHE_SIZE large enough, and nvJitLink must "
                 "know the device.");
   }

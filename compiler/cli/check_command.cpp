@@ -1,4 +1,6 @@
 // check: plans a manifest, and counts what a build would make.
+#include <cmath>
+
 #include <nlohmann/json.hpp>
 
 #include "base/system.hpp"
@@ -6,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "pipeline/build.hpp"
 #include "plan/architectures.hpp"
+#include "plan/requests.hpp"
 #include "tools/toolkit.hpp"
 
 namespace kernpack::compiler {
@@ -26,7 +29,7 @@ PartCount count_part(const Plan& plan, std::uint32_t part) {
   for (auto grid = plan.grids.lower_bound({part});
        grid != plan.grids.end() && grid->first.part == part; ++grid) {
     for (const Place place : grid->second) {
-      if (place.unit != unset && count.units.insert(place.unit).second) {
+      if (place.unit != none && count.units.insert(place.unit).second) {
         count.variants += plan.units[place.unit].variants.size();
       }
     }
@@ -34,65 +37,91 @@ PartCount count_part(const Plan& plan, std::uint32_t part) {
   return count;
 }
 
-/// Before exclusions. As a double, since the product may pass 64 bits.
-double combinations_of(const Plan& plan, const Part& part) {
-  double product = 1;
-  for (const std::uint32_t axis : part.reached_axes)
-    product *= static_cast<double>(plan.manifest->axes[axis].values.size());
-  return product;
-}
+/// A number that may pass 64 bits.
+struct Count {
+  long double value = 0;
 
-bool offers_fewer(const Plan& plan, const std::string& name) {
-  const auto named = [&](const PartSpec& each) { return each.name.value == name; };
-  const std::uint32_t part =
-      plan.place_of(*std::ranges::find_if(plan.manifest->kernels, named)).first;
-  for (const PartSpec* member : plan.graph.parts[part].members) {
-    for (const Definition* definition : definitions_of(*member)) {
-      if (definition->exclude) return true;
-    }
+  [[nodiscard]] bool is_exact() const { return value < 1e18L; }
+  [[nodiscard]] nlohmann::ordered_json json() const {
+    if (is_exact()) return static_cast<std::uint64_t>(value);
+    return static_cast<double>(value);
   }
-  return !plan.impossible.at(part).empty();
-}
+  [[nodiscard]] std::string text() const {
+    return is_exact() ? grouped(static_cast<std::uint64_t>(value)) : json().dump();
+  }
+};
 
-nlohmann::ordered_json summary_of(const Plan& plan) {
-  using Json = nlohmann::ordered_json;
-  Json summary = {{"package", plan.manifest->package.value},
-                  {"architectures", Json::array()},
-                  {"forms", Json::array()},
-                  {"kernels", Json::array()},
-                  {"slots", Json::array()}};
-  for (const Architecture each : plan.architectures)
-    summary["architectures"].push_back(each.name());
-  for (const Form each : plan.forms) summary["forms"].push_back(name_of(each));
-  for (std::uint32_t position = 0; position < plan.graph.parts.size(); ++position) {
-    const Part& part = plan.graph.parts[position];
-    const PartCount count = count_part(plan, position);
-    for (const PartSpec* spec : part.members) {
-      Json item = {{"name", spec->name.value},
-                   {"axes", Json::array()},
-                   {"variants", count.variants},
-                   {"units", count.units.size()}};
-      for (const std::uint32_t axis : part.is_slot() ? part.axes : part.reached_axes) {
-        item["axes"].push_back(plan.manifest->axes[axis].name.value);
+struct PartSummary {
+  const PartSpec* spec;
+  const Part* part;
+  PartCount count;
+  /// Of a kernel, before and after exclusions. The latter is absent if it takes too long to count.
+  Count combinations = {1};
+  std::optional<Count> offered = {};
+};
+
+struct Summary {
+  explicit Summary(const Plan& plan) {
+    const AxisSizes sizes = plan.manifest->axes.sizes();
+    Budget budget;
+    for (std::uint32_t position = 0; position < plan.graph.parts.size(); ++position) {
+      const Part& part = plan.graph.parts[position];
+      PartSummary summary{nullptr, &part, count_part(plan, position)};
+      long double& all = summary.combinations.value;
+      for (const std::uint32_t axis : part.reached_axes) all *= sizes[axis];
+      try {
+        if (!part.is_slot())
+          summary.offered = {std::round(all * offered_share(sizes, plan.rules[position], budget))};
+      } catch (const std::length_error&) {
+        summary.offered.reset();
       }
-      const double combinations = combinations_of(plan, part);
-      if (!part.is_slot())
-        item["combinations"] = combinations < 1e18 ? Json(static_cast<std::uint64_t>(combinations))
-                                                   : Json(combinations);
-      summary[part.is_slot() ? "slots" : "kernels"].push_back(item);
+      for (const PartSpec* spec : part.members) parts.emplace_back(summary).spec = spec;
+    }
+    for (const UnitSpec& unit : plan.units) {
+      variants += unit.kind == UnitKind::link ? 0 : unit.variants.size();
+      steps += unit.architectures.size();
     }
   }
-  size_t variants = 0;
-  size_t steps = 0;
-  for (const UnitSpec& unit : plan.units) {
-    variants += unit.kind == UnitKind::link ? 0 : unit.variants.size();
-    steps += unit.architectures.size();
+
+  std::vector<PartSummary> parts;
+  size_t variants = 0, steps = 0;
+};
+
+nlohmann::ordered_json summary_json(const Plan& plan, const Summary& summary) {
+  using Item = nlohmann::ordered_json;
+  Item json = {{"package", plan.manifest->package.value},
+               {"architectures", Item::array()},
+               {"forms", Item::array()},
+               {"kernels", Item::array()},
+               {"slots", Item::array()},
+               {"variants", summary.variants},
+               {"units", plan.units.size()},
+               {"steps", summary.steps},
+               {"prelinks", plan.prelinks.size()}};
+  for (const Architecture each : plan.architectures) json["architectures"].push_back(each.name());
+  for (const Form each : plan.forms) json["forms"].push_back(name_of(each));
+  for (const auto& [spec, part, count, combinations, offered] : summary.parts) {
+    Item item = {{"name", spec->name.value},
+                 {"axes", Item::array()},
+                 {"variants", count.variants},
+                 {"units", count.units.size()}};
+    for (const std::uint32_t axis : spec->is_slot ? part->axes : part->reached_axes)
+      item["axes"].push_back(plan.manifest->axes[axis].name.value);
+    if (!spec->is_slot)
+      item.update(
+          {{"combinations", combinations.json()}, {"offered", offered ? offered->json() : Item()}});
+    json[spec->is_slot ? "slots" : "kernels"].push_back(item);
   }
-  summary.update({{"variants", variants},
-                  {"units", plan.units.size()},
-                  {"steps", steps},
-                  {"prelinks", plan.prelinks.size()}});
-  return summary;
+  return json;
+}
+
+std::string describe_combinations(const PartSummary& kernel) {
+  const std::string all = concat(kernel.combinations.text(),
+                                 kernel.combinations.value == 1 ? " combination" : " combinations");
+  if (!kernel.offered) return "at most " + all;
+  return kernel.offered->value == kernel.combinations.value
+             ? all
+             : concat(kernel.offered->text(), " of ", all);
 }
 
 /// A source that is not beside the manifest may still be on a build's include path.
@@ -133,24 +162,20 @@ void check_command(const Arguments& arguments) {
   const Plan plan = plan_package(diagnostics, settings);
   warn_of_missing_sources(plan, arguments, diagnostics);
   print_diagnostics(diagnostics.render());
-  const auto summary = summary_of(plan);
-  if (arguments.json) return print(summary.dump(2) + '\n');
+  const Summary summary(plan);
+  if (arguments.json) return print(summary_json(plan, summary).dump(2) + '\n');
 
-  print(concat("package ", plan.manifest->package.value, ": ",
-               counted(summary["variants"], "variant"), " in ", counted(plan.units.size(), "unit"),
-               ", for ", list_architectures(plan.architectures), " as ",
+  print(concat("package ", plan.manifest->package.value, ": ", counted(summary.variants, "variant"),
+               " in ", counted(plan.units.size(), "unit"), ", for ",
+               list_architectures(plan.architectures), " as ",
                join(plan.forms, ", ", [](Form form) { return name_of(form); }), '\n'));
   std::vector<std::vector<std::string>> rows;
-  for (const std::string kind : {"kernel", "slot"}) {
-    for (const auto& part : summary[kind + 's']) {
-      rows.push_back({concat(kind, ' ', part["name"].get<std::string>()),
-                      counted(part["variants"], "variant"), counted(part["units"], "unit")});
-      if (kind == "slot") continue;
-      const auto& count = part["combinations"];
-      rows.back().push_back(count.is_number_float() ? count.dump() + " combinations"
-                                                    : counted(count, "combination"));
-      if (offers_fewer(plan, part["name"])) rows.back().back() += ", not all offered";
-    }
+  rows.reserve(summary.parts.size());
+  for (const PartSummary& each : summary.parts) {
+    rows.push_back({concat(each.spec->is_slot ? "slot " : "kernel ", each.spec->name.value),
+                    counted(each.count.variants, "variant"),
+                    counted(each.count.units.size(), "unit"),
+                    each.spec->is_slot ? "" : describe_combinations(each)});
   }
   print(table(rows));
 }

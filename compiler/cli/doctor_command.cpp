@@ -3,6 +3,7 @@
 
 #include <kernpack/error.hpp>
 
+#include "base/settings.hpp"
 #include "base/system.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
@@ -49,12 +50,12 @@ void add_linkers(Rows& rows) {
   if (rows.size() == before)
     rows.push_back({"nvJitLink", "none found: only prelinked, cached, ptx and cubin routes work"});
   add_row(rows, "in use", [] {
-    const auto chosen = find_nvjitlink(own_toolkit());
+    const auto chosen = find_nvjitlink(own_toolkit(), nvjitlink_setting());
     return concat(chosen ? chosen->path : "no nvJitLink", ", for a package built with CUDA ",
                   own_toolkit().name());
   });
   add_row(rows, "NVRTC", [] {
-    const auto linker = find_nvjitlink(own_toolkit());
+    const auto linker = find_nvjitlink(own_toolkit(), nvjitlink_setting());
     const Nvrtc nvrtc = Nvrtc::find(linker ? linker->version : own_toolkit(),
                                     linker ? folder_of(linker->path) : "");
     return concat(nvrtc.version().name(), " at ", nvrtc.path());

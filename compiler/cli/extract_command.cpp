@@ -25,23 +25,20 @@ void extract_command(const Arguments& arguments) {
     ++count;
   };
   for (std::uint32_t unit = 0; unit < index.units()->size(); ++unit) {
-    for (const format::Section* entry : *index.units()->Get(unit)->sections()) {
-      const Architecture architecture = architecture_of(entry->architecture());
-      const LoadedSection& section = file.section(unit, architecture);
-      const auto& images = *section.details().images();
-      for (std::uint32_t i = 0; i < images.size(); ++i) {
+    for (const Section& entry : sections_of(*index.units()->Get(unit))) {
+      const LoadedSection& section = file.section(unit, entry.architecture);
+      for (std::uint32_t i = 0; i < image_count(section.details()); ++i) {
         write(section.unit,
-              concat("sm_", architecture.name(), '-', name_of(form_of(images.Get(i)->form())), '-',
-                     i),
+              concat("sm_", entry.architecture.name(), '-',
+                     name_of(image_at(section.details(), i).form), '-', i),
               file.image(section, i));
       }
     }
   }
-  for (const format::Prelink* prelink : *index.prelinks()) {
-    write(view(at(index.parts(), prelink->part())->name()),
-          concat("sm_", architecture_of(prelink->target()).name(), "-prelinked-",
-                 hexadecimal(prelink->recipe_low())),
-          file.read(prelink->image(), 0, "a prelinked kernel"));
+  for (std::uint32_t i = 0; i < prelink_count(index); ++i) {
+    const Prelink prelink = prelink_at(index, i);
+    write(view(at(index.parts(), prelink.part)->name()),
+          concat("sm_", prelink.target.name(), "-prelinked-", hexadecimal(i)), file.image(prelink));
   }
   print(concat(arguments.output, ": ", counted(count, "fatbin"), '\n'));
 }

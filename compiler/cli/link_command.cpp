@@ -1,6 +1,7 @@
 // link: one kernel, as the runtime would link it.
 #include <chrono>
 
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "cli/outputs.hpp"
 #include "cli/requests.hpp"
@@ -16,15 +17,16 @@ void link_command(const Arguments& arguments) {
   refuse_overwriting("-o", arguments.output, arguments.file);
   const PackageFile file(arguments.file);
   const Request request = request_of(file, arguments);
-  const Machine machine = machines_of(file, arguments)[0];
-  Policy policy = Policy::from_settings(request.form);
+  const Settings settings = current_settings();
+  const Machine machine = machines_of(file, arguments, settings)[0];
+  Policy policy = Policy::of(settings, request.form);
   if (arguments.emit == "ptx") {
     if (policy.form.value_or(Form::lto) != Form::lto)
       throw UsageError(
           "--emit ptx gives the PTX after LTO, so it needs the form lto; `extract` gives the "
           "stored PTX");
     policy.output = Output::ptx;
-    policy.use_cache = false;
+    policy.cache = {};
   }
   const auto start = std::chrono::steady_clock::now();
   const auto [recipe, linked] = link_request(file, request, machine, policy);

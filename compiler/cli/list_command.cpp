@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "link/losses.hpp"
 #include "package/request.hpp"
 
 namespace kernpack::compiler {
@@ -66,16 +67,19 @@ Report images_json(const PackageFile& file) {
     const format::Unit& entry = *index.units()->Get(unit);
     const std::string owner =
         owners.contains(unit) ? owners[unit] : concat("link ", view(entry.name()));
-    for (const format::Section* section : *entry.sections()) {
-      const Architecture architecture = architecture_of(section->architecture());
-      for (const format::Image* image : *file.section(unit, architecture).details().images()) {
-        add(owner, architecture, name_of(form_of(image->form())), image->blob().size());
+    for (const Section& section : sections_of(entry)) {
+      const format::Details& details = file.section(unit, section.architecture).details();
+      // A group's bytes are counted with its first image.
+      for (std::uint32_t i = 0; i < image_count(details); ++i) {
+        const Image image = image_at(details, i);
+        add(owner, section.architecture, name_of(image.form),
+            image.start == 0 ? image.block.size : 0);
       }
     }
   }
-  for (const format::Prelink* prelink : *index.prelinks()) {
-    add(title(*at(index.parts(), prelink->part())), architecture_of(prelink->target()), "prelinked",
-        prelink->image().size());
+  for (std::uint32_t i = 0; i < prelink_count(index); ++i) {
+    const Prelink prelink = prelink_at(index, i);
+    add(title(*at(index.parts(), prelink.part)), prelink.target, "prelinked", prelink.image.size);
   }
   Report rows = Report::array();
   for (const auto& [key, total] : totals) {
@@ -88,23 +92,29 @@ Report images_json(const PackageFile& file) {
   return rows;
 }
 
-Report routes_json(const Report& images, CudaVersion toolkit) {
-  // Compressed images need driver 550, which is CUDA 12.4's.
-  const std::string same_major = std::max<CudaVersion>({toolkit.major, 0}, {12, 4}).name();
+Report routes_json(const PackageFile& file) {
+  std::set<Form> forms;
+  for (std::uint32_t unit = 0; unit < file.index().units()->size(); ++unit) {
+    for (const Section& section : sections_of(*file.index().units()->Get(unit))) {
+      const format::Details& details = file.section(unit, section.architecture).details();
+      for (std::uint32_t i = 0; i < image_count(details); ++i)
+        forms.insert(image_at(details, i).form);
+    }
+  }
   Report routes = Report::array();
-  const auto add = [&](const char* form, const char* route, const std::string& driver,
-                       const Report& linker) {
-    if (std::ranges::none_of(images, [&](const Report& row) { return row["form"] == form; }))
-      return;
-    routes.push_back({{"route", route}, {"driver", driver}, {"nvjitlink", linker}});
-  };
-  add("prelinked", "prelinked", same_major, nullptr);
-  add("lto", "lto", same_major, toolkit.name());
-  add("cubin", "cubin", same_major, toolkit.name());
-  add("ptx", "ptx", same_major, toolkit.name());
-  // A driver runs the finished cubins of a later toolkit, but may refuse to link its others.
-  add("cubin", "cubin (driver)", toolkit.name(), nullptr);
-  add("ptx", "ptx (driver)", toolkit.name(), nullptr);
+  for (const auto& [route, form] : {std::pair(Route::prelinked, Form::cubin),
+                                    {Route::lto, Form::lto},
+                                    {Route::nvjitlink, Form::cubin},
+                                    {Route::nvjitlink, Form::ptx},
+                                    {Route::driver, Form::cubin},
+                                    {Route::driver, Form::ptx}}) {
+    if (route == Route::prelinked ? prelink_count(file.index()) == 0 : !forms.contains(form))
+      continue;
+    const auto [driver, linker] = requirements_of(route, file.toolkit());
+    routes.push_back({{"route", describe_route(route, form)},
+                      {"driver", driver.name()},
+                      {"nvjitlink", linker ? Report(linker->name()) : Report()}});
+  }
   return routes;
 }
 
@@ -140,7 +150,7 @@ void list_command(const Arguments& arguments) {
   for (std::uint32_t kernel = 0; kernel < file.index().kernels()->size(); ++kernel) {
     json["kernels"].push_back(kernel_json(file.index(), kernel));
   }
-  json["routes"] = routes_json(json["images"], file.toolkit());
+  json["routes"] = routes_json(file);
   if (arguments.json)
     return print(json.dump(2, ' ', false, Report::error_handler_t::replace) + '\n');
 

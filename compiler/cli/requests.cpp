@@ -19,11 +19,12 @@ std::pair<std::string, std::string> split_setting(const std::string& text, std::
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-std::vector<Machine> machines_of(const PackageFile& file, const Arguments& arguments) {
+std::vector<Machine> machines_of(const PackageFile& file, const Arguments& arguments,
+                                 const Settings& settings) {
   std::vector<Machine> machines;
   for (const std::string& device : arguments.devices) {
     try {
-      machines.push_back(machine_for(file.toolkit(), Capability::parse(device)));
+      machines.push_back(machine_for(file.toolkit(), Capability::parse(device), settings));
     } catch (const Error& error) {
       if (error.code() != ErrorCode::invalid_argument) throw;
       throw UsageError(concat("--device takes a capability such as 9.0, not '", device, "'"));
@@ -37,7 +38,7 @@ std::vector<Machine> machines_of(const PackageFile& file, const Arguments& argum
   }
   if (!machines.empty()) return machines;
   try {
-    return {machine_of_device(file.toolkit(), current_device())};
+    return {machine_of_device(file.toolkit(), current_device(), settings)};
   } catch (const Error& error) {
     throw Error(error.code(), error.cause(), "Without a GPU, name the device, as in --device 9.0.");
   }
@@ -65,7 +66,7 @@ Request request_of(const PackageFile& file, const Arguments& arguments) {
   Request request =
       parse_request(file.index(), find_kernel(file.index(), arguments.kernel), values);
   add_code(request, arguments);
-  check_request(file.index(), request);
+  check_request(file, request);
   return request;
 }
 

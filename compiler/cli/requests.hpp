@@ -16,7 +16,7 @@ std::pair<std::string, std::string> split_setting(const std::string& text, std::
 
 /// One for each --device, or else the present device.
 std::vector<detail::Machine> machines_of(const detail::PackageFile& file,
-                                         const Arguments& arguments);
+                                         const Arguments& arguments, const Settings& settings);
 
 /// Adds what --with and --form say.
 void add_code(detail::Request& request, const Arguments& arguments);

@@ -137,6 +137,7 @@ class Reader {
       } else if (alias != listing_.typedefs.end() && !has_type) {
         take();
         named = alias->second.type;
+        if (word == "__nv_bool") named->name = "bool";
       } else if (word == "__attribute__" ||
                  (!has_type && word.starts_with("__") && peek(1) == "(")) {
         take();

@@ -2,7 +2,16 @@
 
 #include "manifest/json.hpp"
 
+namespace kernpack::inline KERNPACK_ABI::detail {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ValueType, kind, size)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prototype, result, parameters)
+
+}  // namespace kernpack::inline KERNPACK_ABI::detail
+
 namespace kernpack::compiler {
+
+using namespace detail;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceType, kind, size, name, parts, constant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type, value, alignment)

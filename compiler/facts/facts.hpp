@@ -3,10 +3,12 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "code/prototype.hpp"
 #include "facts/architecture_tests.hpp"
 #include "facts/definitions.hpp"
 #include "facts/footprint.hpp"
@@ -16,10 +18,9 @@ namespace kernpack::compiler {
 /// What can be seen of a variant without linking it.
 struct VariantFacts {
   /// Symbols, each with its prototype if it is a function.
-  std::map<std::string, std::string> needs, provides;
-  /// The kinds and sizes of a function's types, as "f4(p8, i4)": for a slot's function, and for
-  /// what IR calls.
-  std::map<std::string, std::string> types, foreign_calls;
+  std::map<std::string, std::optional<detail::Prototype>> needs, provides;
+  /// Prototypes with their kinds: of a slot's function, and of what IR calls.
+  std::map<std::string, detail::Prototype> types, foreign_calls;
   /// What its kernels and listed globals reach in any link.
   Footprint footprint;
   /// What each symbol that it provides reaches, in a link where something needs that symbol.

@@ -257,7 +257,7 @@ std::string compile_snippet(Workspace& workspace, const std::string& text) {
   std::vector<std::string> flags = workspace.options.math().compiler_flags();
   if (nvrtc) {
     flags.emplace_back("-minimal");
-    return workspace.wrap(nvrtc->compile({text, workspace.architecture, Form::lto, flags}),
+    return workspace.wrap(nvrtc->compile({{text}, workspace.architecture, Form::lto, flags}),
                           Form::lto);
   }
   return compile_unit(workspace, {.text = text}, Form::lto);

@@ -1,9 +1,10 @@
-#include "front_ends/ready_made.hpp"
-
+// The front end for PTX, LTO-IR, cubins and fatbins that were compiled elsewhere.
 #include <kernpack/error.hpp>
 
+#include "base/system.hpp"
 #include "code/fatbin.hpp"
 #include "code/glue.hpp"
+#include "front_ends/front_end.hpp"
 #include "front_ends/nvcc.hpp"
 #include "step/ir_view.hpp"
 
@@ -13,9 +14,26 @@ using namespace detail;
 
 namespace {
 
+/// Sound code for another architecture.
+struct Misfit : Error {
+  explicit Misfit(const std::string& cause)
+      : Error(ErrorCode::invalid_argument,
+              cause + ". Narrow `architectures`, or choose files with `cases`") {}
+};
+
 void require_fit(Architecture code, Form form, Architecture target) {
-  if (fits(code, form, target)) return;
-  throw Error(ErrorCode::invalid_argument, concat("it is built for sm_", code.name()));
+  if (!fits(code, form, target)) throw Misfit(concat("it is built for sm_", code.name()));
+}
+
+/// A cubin for an `a` target may stand for its plain one. Selection keeps it from other devices.
+void take_cubin(Workspace& workspace, Compiled& code, const std::string& bytes) {
+  const Cubin& cubin = code.cubin.emplace(read_cubin(bytes));
+  const Architecture target = workspace.architecture;
+  const bool stands_in = cubin.architecture.number == target.number;
+  if (!stands_in) require_fit(cubin.architecture, Form::cubin, target);
+  code.fatbins[Form::cubin] =
+      workspace.toolkit.wrap(bytes, Form::cubin, cubin.architecture, workspace.folder,
+                             cubin.relocatable ? Wrapping::compressed : Wrapping::finished);
 }
 
 void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
@@ -27,8 +45,7 @@ void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
   } else if (ending == ".ltoir") {
     code.fatbins[Form::lto] = workspace.wrap(bytes, Form::lto);
   } else if (ending == ".cubin") {
-    require_fit({code.cubin.emplace(read_cubin(bytes)).architecture.number}, Form::cubin, target);
-    code.fatbins[Form::cubin] = workspace.wrap(bytes, Form::cubin, !code.cubin->relocatable);
+    take_cubin(workspace, code, bytes);
   } else {
     const auto entries = read_fatbin(bytes);
     for (const Form form : {Form::lto, Form::ptx, Form::cubin}) {
@@ -41,7 +58,7 @@ void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
       const auto name = [](const FatbinEntry& each) {
         return concat("sm_", each.architecture.name(), ' ', name_of(each.form));
       };
-      throw Error(ErrorCode::invalid_argument, "it holds only " + join(entries, ", ", name));
+      throw Misfit("it holds only " + join(entries, ", ", name));
     }
   }
   if (!code.fatbins.contains(Form::lto)) return;
@@ -58,23 +75,28 @@ void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
   code.view = view_of_ir(workspace, inputs);
 }
 
-}  // namespace
-
-Compiled read_ready_made(Workspace& workspace, const Text& source) {
+Compiled read_one(Workspace& workspace, const Text& source) {
   const std::string bytes = read_file(workspace.find_source(source));
   Compiled code{.source = source, .ready_made = true};
   try {
     fill(workspace, code, bytes);
   } catch (const Error& error) {
     if (error.code() == ErrorCode::system) throw;
-    const bool misfit = contains(error.cause(), "sm_");
     workspace.fail(source.at,
                    concat("cannot use '", source.value, "' for sm_", workspace.architecture.name(),
-                          ": ", error.cause(),
-                          misfit ? ". Narrow `architectures`, or choose files with `cases`" : ""),
+                          ": ", error.cause()),
                    error.log());
   }
   return code;
+}
+
+}  // namespace
+
+std::vector<Compiled> read_ready_made(const Job& job) {
+  std::vector<Compiled> all;
+  all.reserve(job.sources.size());
+  for (const Text& source : job.sources) all.push_back(read_one(job.workspace, source));
+  return all;
 }
 
 }  // namespace kernpack::compiler

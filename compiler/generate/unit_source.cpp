@@ -143,6 +143,9 @@ class UnitWriter {
     }
     const std::string table = concat(source_.address_table, '_', types_.size());
     add(concat("__device__ unsigned char ", table, "[] = {", kinds, "};\n"), from);
+    if (unit_.kind == UnitKind::kernel)
+      add(concat("__device__ ", name, "::Signature* ", table, signature_pointer_suffix, ";\n"),
+          from);
     source_.type_tables[signature.value] = table;
     return name;
   }
@@ -291,17 +294,17 @@ UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count,
   return UnitWriter(unit, first, count, in_place).write(defines, includes);
 }
 
-std::string selector_source(const VariantLayout& layout) {
+std::string selector_source(const std::string& selector, const std::string& implementation) {
   // The link folds the address into a direct call, and inlines that like any other.
-  return concat("extern \"C\" __device__ void ", layout.implementation, "();\n",
-                "extern \"C\" __device__ void* ", layout.selector, "() { return (void*)",
-                layout.implementation, "; }\n");
+  return concat("extern \"C\" __device__ void ", implementation, "();\n",
+                "extern \"C\" __device__ void* ", selector, "() { return (void*)", implementation,
+                "; }\n");
 }
 
 std::string foreign_symbol(const UnitSpec& unit, const VariantSpec& variant) {
   const bool compiled = std::ranges::any_of(unit.sources, [](const Text& source) {
-    const auto kind = source_kind(source.value);
-    return kind == SourceKind::ir || kind == SourceKind::python;
+    const auto kind = language_of(source.value);
+    return kind == Language::ir || kind == Language::numba;
   });
   if (!compiled) return variant.impl.value;
   return "kernpack_ir_" + short_hash(unit.name, variant.impl.value + variant.signature.value);

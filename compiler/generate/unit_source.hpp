@@ -34,6 +34,10 @@ struct UnitSource {
   std::map<std::string, std::string> type_tables;
 };
 
+/// A foreign kernel's type table has a variable of this name beside it, which points to a function
+/// of the signature's type. The listing tells that type in full.
+inline constexpr const char* signature_pointer_suffix = "_0";
+
 struct Include {
   /// As the unit spells it.
   std::string path;
@@ -50,7 +54,7 @@ UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count,
                          const std::vector<Include>& includes, const InPlace& in_place = {});
 
 /// The source of the small module that picks one implementation at link time.
-std::string selector_source(const VariantLayout& layout);
+std::string selector_source(const std::string& selector, const std::string& implementation);
 
 /// The symbol by which C++ calls the implementation in a foreign source.
 std::string foreign_symbol(const UnitSpec& unit, const VariantSpec& variant);

@@ -36,11 +36,6 @@ std::string spelling(Kind kind, const std::string& value) {
 
 }  // namespace
 
-bool holds(const Condition& condition, const Values& values) {
-  return std::ranges::all_of(
-      condition, [&](const auto& term) { return term.second.contains(values[term.first]); });
-}
-
 std::optional<std::vector<Segment>> segments_of(std::string_view text) {
   std::vector<Segment> segments;
   for (size_t dollar = text.find('$'); dollar != std::string_view::npos; dollar = text.find('$')) {
@@ -63,7 +58,7 @@ std::optional<std::vector<Segment>> segments_of(std::string_view text) {
 }
 
 void Axes::declare(const Text& name, Meaning meaning, NodeReader& reader) {
-  if (!reader.identifier(name, meaning.variable == unset ? "the axis" : "the variable")) return;
+  if (!reader.identifier(name, meaning.variable == none ? "the axis" : "the variable")) return;
   if (name.value == "arch") reader.error(name.at, "'arch' is reserved for architectures");
   const auto [earlier, added] = names_.emplace(name.value, meaning);
   if (added) return;
@@ -174,7 +169,7 @@ void Axes::read(const Node& node, NodeReader& reader) {
 
 std::optional<std::uint32_t> Axes::find_axis(const Text& name, Diagnostics& diagnostics) const {
   const auto found = names_.find(name.value);
-  if (found != names_.end() && found->second.variable == unset) return found->second.axis;
+  if (found != names_.end() && found->second.variable == none) return found->second.axis;
   if (found != names_.end()) {
     diagnostics.error(name.at, concat("'", name.value, "' is a variable; name its axis '",
                                       axes_[found->second.axis].name.value, "' and a row's label"));
@@ -239,7 +234,7 @@ Text Axes::expand(const Text& text, const Values& values) const {
     const Meaning meaning = names_.find(segment.text)->second;
     const AxisSpec& axis = axes_[meaning.axis];
     const auto& column =
-        meaning.variable == unset ? axis.values : axis.variables[meaning.variable].values;
+        meaning.variable == none ? axis.values : axis.variables[meaning.variable].values;
     expanded.value += column[values[meaning.axis]];
     if (expanded.value.size() > 1U << 16U) throw std::length_error("a string expands past 64 KiB");
   }
@@ -250,6 +245,13 @@ std::string Axes::describe(const AxisSet& axes, const Values& values) const {
   return join(axes, ", ", [&](std::uint32_t axis) {
     return concat(axes_[axis].name.value, '=', axes_[axis].values[values[axis]]);
   });
+}
+
+std::vector<std::uint32_t> Axes::sizes() const {
+  std::vector<std::uint32_t> sizes;
+  sizes.reserve(axes_.size());
+  for (const AxisSpec& axis : axes_) sizes.push_back(axis.values.size());
+  return sizes;
 }
 
 std::uint64_t Axes::combinations(const AxisSet& axes) const {

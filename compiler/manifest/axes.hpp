@@ -9,14 +9,9 @@
 #include <vector>
 
 #include "manifest/node_reader.hpp"
+#include "package/resolver.hpp"
 
 namespace kernpack::compiler {
-
-/// A position that stands for nothing.
-inline constexpr std::uint32_t unset = UINT32_MAX;
-/// For each axis, the position of its value, or `unset`.
-using Values = std::vector<std::uint32_t>;
-using AxisSet = std::set<std::uint32_t>;
 
 struct AxisSpec {
   enum class Kind : std::uint8_t { integer, boolean, label };
@@ -34,14 +29,9 @@ struct AxisSpec {
   std::map<std::string, std::uint32_t> positions = {};
   std::vector<Variable> variables = {};
   /// For a sub-axis: the axis of rows, and for each row the values that it allows.
-  std::uint32_t parent = unset;
+  std::uint32_t parent = detail::none;
   std::vector<std::set<std::uint32_t>> allowed = {};
 };
-
-/// Holds when each of its axes has one of the listed values.
-using Condition = std::map<std::uint32_t, std::set<std::uint32_t>>;
-
-bool holds(const Condition& condition, const Values& values);
 
 /// A run of a string: plain text, or the name after a `$`.
 struct Segment {
@@ -60,28 +50,32 @@ class Axes {
   [[nodiscard]] const std::vector<AxisSpec>& all() const { return axes_; }
   const AxisSpec& operator[](std::uint32_t axis) const { return axes_[axis]; }
 
+  /// How many values each has.
+  [[nodiscard]] std::vector<std::uint32_t> sizes() const;
+
   /// These report what is unknown, with what is valid.
   std::optional<std::uint32_t> find_axis(const Text& name, Diagnostics& diagnostics) const;
   std::optional<std::uint32_t> find_value(std::uint32_t axis, const Text& value,
                                           Diagnostics& diagnostics) const;
   /// Adds the axes that the text mentions.
-  void mention(const Text& text, AxisSet& axes, Diagnostics& diagnostics) const;
+  void mention(const Text& text, detail::AxisSet& axes, Diagnostics& diagnostics) const;
 
   /// The text has passed `mention`, and `values` gives each axis that it mentions.
-  [[nodiscard]] Text expand(const Text& text, const Values& values) const;
+  [[nodiscard]] Text expand(const Text& text, const detail::Values& values) const;
   /// As "type=f32, block=128".
-  [[nodiscard]] std::string describe(const AxisSet& axes, const Values& values) const;
+  [[nodiscard]] std::string describe(const detail::AxisSet& axes,
+                                     const detail::Values& values) const;
   /// The product of the axes' sizes, or UINT32_MAX if it is more than that.
-  [[nodiscard]] std::uint64_t combinations(const AxisSet& axes) const;
+  [[nodiscard]] std::uint64_t combinations(const detail::AxisSet& axes) const;
   /// The position of the values among the combinations of the axes.
-  [[nodiscard]] size_t offset(const AxisSet& axes, const Values& values) const;
+  [[nodiscard]] size_t offset(const detail::AxisSet& axes, const detail::Values& values) const;
   /// Steps to the next combination, the last axis fastest. After the last it gives false.
-  bool advance(const AxisSet& axes, Values& values) const;
+  bool advance(const detail::AxisSet& axes, detail::Values& values) const;
 
  private:
   struct Meaning {
     std::uint32_t axis;
-    std::uint32_t variable = unset;
+    std::uint32_t variable = detail::none;
   };
 
   void read_rows(const Text& name, const Node& node, NodeReader& reader);

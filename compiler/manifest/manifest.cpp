@@ -276,10 +276,11 @@ std::vector<Form> read_forms(const Node& node, NodeReader& reader) {
 
 void check_includes(const Manifest& manifest, NodeReader& reader) {
   for (const Text& source : manifest.sources) {
-    if (source_kind(source.value) == SourceKind::cpp) continue;
-    reader.error(source.at,
-                 "the package's `sources` are included in every C++ unit, so they must be "
-                 ".cu, .cuh, .h or .hpp; other code goes under a kernel's `link`");
+    if (language_of(source.value) == Language::cuda) continue;
+    reader.error(
+        source.at,
+        concat("the package's `sources` are included in every C++ unit, so they must be ",
+               list_extensions(Language::cuda), "; other code goes under a kernel's `link`"));
   }
   for (const Text& header : manifest.host_includes) {
     if (header.value.find_first_of("\"<>") == std::string::npos) continue;
@@ -293,16 +294,6 @@ std::string normal_path(const Text& source) {
   return contains(source.value, "/")
              ? std::filesystem::path(source.value).lexically_normal().string()
              : source.value;
-}
-
-std::optional<SourceKind> source_kind(std::string_view path) {
-  const std::string ending = concat(ending_of(path), ' ');
-  if (ending.size() == 1) return std::nullopt;
-  if (contains(".cu .cuh .h .hpp ", ending)) return SourceKind::cpp;
-  if (contains(".ll .bc ", ending)) return SourceKind::ir;
-  if (contains(".ptx .ltoir .cubin .fatbin ", ending)) return SourceKind::ready_made;
-  if (ending == ".py ") return SourceKind::python;
-  return std::nullopt;
 }
 
 Manifest read_manifest(Diagnostics& diagnostics) {

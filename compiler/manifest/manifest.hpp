@@ -9,13 +9,14 @@
 #include <kernpack/architecture.hpp>
 
 #include "manifest/axes.hpp"
+#include "manifest/languages.hpp"
 #include "manifest/option_reader.hpp"
 
 namespace kernpack::compiler {
 
 /// A condition, or one value for each of its axes, and where it stands.
 struct Clause {
-  Condition terms;
+  detail::Condition terms;
   Location at;
 };
 
@@ -57,8 +58,8 @@ struct PartSpec {
   Location architectures_at;
   std::vector<PrelinkSpec> prelink;
   /// The axes that it mentions, and those that its `function` and `signature` do.
-  AxisSet axes;
-  AxisSet declared_axes;
+  detail::AxisSet axes;
+  detail::AxisSet declared_axes;
 
   /// As "kernel 'scan'".
   [[nodiscard]] std::string title() const {
@@ -88,9 +89,5 @@ Manifest read_manifest(Diagnostics& diagnostics);
 
 /// A source's path without `./` and its kind.
 std::string normal_path(const Text& source);
-
-enum class SourceKind { cpp, ir, python, ready_made };
-/// By the file's ending.
-std::optional<SourceKind> source_kind(std::string_view path);
 
 }  // namespace kernpack::compiler

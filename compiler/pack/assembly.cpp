@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <kernpack/error.hpp>
-
 #include "pack/index.hpp"
 
 namespace kernpack::compiler {
@@ -32,16 +30,15 @@ std::optional<Link> Assembly::link_for(const Witness& witness, const Values& val
   const auto* const first = plan.graph.parts[witness.part].members[0];
   const Request request{.kernel = static_cast<std::uint32_t>(first - plan.manifest->kernels.data()),
                         .given = values};
-  Link link{witness.part, {}, {}};
-  try {
-    link.recipe = make_recipe(file(), request, witness.architecture,
-                              complete(file().index(), request, witness.architecture));
-  } catch (const Error&) {
-    if (values == witness.values) throw;
-    return std::nullopt;
-  }
-  for (const format::Cell& cell : link.recipe.places)
-    link.members.push_back(member_at({cell.unit(), cell.position()}, witness.architecture));
+  const Resolution resolution =
+      resolve(plan.rules[witness.part], {0, values, plan.graph.parts[witness.part].reached_axes},
+              witness.architecture);
+  if (!resolution.offered()) return std::nullopt;
+  // The plan has built whatever its rules offer.
+  Link link{witness.part, make_recipe(file(), request, resolution).value(), {}};
+  for (const LinkedVariant& each : link.recipe.variants)
+    link.members.push_back(
+        member_at({each.place.unit(), each.place.position()}, witness.architecture));
   return link;
 }
 
@@ -59,7 +56,7 @@ std::vector<Member> Assembly::members_of(std::uint32_t part) const {
   for (auto grid = plan.grids.lower_bound({part});
        grid != plan.grids.end() && grid->first.part == part; ++grid) {
     for (const Place place : grid->second) {
-      if (place.unit != unset)
+      if (place.unit != none)
         members.push_back(member_at(place, plan.architectures[grid->first.architecture]));
     }
   }

@@ -48,7 +48,8 @@ class Assembly {
   PackageWriter& writer() { return writer_; }
 
   /// The link for a witness's kernels with other values. Nothing if those are not offered.
-  [[nodiscard]] std::optional<Link> link_for(const Witness& witness, const Values& values) const;
+  [[nodiscard]] std::optional<Link> link_for(const Witness& witness,
+                                             const detail::Values& values) const;
   [[nodiscard]] Member member_at(Place place, Architecture architecture) const;
   /// Every variant of a part, for each architecture.
   [[nodiscard]] std::vector<Member> members_of(std::uint32_t part) const;

@@ -1,7 +1,7 @@
 #include "pack/index.hpp"
 
-#include "pack/package_writer.hpp"
-#include "plan/architectures.hpp"
+#include "base/hash.hpp"
+#include "step/details_writer.hpp"
 
 namespace kernpack::compiler {
 
@@ -11,11 +11,6 @@ namespace {
 
 using Conditions = std::vector<std::unique_ptr<format::ConditionT>>;
 
-template <class T>
-T& add_table(std::vector<std::unique_ptr<T>>& list) {
-  return *list.emplace_back(std::make_unique<T>());
-}
-
 void fill(format::ConditionT& table, const Condition& condition) {
   for (const auto& [axis, values] : condition) {
     format::TermT& term = add_table(table.terms);
@@ -24,25 +19,16 @@ void fill(format::ConditionT& table, const Condition& condition) {
   }
 }
 
-std::vector<format::Setting> settings_of(const Clause& defaults) {
+std::vector<format::Setting> settings_of(const Defaults& defaults) {
   std::vector<format::Setting> settings;
-  settings.reserve(defaults.terms.size());
-  for (const auto& [axis, values] : defaults.terms) settings.emplace_back(axis, *values.begin());
+  settings.reserve(defaults.size());
+  for (const auto& [axis, value] : defaults) settings.emplace_back(axis, value);
   return settings;
 }
 
-/// What a kernel does not offer where `own` is its list. The kernels of a module link together, so
-/// each also lacks what the others exclude. The list is never empty, so that a case's is stored.
-Conditions exclusions_of(const Plan& plan, const PartSpec& kernel, const Definition& own) {
-  const std::uint32_t part = plan.place_of(kernel).first;
+Conditions tables_of(const std::vector<Condition>& conditions) {
   Conditions list;
-  for (const Condition& condition : plan.impossible.at(part)) fill(add_table(list), condition);
-  for (const PartSpec* member : plan.graph.parts[part].members) {
-    const auto& clauses = member == &kernel ? own.exclude : member->definition.exclude;
-    for (const Clause& clause : clauses.value_or(std::vector<Clause>()))
-      fill(add_table(list), clause.terms);
-  }
-  if (list.empty() && &own != &kernel.definition) fill(add_table(list), {{0, {}}});
+  for (const Condition& condition : conditions) fill(add_table(list), condition);
   return list;
 }
 
@@ -53,18 +39,18 @@ void add_kernel(format::IndexT& index, const Plan& plan, const PartSpec& spec) {
   const AxisSet& axes = plan.graph.parts[kernel.part].reached_axes;
   kernel.axes.assign(axes.begin(), axes.end());
   kernel.signature = spec.signature.value_or(Text{}).value;
-  kernel.defaults = settings_of(spec.definition.defaults);
-  kernel.excluded = exclusions_of(plan, spec, spec.definition);
-  for (const CaseSpec& option : spec.cases) {
+  const MemberRules& rules = plan.rules[kernel.part].members[kernel.member];
+  kernel.defaults = settings_of(rules.defaults);
+  kernel.excluded = tables_of(rules.excluded);
+  for (const CaseRules& each : rules.cases) {
     format::CaseT& table = add_table(kernel.cases);
     table.when = std::make_unique<format::ConditionT>();
-    fill(*table.when, option.when.terms);
-    for (const Architecture architecture : plan.architectures) {
-      if (matches_any(option.architectures, architecture))
-        table.architectures.push_back(target_of(architecture));
-    }
-    table.defaults = settings_of(option.definition.defaults);
-    if (option.definition.exclude) table.excluded = exclusions_of(plan, spec, option.definition);
+    fill(*table.when, each.when);
+    for (const Architecture architecture : each.architectures)
+      table.architectures.push_back(target_of(architecture));
+    table.defaults = settings_of(each.defaults);
+    table.excludes = each.excluded.has_value();
+    if (each.excluded) table.excluded = tables_of(*each.excluded);
   }
 }
 
@@ -91,17 +77,18 @@ std::uint64_t fingerprint_of(const format::IndexT& index) {
   return key.key().low;
 }
 
-void add_part(format::IndexT& index, const Part& part) {
+void add_part(format::IndexT& index, const Part& part, const Rules& rules) {
   format::PartT& table = add_table(index.parts);
   const PartSpec& spec = part.first();
   table.name = part.name;
   table.slot = part.is_slot();
   table.open = spec.open;
+  table.impossible = tables_of(rules.impossible);
   table.axes.assign(part.axes.begin(), part.axes.end());
   table.declared_axes.assign(spec.declared_axes.begin(), spec.declared_axes.end());
   table.uses.assign(part.uses.begin(), part.uses.end());
   const auto is_foreign = [](const Text& source) {
-    return source_kind(source.value) != SourceKind::cpp;
+    return language_of(source.value) != Language::cuda;
   };
   table.needs_code =
       spec.open && std::ranges::none_of(definitions_of(spec), [&](const Definition* each) {
@@ -131,7 +118,8 @@ format::IndexT make_index(const Plan& plan) {
   for (const PartSpec& kernel : manifest.kernels) add_kernel(index, plan, kernel);
   index.fingerprint = fingerprint_of(index);
 
-  for (const Part& part : plan.graph.parts) add_part(index, part);
+  for (size_t part = 0; part < plan.graph.parts.size(); ++part)
+    add_part(index, plan.graph.parts[part], plan.rules[part]);
   for (const auto& [key, places] : plan.grids) {
     format::GridT& grid = add_table(index.parts[key.part]->grids);
     grid.architecture =

@@ -5,10 +5,10 @@
 
 #include <kernpack/error.hpp>
 
+#include "link/back_ends.hpp"
 #include "pack/definition_checks.hpp"
 #include "pack/state_checks.hpp"
 #include "pack/trial_link.hpp"
-#include "step/symbols.hpp"
 #include "tools/parallel.hpp"
 
 namespace kernpack::compiler {
@@ -56,7 +56,8 @@ class LinkChecker {
         const std::scoped_lock lock(mutex);
         std::string message = concat(assembly_.describe(link), " does not link for sm_",
                                      recipe.architecture.name(), ": ", error.cause());
-        if (error.cause().starts_with("nothing defines")) {
+        const auto* const wrong = dynamic_cast<const WrongLink*>(&error);
+        if (wrong != nullptr && wrong->fault == WrongLink::Fault::undefined) {
           message += ". Name its slot under `uses`, or its file under `link`";
         }
         for (const std::string_view line : split(error.log(), '\n'))
@@ -115,7 +116,7 @@ class LinkChecker {
     };
     for (const Text& source : first.spec->sources) {
       const auto& others = second.spec->sources;
-      if (source_kind(source.value) == SourceKind::ready_made &&
+      if (language_of(source.value) == Language::ready_made &&
           std::ranges::find(others, source.value, &Text::value) != others.end()) {
         return;
       }
@@ -136,15 +137,16 @@ class LinkChecker {
     const auto called = caller.facts->foreign_calls.find(symbol);
     const auto declared = provider.facts->types.find(symbol);
     if (called != caller.facts->foreign_calls.end() && declared != provider.facts->types.end() &&
-        !types_agree(called->second, declared->second)) {
-      diagnostics_.error(provider.at(), concat(start, called->second, middle, declared->second, ' ',
-                                               types_legend));
+        !called->second.agrees_with(declared->second)) {
+      diagnostics_.error(provider.at(), concat(start, called->second.name(), middle,
+                                               declared->second.name(), ' ', prototype_legend));
       return;
     }
-    const std::string& needed = caller.facts->needs.at(symbol);
-    const std::string& provided = provider.facts->provides.at(symbol);
-    if (needed.empty() || provided.empty() || needed == provided) return;
-    diagnostics_.error(provider.at(), concat(start, needed, middle, provided, " (sizes in bytes)"));
+    const auto& needed = caller.facts->needs.at(symbol);
+    const auto& provided = provider.facts->provides.at(symbol);
+    if (!needed || !provided || needed->agrees_with(*provided)) return;
+    diagnostics_.error(provider.at(), concat(start, needed->name(), middle, provided->name(),
+                                             " (sizes in bytes)"));
   }
 
   void note_calls(const Link& link, const Member& slot) {
@@ -198,16 +200,18 @@ class LinkChecker {
 
 }  // namespace
 
-void check_links(const Assembly& assembly, const NvidiaLibrary& nvjitlink, unsigned jobs,
-                 Diagnostics& diagnostics) {
+std::function<void()> check_links(const Assembly& assembly, const NvidiaLibrary& nvjitlink,
+                                  unsigned jobs, Diagnostics& diagnostics) {
   LinkChecker checker(assembly, diagnostics);
   checker.read_symbols();
   diagnostics.throw_if_errors();
   check_definitions(assembly, diagnostics);
   check_state(assembly, diagnostics);
   diagnostics.throw_if_errors();
-  checker.link(nvjitlink, jobs);
-  diagnostics.throw_if_errors();
+  return [checker, &nvjitlink, jobs, &diagnostics]() mutable {
+    checker.link(nvjitlink, jobs);
+    diagnostics.throw_if_errors();
+  };
 }
 
 }  // namespace kernpack::compiler

@@ -6,9 +6,10 @@
 
 namespace kernpack::compiler {
 
-/// Reads every variant's symbols, definitions and state, and really links each unit and whatever
-/// looks doubtful.
-void check_links(const Assembly& assembly, const detail::NvidiaLibrary& nvjitlink, unsigned jobs,
-                 Diagnostics& diagnostics);
+/// Reads every variant's symbols, definitions and state. The result does the rest: it really links
+/// each unit, and whatever cannot be judged by reading.
+[[nodiscard]] std::function<void()> check_links(const Assembly& assembly,
+                                                const detail::NvidiaLibrary& nvjitlink,
+                                                unsigned jobs, Diagnostics& diagnostics);
 
 }  // namespace kernpack::compiler

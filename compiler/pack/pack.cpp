@@ -2,11 +2,12 @@
 
 #include <mutex>
 
+#include "link/back_ends.hpp"
 #include "link/routes.hpp"
 #include "pack/architecture_checks.hpp"
 #include "pack/link_checks.hpp"
 #include "pack/parameter_types.hpp"
-#include "tools/parallel.hpp"
+#include "pack/trial_link.hpp"
 #include "tools/process.hpp"
 
 namespace kernpack::compiler {
@@ -26,13 +27,15 @@ struct Prelinked {
 std::vector<Prelinked> prelinks_of(const Plan& plan, const PackageFile& file,
                                    const NvidiaLibrary& nvjitlink, Diagnostics& diagnostics) {
   std::vector<Prelinked> prelinks;
-  std::set<std::pair<Key, int>> seen;
+  std::set<std::tuple<PrelinkIdentity, std::string, int>> seen;
   for (const PrelinkRequest& request : plan.prelinks) {
     const Machine machine{request.device, "device " + request.device.name(), {}, nvjitlink};
     try {
       for_first_architecture(file, {request.kernel, request.values}, machine,
                              [&](const Recipe& recipe) {
-                               if (seen.emplace(recipe.key, request.device.number()).second)
+                               if (seen.emplace(identity_of(recipe), recipe.architecture.name(),
+                                                request.device.number())
+                                       .second)
                                  prelinks.push_back({recipe, machine, request.at});
                              });
     } catch (const Error& error) {
@@ -47,15 +50,23 @@ void add_prelinks(std::vector<Prelinked> prelinks, const PackageFile& file, cons
   if (prelinks.empty()) return;
   const ScratchFolder scratch;
   std::mutex mutex;
-  for_each_in_parallel(prelinks.size(), jobs, [&](size_t number) {
+  std::vector<bool> at_level_zero;
+  at_level_zero.reserve(prelinks.size());
+  for (const Prelinked& each : prelinks) at_level_zero.push_back(links_at_level_zero(each.recipe));
+  if (lto_is_impaired()) {
+    diagnostics.fail(prelinks[0].at,
+                     "cannot prelink: this process has linked at -O0, after which "
+                     "nvJitLink makes slower code. Build in a new process");
+  }
+  link_in_parallel(at_level_zero, jobs, [&](size_t number) {
     Prelinked& prelink = prelinks[number];
     std::vector<Loss> losses;
     try {
-      prelink.linked = obtain(file, prelink.recipe, prelink.machine, {.use_cache = false});
+      prelink.linked = obtain(file, prelink.recipe, prelink.machine, {});
       losses = prelink.linked.losses;
       // A failed link must not quietly ship the slower code of the next route.
       std::erase_if(losses, [](const Loss& loss) {
-        return loss.code == ErrorCode::no_route || loss.route != "lto";
+        return loss.route != Route::lto || loss.obstacle.cause != Cause::link_failed;
       });
     } catch (const NoRoute& failure) {
       losses = failure.losses;
@@ -63,21 +74,17 @@ void add_prelinks(std::vector<Prelinked> prelinks, const PackageFile& file, cons
     if (!losses.empty()) {
       const std::scoped_lock lock(mutex);
       diagnostics.fail(prelink.at, concat("cannot prelink for ", prelink.machine.name, ":\n",
-                                          describe_losses(losses), '\n', losses[0].log));
+                                          describe_losses(losses), '\n', losses[0].obstacle.log));
     }
-    prelink.linked.code =
-        toolkit.wrap(prelink.linked.code, Form::cubin, prelink.linked.target, scratch.path(), true);
+    prelink.linked.code = toolkit.wrap(prelink.linked.code, Form::cubin, prelink.linked.target,
+                                       scratch.path(), Wrapping::finished);
   });
   for (const auto& [recipe, machine, at, linked] : prelinks) {
     if (linked.route == Route::prelinked) continue;
-    writer.add_prelink({recipe.key.low,
-                        recipe.key.high,
-                        {},
-                        target_of(recipe.architecture),
-                        target_of(linked.target),
-                        file.index().kernels()->Get(recipe.kernel)->part(),
-                        static_cast<std::uint32_t>(linked.form)},
-                       linked.code);
+    writer.add_prelink(
+        identity_of(recipe),
+        {recipe.variants[0].part, recipe.architecture, linked.target, linked.form, {}},
+        linked.code);
   }
 }
 
@@ -88,11 +95,20 @@ std::string pack(Assembly& assembly, const Toolkit& toolkit, unsigned jobs,
   const Plan& plan = assembly.plan;
   const PackageFile& file = assembly.file();
   const NvidiaLibrary nvjitlink = toolkit.nvjitlink();
-  check_links(assembly, nvjitlink, jobs, diagnostics);
+  const auto trial_links = check_links(assembly, nvjitlink, jobs, diagnostics);
+  // Prelinks come first, since a trial link at -O0 would impair them. But what a trial link says of
+  // a failure is plainer.
+  Diagnostics of_prelinks = diagnostics;
+  try {
+    add_prelinks(prelinks_of(plan, file, nvjitlink, of_prelinks), file, toolkit, jobs,
+                 assembly.writer(), of_prelinks);
+  } catch (const Failure&) {
+    trial_links();
+    throw;
+  }
+  trial_links();
   check_architectures(assembly, diagnostics);
   add_parameter_types(assembly, toolkit, diagnostics);
-  add_prelinks(prelinks_of(plan, file, nvjitlink, diagnostics), file, toolkit, jobs,
-               assembly.writer(), diagnostics);
   return assembly.writer().bytes();
 }
 

@@ -5,7 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "package/package_file.hpp"
+#include "link/prelinked.hpp"
+#include "step/details_writer.hpp"
 
 namespace kernpack::compiler {
 
@@ -18,7 +19,8 @@ class PackageWriter {
   void add_section(std::uint32_t unit, Architecture architecture, std::string_view section,
                    std::uint64_t details_offset);
   /// `prelink` says what it is; its own `image` is ignored.
-  void add_prelink(const detail::format::Prelink& prelink, std::string_view fatbin);
+  void add_prelink(const detail::PrelinkIdentity& identity, detail::Prelink prelink,
+                   std::string_view fatbin);
 
   detail::format::IndexT& index() { return index_; }
 
@@ -30,9 +32,8 @@ class PackageWriter {
   std::string data_;
 };
 
-detail::format::Target target_of(Architecture architecture);
-
-/// The bytes of an index, which `flatbuffers::GetRoot` reads.
-std::string serialise(const detail::format::IndexT& index);
+/// The file of an index that has been serialised, and of the data that it describes.
+std::string package_bytes(std::string index, std::string_view data,
+                          std::uint32_t version = detail::format_version);
 
 }  // namespace kernpack::compiler

@@ -5,9 +5,9 @@
 
 #include <kernpack/error.hpp>
 
+#include "pack/coverage.hpp"
+#include "pack/index_editor.hpp"
 #include "pack/package_writer.hpp"
-#include "package/request.hpp"
-#include "step/section.hpp"
 
 namespace kernpack::compiler {
 
@@ -25,22 +25,19 @@ void keep_part(const format::Index& index, std::uint32_t part, Architecture arch
     keep_part(index, slot, architecture, kept);
 }
 
-Kept parts_kept(const format::Index& index, const std::vector<Capability>& devices,
+Kept parts_kept(const PackageFile& file, const std::vector<Capability>& devices,
                 std::vector<std::string>& orphans) {
+  const format::Index& index = file.index();
+  const AxisSizes sizes = axis_sizes(index);
   Kept kept;
   for (std::uint32_t position = 0; position < index.kernels()->size(); ++position) {
     const format::Kernel& kernel = *index.kernels()->Get(position);
-    // Where a case offers less, a request may fall to the next architecture.
-    const bool falls_back =
-        std::any_of(kernel.cases()->begin(), kernel.cases()->end(),
-                    [](const format::Case* option) { return option->excluded() != nullptr; });
+    const auto [rules, query] = with_rules(file, {position, Values(sizes.size(), none)});
     bool served = false;
     for (const Capability device : devices) {
-      for (const Architecture architecture : architectures_of(index, position)) {
-        if (!architecture.serves(device)) continue;
+      for (const Architecture architecture : architectures_taken(sizes, rules, query, device)) {
         keep_part(index, kernel.part(), architecture, kept);
         served = true;
-        if (!falls_back) break;
       }
     }
     if (!served) orphans.push_back(kernel.name()->str());
@@ -48,17 +45,33 @@ Kept parts_kept(const format::Index& index, const std::vector<Capability>& devic
   return kept;
 }
 
-/// The section's bytes, each checked on the way, and where its details begin.
-std::string section_bytes(const PackageFile& file, const LoadedSection& section,
-                          std::uint64_t details_offset) {
-  std::string bytes;
-  for (std::uint32_t i = 0; i < section.details().images()->size(); ++i) {
-    if (section.details().images()->Get(i)->blob().offset() != bytes.size()) throw_inconsistent();
-    bytes += file.image(section, i);
-    align(bytes);
+Kept units_kept(const PackageFile& file, const Kept& parts) {
+  const format::Index& index = file.index();
+  std::map<std::string, std::uint32_t> by_name;
+  for (std::uint32_t unit = 0; unit < index.units()->size(); ++unit)
+    by_name.emplace(index.units()->Get(unit)->name()->str(), unit);
+  Kept units;
+  for (std::uint32_t part = 0; part < index.parts()->size(); ++part) {
+    for (const format::Grid* grid : *index.parts()->Get(part)->grids()) {
+      const Architecture architecture = architecture_of(*grid->architecture());
+      if (!parts.contains({part, architecture.name()})) continue;
+      for (const format::Cell* cell : *grid->cells()) {
+        if (cell->unit() == none) continue;
+        units.emplace(cell->unit(), architecture.name());
+        const auto& details = file.section(cell->unit(), architecture).details();
+        for (const std::string& link :
+             strings_of(at(details.variants(), cell->position())->links()))
+          units.emplace(by_name[link], architecture.name());
+      }
+    }
   }
-  if (bytes.size() != details_offset) throw_inconsistent();
-  return bytes + section.bytes;
+  return units;
+}
+
+/// So that no damage is passed on.
+void check_section(const PackageFile& file, const LoadedSection& section) {
+  for (std::uint32_t i = 0; i < image_count(section.details()); ++i)
+    static_cast<void>(file.image(section, i));
 }
 
 }  // namespace
@@ -66,56 +79,52 @@ std::string section_bytes(const PackageFile& file, const LoadedSection& section,
 std::string strip_package(const PackageFile& file, const std::vector<Capability>& devices,
                           std::vector<std::string>& orphans) {
   const format::Index& index = file.index();
-  const Kept parts = parts_kept(index, devices, orphans);
+  const Kept parts = parts_kept(file, devices, orphans);
   if (parts.empty())
     throw Error(ErrorCode::no_route, "no kernel of the package can run on these devices");
+  const Kept units = units_kept(file, parts);
+  const auto keeps_section = [&](std::uint32_t unit, const Section& section) {
+    return units.contains({unit, section.architecture.name()});
+  };
+  const auto keeps_prelink = [&](const Prelink& prelink) {
+    return parts.contains({prelink.part, prelink.architecture.name()}) &&
+           std::ranges::any_of(devices,
+                               [&](Capability each) { return prelink.target.runs_on(each); });
+  };
 
-  format::IndexT copy;
-  index.UnPackTo(&copy);
-  copy.prelinks.clear();
-  Kept units;
-  std::set<std::pair<std::string, std::string>> links;
-  for (std::uint32_t part = 0; part < copy.parts.size(); ++part) {
-    auto& grids = copy.parts[part]->grids;
-    std::erase_if(grids, [&](const auto& grid) {
-      return !parts.contains({part, architecture_of(*grid->architecture).name()});
-    });
-    for (const auto& grid : grids) {
-      const Architecture architecture = architecture_of(*grid->architecture);
-      for (const format::Cell& cell : grid->cells) {
-        if (cell.unit() == none) continue;
-        units.emplace(cell.unit(), architecture.name());
-        const auto& details = file.section(cell.unit(), architecture).details();
-        for (const auto* link : *at(details.variants(), cell.position())->links())
-          links.emplace(link->str(), architecture.name());
-      }
-    }
-  }
-  for (const auto& unit : copy.units) unit->sections.clear();
-
-  PackageWriter writer(std::move(copy));
+  // Each run of the data begins at one of these offsets, and reaches to the next.
+  std::map<std::uint64_t, bool> runs = {{0, false}};
   for (std::uint32_t unit = 0; unit < index.units()->size(); ++unit) {
-    for (const format::Section* section : *index.units()->Get(unit)->sections()) {
-      const Architecture architecture = architecture_of(section->architecture());
-      if (!units.contains({unit, architecture.name()}) &&
-          !links.contains({index.units()->Get(unit)->name()->str(), architecture.name()})) {
-        continue;
-      }
-      const std::uint64_t offset = section->details().offset();
-      writer.add_section(unit, architecture,
-                         section_bytes(file, file.section(unit, architecture), offset), offset);
+    for (const Section& section : sections_of(*index.units()->Get(unit))) {
+      runs[section.offset] |= keeps_section(unit, section);
+      if (keeps_section(unit, section))
+        check_section(file, file.section(unit, section.architecture));
     }
   }
-  for (const format::Prelink* prelink : *index.prelinks()) {
-    const auto runs = [&](Capability device) {
-      return architecture_of(prelink->target()).runs_on(device);
-    };
-    if (parts.contains({prelink->part(), architecture_of(prelink->architecture()).name()}) &&
-        std::ranges::any_of(devices, runs)) {
-      writer.add_prelink(*prelink, file.read(prelink->image(), 0, "a prelinked kernel"));
-    }
+  for (std::uint32_t i = 0; i < prelink_count(index); ++i) {
+    const Prelink prelink = prelink_at(index, i);
+    runs[prelink.image.offset] |= keeps_prelink(prelink);
+    if (keeps_prelink(prelink)) static_cast<void>(file.image(prelink));
   }
-  return writer.bytes();
+  const PackageHeader& header = file.header();
+  const std::uint64_t start = sizeof header + header.index_size;
+  std::string data;
+  std::map<std::uint64_t, std::uint64_t> moved;
+  for (auto run = runs.begin(); run != runs.end(); ++run) {
+    if (!run->second) continue;
+    const std::uint64_t end =
+        std::next(run) == runs.end() ? header.file_size - start : std::next(run)->first;
+    moved[run->first] = data.size();
+    data += file.copy(start + run->first, end - run->first);
+  }
+
+  IndexEditor editor(file);
+  editor.keep_grids([&](std::uint32_t part, Architecture architecture) {
+    return parts.contains({part, architecture.name()});
+  });
+  editor.keep_sections(keeps_section, moved);
+  editor.keep_prelinks(keeps_prelink, moved);
+  return package_bytes(editor.bytes(), data, header.version);
 }
 
 }  // namespace kernpack::compiler

@@ -5,19 +5,23 @@
 #include "link/final_link.hpp"
 #include "link/offer.hpp"
 #include "link/prelinked.hpp"
+#include "tools/parallel.hpp"
 
 namespace kernpack::compiler {
 
 using namespace detail;
 
-void trial_link(const PackageFile& file, const Recipe& recipe, const Machine& machine) {
+void trial_link(const PackageFile& file, const Recipe& recipe, Machine machine) {
+  machine.with_linker();
   bool linked = false;
-  std::optional<Error> cubin_failure;
+  std::exception_ptr cubin_failure;
   std::string obstacles;
   for (const Attempt& attempt : select_routes(offer_of(file, recipe, machine.device), machine)) {
     if (attempt.route == Route::driver) continue;
-    obstacles += attempt.obstacle + '\n';
-    if (!attempt.obstacle.empty()) continue;
+    if (attempt.obstacle) {
+      obstacles += attempt.obstacle->reason + '\n';
+      continue;
+    }
     try {
       if (attempt.route == Route::prelinked) {
         prelinked_cubin(file, recipe, attempt.target);
@@ -25,14 +29,24 @@ void trial_link(const PackageFile& file, const Recipe& recipe, const Machine& ma
         final_link(file, recipe, attempt, machine);
       }
       linked = true;
-    } catch (const Error& error) {
+    } catch (const Error&) {
       // Cubins whose registers do not fit their caller's budget only lose to the next route.
       if (attempt.form != Form::cubin || attempt.route == Route::prelinked) throw;
-      cubin_failure = error;
+      cubin_failure = std::current_exception();
     }
   }
   if (linked) return;
-  throw cubin_failure.value_or(Error(ErrorCode::no_route, "no route can link it", "", obstacles));
+  if (cubin_failure) std::rethrow_exception(cubin_failure);
+  throw Error(ErrorCode::no_route, "no route can link it", "", obstacles);
+}
+
+void link_in_parallel(const std::vector<bool>& at_level_zero, unsigned jobs,
+                      const std::function<void(size_t)>& link) {
+  for (const bool last : {false, true}) {
+    for_each_in_parallel(at_level_zero.size(), jobs, [&](size_t number) {
+      if (at_level_zero[number] == last) link(number);
+    });
+  }
 }
 
 }  // namespace kernpack::compiler

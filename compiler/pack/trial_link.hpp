@@ -1,4 +1,4 @@
-// A link that is made only to see that it works.
+// The links that the compiler makes itself.
 #pragma once
 
 #include "link/machine.hpp"
@@ -8,6 +8,11 @@ namespace kernpack::compiler {
 
 /// Links a recipe from each form that it has, for its own architecture. Throws the first failure.
 void trial_link(const detail::PackageFile& file, const detail::Recipe& recipe,
-                const detail::Machine& machine);
+                detail::Machine machine);
+
+/// Calls `link` with each position, for links whose code is kept. Those at -O0 come when all the
+/// rest are done, since they impair every link that follows.
+void link_in_parallel(const std::vector<bool>& at_level_zero, unsigned jobs,
+                      const std::function<void(size_t)>& link);
 
 }  // namespace kernpack::compiler

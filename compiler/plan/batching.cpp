@@ -48,11 +48,12 @@ std::string Batcher::add_link(const UnitBasis& kernel, const Text& file, size_t 
                                .part = file.value.substr(file.value.rfind('/') + 1),
                                .title = {concat("'", file.value, "'"), file.at},
                                .sources = {file},
-                               .foreign = source_kind(file.value) != SourceKind::cpp,
+                               .foreign = language_of(file.value) != Language::cuda,
                                .options = kernel.options,
                                .forms = kernel.forms}};
   // No option changes a ready-made file, so every kernel shares one copy of it.
-  if (source_kind(file.value) == SourceKind::ready_made) {
+  if (const LanguageTraits* const traits = traits_of(file.value);
+      traits != nullptr && !traits->compiled) {
     expansion.unit.options = {.include_dirs = kernel.options.include_dirs};
   }
   expansion.unit_bytes = weight_of(expansion.unit);

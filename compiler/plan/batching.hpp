@@ -14,7 +14,7 @@ namespace kernpack::compiler {
 inline constexpr size_t max_architectures = 64;
 
 struct Place {
-  std::uint32_t unit = unset;
+  std::uint32_t unit = detail::none;
   std::uint32_t position = 0;
 };
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "manifest/signature.hpp"
-#include "plan/architectures.hpp"
 
 namespace kernpack::compiler {
 
@@ -22,9 +21,9 @@ void add_new(std::vector<Text>& list, const std::vector<Text>& more) {
 class Expander {
  public:
   Expander(const Manifest& manifest, const PartSpec& spec, const Values& values,
-           Architecture architecture, Diagnostics& diagnostics)
+           std::uint32_t chosen_case, Diagnostics& diagnostics)
       : manifest_(manifest), spec_(spec), values_(values), reader_(diagnostics) {
-    if (const CaseSpec* option = case_for(spec, values, architecture)) case_ = &option->definition;
+    if (chosen_case != none) case_ = &spec.cases[chosen_case].definition;
   }
 
   mutable size_t expanded_bytes = 0;
@@ -48,7 +47,7 @@ class Expander {
       reader_.error(entry.code.at, "`body` needs a C++ source; for other sources use `entry`");
     }
     check_signature(entry.signature);
-    require_python_signature(sources, entry.signature);
+    require_signature(sources, entry.signature);
     add_new(into.link, files(&Definition::link));
 
     const Options own = own_options();
@@ -112,11 +111,9 @@ class Expander {
   std::vector<Text> files(std::optional<std::vector<Text>> Definition::* key) {
     std::vector<Text> paths = texts(key);
     for (const Text& path : paths) {
-      if (source_kind(path.value)) continue;
-      reader_.error(path.at,
-                    concat("'", path.value,
-                           "' is of no known kind. A source ends in .cu, "
-                           ".cuh, .h, .hpp, .ll, .bc, .py, .ptx, .ltoir, .cubin or .fatbin"));
+      if (language_of(path.value)) continue;
+      reader_.error(path.at, concat("'", path.value, "' is of no known kind. A source ends in ",
+                                    list_extensions()));
     }
     return paths;
   }
@@ -128,7 +125,7 @@ class Expander {
 
   /// With sources of both sorts, a plain name is foreign unless a .cu file could define it.
   static bool is_foreign(const std::vector<Text>& sources, const Text& name) {
-    const auto is_cpp = [](const Text& each) { return source_kind(each.value) == SourceKind::cpp; };
+    const auto is_cpp = [](const Text& each) { return language_of(each.value) == Language::cuda; };
     const auto is_cu = [](const Text& each) { return each.value.ends_with(".cu"); };
     if (std::ranges::all_of(sources, is_cpp)) return false;
     return std::ranges::none_of(sources, is_cpp) ||
@@ -142,15 +139,11 @@ class Expander {
                   concat("this expands to '", signature.value, "', which is no signature"));
   }
 
-  static bool has_python(const std::vector<Text>& sources) {
-    return std::ranges::any_of(
-        sources, [](const Text& each) { return source_kind(each.value) == SourceKind::python; });
-  }
-
-  void require_python_signature(const std::vector<Text>& sources, const Text& signature) {
-    if (!has_python(sources) || !signature.value.empty()) return;
-    reader_.error(spec_.name.at,
-                  spec_.title() + " is written in Python, so it needs a `signature`");
+  void require_signature(const std::vector<Text>& sources, const Text& signature) {
+    const LanguageTraits* const language = typed_by_signature(sources);
+    if (language == nullptr || !signature.value.empty()) return;
+    reader_.error(spec_.name.at, concat(spec_.title(), " is written in ", language->name,
+                                        ", so it needs a `signature`"));
   }
 
   [[nodiscard]] Location options_at() const {
@@ -219,8 +212,7 @@ class Expander {
       into.variant.uses.push_back(slot.value);
     }
     if (pick(&Definition::unit_size)) into.unit_size = *pick(&Definition::unit_size);
-    // Python is compiled for one signature at a time.
-    if (has_python(sources)) into.unit_size = 1;
+    if (typed_by_signature(sources) != nullptr) into.unit_size = 1;
   }
 
   const Manifest& manifest_;
@@ -232,11 +224,10 @@ class Expander {
 
 }  // namespace
 
-const CaseSpec* case_for(const PartSpec& part, const Values& values, Architecture architecture) {
-  for (const CaseSpec& option : part.cases) {
-    if (matches_any(option.architectures, architecture) && holds(option.when.terms, values)) {
-      return &option;
-    }
+const LanguageTraits* typed_by_signature(const std::vector<Text>& sources) {
+  for (const Text& source : sources) {
+    const LanguageTraits* const traits = traits_of(source.value);
+    if (traits != nullptr && traits->typed_by_signature) return traits;
   }
   return nullptr;
 }
@@ -258,8 +249,8 @@ Options inherited_from(const Options& kernel) {
   return inherited;
 }
 
-Expansion expand_part(const Manifest& manifest, const Part& part, const Values& values,
-                      Architecture architecture, const Options& inherited,
+Expansion expand_part(const Manifest& manifest, const Part& part, const Rules& rules,
+                      const Values& values, Architecture architecture, const Options& inherited,
                       Diagnostics& diagnostics) {
   Expansion expansion;
   expansion.unit.kind = part.is_slot() ? UnitKind::slot : UnitKind::kernel;
@@ -267,8 +258,9 @@ Expansion expand_part(const Manifest& manifest, const Part& part, const Values& 
   expansion.unit.title = {
       part.members.size() > 1 ? concat("module '", part.name, "'") : part.first().title(),
       part.first().name.at};
-  for (const PartSpec* member : part.members) {
-    Expander expander(manifest, *member, values, architecture, diagnostics);
+  for (size_t member = 0; member < part.members.size(); ++member) {
+    Expander expander(manifest, *part.members[member], values,
+                      case_for(rules.members[member], values, architecture), diagnostics);
     if (part.is_slot()) {
       expander.add_slot(expansion, inherited);
     } else {

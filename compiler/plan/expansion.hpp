@@ -21,8 +21,8 @@ struct Expansion {
   size_t unit_bytes = 0, variant_bytes = 0;
 };
 
-/// The first case that matches, or null.
-const CaseSpec* case_for(const PartSpec& part, const Values& values, Architecture architecture);
+/// The first language among the sources that is, or null.
+const LanguageTraits* typed_by_signature(const std::vector<Text>& sources);
 
 /// About how many bytes of text it holds.
 size_t weight_of(const UnitBasis& unit);
@@ -31,8 +31,8 @@ size_t weight_of(const UnitBasis& unit);
 Options inherited_from(const Options& kernel);
 
 /// `inherited` is, for a slot, from the kernel that it is built for.
-Expansion expand_part(const Manifest& manifest, const Part& part, const Values& values,
-                      Architecture architecture, const Options& inherited,
-                      Diagnostics& diagnostics);
+Expansion expand_part(const Manifest& manifest, const Part& part, const detail::Rules& rules,
+                      const detail::Values& values, Architecture architecture,
+                      const Options& inherited, Diagnostics& diagnostics);
 
 }  // namespace kernpack::compiler

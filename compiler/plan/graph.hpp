@@ -18,11 +18,11 @@ struct Part {
   std::string name;
   /// One slot, or the kernels of a module. A kernel without `module` is one by itself.
   std::vector<const PartSpec*> members;
-  AxisSet axes = {};
+  detail::AxisSet axes = {};
   /// The slots that any variant calls.
   std::set<std::uint32_t> uses = {};
   /// Its axes, and those of every slot that it reaches.
-  AxisSet reached_axes = {};
+  detail::AxisSet reached_axes = {};
   /// Every slot that it reaches, directly or not.
   std::set<std::uint32_t> reached_slots = {};
 

@@ -6,6 +6,7 @@
 
 #include "plan/architectures.hpp"
 #include "plan/prelinks.hpp"
+#include "plan/rules.hpp"
 #include "plan/variants.hpp"
 
 namespace kernpack::compiler {
@@ -58,6 +59,21 @@ void check_size(const Plan& plan, Diagnostics& diagnostics) {
     diagnostics.fail(part.first().name.at,
                      "the package is past the limit of 150,000 variants, or 500,000 over all its "
                      "architectures. Split it into packages");
+  }
+}
+
+void warn_of_unused_axes(const Plan& plan, Diagnostics& diagnostics) {
+  const Axes& axes = plan.manifest->axes;
+  AxisSet used;
+  for (const Part& part : plan.graph.parts) {
+    // An axis of rows is needed to declare its sub-axis.
+    for (const std::uint32_t axis : part.axes) used.insert({axis, axes[axis].parent});
+  }
+  for (std::uint32_t axis = 0; axis < axes.all().size(); ++axis) {
+    const Text& name = axes[axis].name;
+    if (!used.contains(axis))
+      diagnostics.warning(name.at,
+                          concat("no kernel or slot varies over the axis '", name.value, "'"));
   }
 }
 
@@ -115,18 +131,21 @@ Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
   Plan plan{.manifest = std::move(manifest), .platform = settings.platform};
   plan.architectures = choose_architectures(*plan.manifest, settings, diagnostics);
   plan.forms = choose_forms(*plan.manifest, settings);
-  Budget budget(diagnostics);
+  Budget budget;
   try {
     plan.graph = make_graph(*plan.manifest, diagnostics, budget);
     diagnostics.throw_if_errors();
     check_size(plan, diagnostics);
+    plan_rules(plan, diagnostics, budget);
     plan_variants(plan, diagnostics, budget);
+    for (const UnitSpec& unit : plan.units)
+      check_demands(unit, settings.build_options, diagnostics);
+    diagnostics.throw_if_errors();
+    plan_prelinks(plan, diagnostics, budget);
   } catch (const std::length_error& error) {
     diagnostics.fail(budget.blamed(), error.what());
   }
-  for (const UnitSpec& unit : plan.units) check_demands(unit, settings.build_options, diagnostics);
-  diagnostics.throw_if_errors();
-  plan_prelinks(plan, diagnostics, budget);
+  warn_of_unused_axes(plan, diagnostics);
   warn_of_oversights(plan, diagnostics);
   diagnostics.throw_if_errors();
   return plan;

@@ -29,7 +29,7 @@ struct PlanSettings {
 struct Witness {
   std::uint32_t part = 0;
   Architecture architecture;
-  Values values;
+  detail::Values values;
 };
 
 struct PrelinkRequest {
@@ -37,7 +37,7 @@ struct PrelinkRequest {
   std::uint32_t kernel = 0;
   Capability device;
   /// Axes that take their default are unset.
-  Values values;
+  detail::Values values;
   Location at;
 };
 
@@ -60,8 +60,8 @@ struct Plan {
   std::vector<UnitSpec> units;
   /// For each combination of a part's axes, the last varying fastest.
   std::map<GridKey, std::vector<Place>> grids;
-  /// For each module: the combinations that its sub-axes rule out.
-  std::map<std::uint32_t, std::vector<Condition>> impossible;
+  /// For each part.
+  std::vector<detail::Rules> rules;
   std::vector<Witness> witnesses;
   std::vector<PrelinkRequest> prelinks;
 

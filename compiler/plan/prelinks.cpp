@@ -5,8 +5,7 @@
 #include <kernpack/error.hpp>
 
 #include "plan/architectures.hpp"
-#include "plan/offered.hpp"
-#include "plan/variants.hpp"
+#include "plan/requests.hpp"
 
 namespace kernpack::compiler {
 
@@ -16,36 +15,16 @@ namespace {
 
 constexpr std::uint64_t max_prelinks = 100'000;
 
-void fill(Values& values, const Clause& defaults) {
-  for (const auto& [axis, value] : defaults.terms) {
-    if (values[axis] == unset) values[axis] = *value.begin();
-  }
-}
-
-/// The rule of the runtime's `complete`, which reads an index. A plan has none yet.
-Values with_defaults(const PartSpec& kernel, Values values, Architecture architecture) {
-  Values plain = values;
-  fill(plain, kernel.definition.defaults);
-  if (const CaseSpec* option = case_for(kernel, plain, architecture)) {
-    fill(values, option->definition.defaults);
-  }
-  fill(values, kernel.definition.defaults);
-  return values;
-}
-
 class PrelinkPlanner {
  public:
   PrelinkPlanner(Plan& plan, std::uint32_t kernel, Diagnostics& diagnostics, Budget& budget)
       : plan_(plan),
-        axes_(plan.manifest->axes),
         position_(kernel),
         kernel_(plan.manifest->kernels[kernel]),
         part_(plan.place_of(kernel_).first),
-        built_(plan.architectures_of(part_)),
+        built_(plan.rules[part_].architectures),
         diagnostics_(diagnostics),
-        budget_(budget) {
-    std::ranges::sort(built_, more_specific);
-  }
+        budget_(budget) {}
 
   void add(const PrelinkSpec& prelink) {
     const Location at = prelink.values.at;
@@ -59,16 +38,14 @@ class PrelinkPlanner {
     }
     for (const Capability device : devices_named(prelink.devices.empty() ? built_ : prelink.devices,
                                                  plan_.platform.devices)) {
-      const auto best =
-          std::ranges::find_if(built_, [&](auto each) { return each.serves(device); });
-      if (best == built_.end()) {
+      if (std::ranges::none_of(built_, [&](auto each) { return each.serves(device); })) {
         diagnostics_.error(
             at, concat("cannot prelink for device ", device.name(), ": ", kernel_.title(),
                        " is built for ", list_architectures(built_)));
         continue;
       }
       const size_t before = plan_.prelinks.size();
-      expand(prelink, device, *best);
+      expand(prelink, device);
       if (plan_.prelinks.size() == before) {
         diagnostics_.error(at, concat(kernel_.title(), " offers nothing that this prelink names"));
       }
@@ -76,49 +53,33 @@ class PrelinkPlanner {
   }
 
  private:
-  void expand(const PrelinkSpec& prelink, Capability device, Architecture architecture) {
-    Condition choices = prelink.values.terms;
-    std::uint64_t count = 1;
-    for (const std::uint32_t axis : plan_.graph.parts[part_].reached_axes) {
-      const bool defaulted =
-          !prelink.everything && kernel_.definition.defaults.terms.contains(axis);
-      if (!choices.contains(axis) && !defaulted) {
-        for (std::uint32_t value = 0; value < axes_[axis].values.size(); ++value) {
-          choices[axis].insert(value);
-        }
-      }
-      if (choices.contains(axis)) count = std::min(count * choices[axis].size(), max_prelinks + 1);
-    }
-    if (count + plan_.prelinks.size() > max_prelinks) {
+  void expand(const PrelinkSpec& prelink, Capability device) {
+    const AxisSizes sizes = plan_.manifest->axes.sizes();
+    Query query{plan_.place_of(kernel_).second, {}, plan_.graph.parts[part_].reached_axes};
+    AxisSet expanded = query.needed;
+    std::erase_if(expanded, [&](std::uint32_t axis) {
+      return !prelink.everything && kernel_.definition.defaults.terms.contains(axis);
+    });
+    Choices choices = every_value(sizes, expanded);
+    for (const auto& [axis, values] : prelink.values.terms)
+      choices[axis].assign(values.begin(), values.end());
+    if (count_combinations(choices) + plan_.prelinks.size() > max_prelinks) {
       diagnostics_.fail(prelink.values.at, "`prelink` expands past the limit of 100,000 kernels");
     }
-    Values values(axes_.all().size(), unset);
-    walk(choices.begin(), choices.end(), values, {position_, device, {}, prelink.values.at},
-         architecture);
-  }
-
-  void walk(Condition::const_iterator term, Condition::const_iterator end, Values& values,
-            const PrelinkRequest& request, Architecture architecture) {
-    if (term != end) {
-      for (const std::uint32_t value : term->second) {
-        values[term->first] = value;
-        walk(std::next(term), end, values, request, architecture);
-      }
-      return;
-    }
-    const Values full = with_defaults(kernel_, values, architecture);
-    if (!find_offered(axes_, full, exclusions_for(plan_, part_, full, architecture), budget_))
-      return;
-    plan_.prelinks.push_back(request);
-    plan_.prelinks.back().values = values;
+    const Rules& rules = plan_.rules[part_];
+    for_each_combination(choices, Values(sizes.size(), none), [&](const Values& values) {
+      budget_.spend(1 + exclusions_for(rules, values, built_[0]).size() / 2);
+      query.given = values;
+      if (std::ranges::any_of(resolve(rules, query, device), &Resolution::offered))
+        plan_.prelinks.push_back({position_, device, values, prelink.values.at});
+    });
   }
 
   Plan& plan_;
-  const Axes& axes_;
   std::uint32_t position_;
   const PartSpec& kernel_;
   std::uint32_t part_;
-  std::vector<Architecture> built_;
+  const std::vector<Architecture>& built_;
   Diagnostics& diagnostics_;
   Budget& budget_;
 };

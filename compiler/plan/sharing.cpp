@@ -23,7 +23,7 @@ bool all_places(const Plan& plan, std::uint32_t first, std::uint32_t second, con
     do {
       const Place a = place(first);
       const Place b = place(second);
-      if (a.unit != unset && b.unit != unset && !test(a, b)) return false;
+      if (a.unit != none && b.unit != none && !test(a, b)) return false;
     } while (axes.advance(varied, values));
   }
   return true;
@@ -35,7 +35,7 @@ bool same_sources(const UnitSpec& a, const UnitSpec& b) {
 }
 
 /// Nothing if a case has exclusions of its own.
-std::optional<std::set<Condition>> exclusions_of(const Part& part) {
+std::optional<std::set<Condition>> own_exclusions(const Part& part) {
   std::set<Condition> all;
   for (const PartSpec* kernel : part.members) {
     for (const CaseSpec& option : kernel->cases) {
@@ -64,8 +64,8 @@ std::optional<std::string> obstacle_to_sharing(const Plan& plan, std::uint32_t f
     return "together they have too many variants";
   if (plan.architectures_of(first) != plan.architectures_of(second))
     return "they are built for different architectures";
-  if (!exclusions_of(a) || !exclusions_of(b)) return "a case of theirs has its own `exclude`";
-  if (exclusions_of(a) != exclusions_of(b)) return "they exclude different combinations";
+  if (!own_exclusions(a) || !own_exclusions(b)) return "a case of theirs has its own `exclude`";
+  if (own_exclusions(a) != own_exclusions(b)) return "they exclude different combinations";
   if (open_slots_of(plan, a) != open_slots_of(plan, b)) return "they use different open slots";
   const auto all_units = [&](const auto& test) {
     return all_places(plan, first, second, [&](Place x, Place y) {
@@ -76,13 +76,12 @@ std::optional<std::string> obstacle_to_sharing(const Plan& plan, std::uint32_t f
   if (!all_units([](const UnitSpec& x, const UnitSpec& y) { return x.options == y.options; })) {
     return "they have different options";
   }
-  if (!all_units([](const UnitSpec& x, const UnitSpec&) {
-        return std::ranges::none_of(x.sources, [](const Text& source) {
-          return source_kind(source.value) == SourceKind::python;
-        });
-      })) {
-    return "Python is compiled one kernel at a time";
-  }
+  const LanguageTraits* alone = nullptr;
+  all_units([&](const UnitSpec& x, const UnitSpec&) {
+    alone = typed_by_signature(x.sources);
+    return alone == nullptr;
+  });
+  if (alone != nullptr) return concat(alone->name, " is compiled one kernel at a time");
   return std::nullopt;
 }
 

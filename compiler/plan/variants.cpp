@@ -1,13 +1,9 @@
 #include "plan/variants.hpp"
 
 #include <algorithm>
-#include <deque>
-#include <set>
 
-#include "base/hash.hpp"
-#include "base/system.hpp"
 #include "plan/architectures.hpp"
-#include "plan/offered.hpp"
+#include "plan/walk.hpp"
 
 namespace kernpack::compiler {
 
@@ -33,8 +29,8 @@ std::uint32_t flavor_of(const Options& inherited) {
 /// Whether a definition may bring code that LTO cannot take into a link.
 bool may_lack_ir(const Definition& definition) {
   const auto not_ir = [](const Text& file) {
-    const auto kind = source_kind(file.value);
-    return !kind || (kind == SourceKind::ready_made && !file.value.ends_with(".ltoir"));
+    const auto kind = language_of(file.value);
+    return !kind || (kind == Language::ready_made && !file.value.ends_with(".ltoir"));
   };
   const auto asks_debug = [](const OptionsText::Item& item) {
     return item.key == "debug"
@@ -55,7 +51,10 @@ class VariantFinder {
         parts_(plan.graph.parts),
         diagnostics_(diagnostics),
         budget_(budget),
-        batcher_(budget) {}
+        batcher_(budget),
+        sizes_(axes_.sizes()) {
+    for (const Part& part : parts_) part_axes_.push_back({part.axes, part.reached_axes});
+  }
 
   void find() {
     for (std::uint32_t part = 0; part < parts_.size(); ++part) {
@@ -71,54 +70,66 @@ class VariantFinder {
     for (const auto& [key, cells] : cells_) {
       std::vector<Place>& grid = plan_.grids[key];
       for (const Cell& cell : cells) {
-        grid.push_back(cell.variant == unset ? Place() : places[cell.variant]);
+        grid.push_back(cell.variant == none ? Place() : places[cell.variant]);
       }
     }
   }
 
  private:
   struct Cell {
-    std::uint32_t variant = unset;
+    std::uint32_t variant = none;
     /// A position in `use_lists_`.
     std::uint32_t uses = 0;
   };
 
-  /// What the slots below one variant of a module inherit from it.
-  struct Link {
+  /// The module's variant that is being visited, and what the slots below it inherit.
+  struct Caller {
     std::uint32_t module = 0;
     std::uint32_t architecture = 0;
+    bool needs_ptx = false;
     std::uint32_t flavor = 0;
-    Options inherited;
-    std::vector<const Condition*> exclusions;
+    Options inherited = {};
   };
 
   void add_module(std::uint32_t position) {
     const Part& part = parts_[position];
+    const Rules& rules = plan_.rules[position];
     budget_.blame(part.first().name.at);
-    plan_.impossible[position] = sub_axis_exclusions(axes_, part.reached_axes, budget_);
-    needs_ptx_ = needs_ptx(part);
-    std::vector<std::uint32_t> built;
-    for (const PartSpec* kernel : part.members) {
-      std::vector<std::uint32_t> own;
-      for (std::uint32_t i = 0; i < plan_.architectures.size(); ++i) {
-        if (matches_any(kernel->architectures, plan_.architectures[i])) own.push_back(i);
-      }
-      if (own.empty()) {
-        diagnostics_.error(kernel->architectures_at,
-                           concat(kernel->title(), " is left with no architecture: the package is ",
-                                  "built for ", list_architectures(plan_.architectures)));
-      } else if (kernel != part.members[0] && own != built) {
-        diagnostics_.error(kernel->module->at, concat("the kernels of module '", part.name,
-                                                      "' must agree on `architectures`"));
-      }
-      built = own;
-    }
     const size_t before = plan_.witnesses.size();
-    for (const std::uint32_t architecture : built) add_module_for(position, architecture);
-    if (!built.empty() && plan_.witnesses.size() == before) {
+    Caller caller{.module = position, .needs_ptx = needs_ptx(part) && !has_ptx()};
+    const Walk walk{
+        sizes_, part_axes_, rules, budget_,
+        [&](std::uint32_t each, const Values& offered) { return visit(each, offered, caller); }};
+    for (const Architecture architecture : plan_.architectures) {
+      if (std::ranges::count(rules.architectures, architecture) > 0) {
+        // A kernel counts as built for an architecture even if it offers nothing there.
+        cells_of({position, caller.architecture, 0});
+        walk.run(position, architecture);
+      }
+      ++caller.architecture;
+    }
+    if (!rules.architectures.empty() && plan_.witnesses.size() == before) {
       diagnostics_.error(part.first().name.at,
                          part.first().title() + " excludes every combination");
     }
+  }
+
+  Walk::Variant visit(std::uint32_t position, const Values& offered, Caller& caller) {
+    const Part& part = parts_[position];
+    const GridKey grid{position, caller.architecture, part.is_slot() ? caller.flavor : 0};
+    Cell& cell = cells_of(grid)[axes_.offset(part.axes, offered)];
+    if (cell.variant == none) {
+      Expansion expansion =
+          expand_part(manifest_, part, plan_.rules[position], offered,
+                      plan_.architectures[caller.architecture], caller.inherited, diagnostics_);
+      if (!part.is_slot()) {
+        caller.inherited = inherited_from(expansion.unit.options);
+        caller.flavor = flavor_of(caller.inherited) | (caller.needs_ptx ? ptx_flavor : 0);
+        expansion.unit.flavor = caller.flavor;
+      }
+      record(cell, part, std::move(expansion), caller, offered);
+    }
+    return {use_lists_[cell.uses], caller.flavor};
   }
 
   /// Beside other code, nvJitLink compiles all that a unit of IR holds. So where a link may have
@@ -132,46 +143,28 @@ class VariantFinder {
            });
   }
 
-  void add_module_for(std::uint32_t position, std::uint32_t architecture) {
-    const Part& part = parts_[position];
-    const Architecture target = plan_.architectures[architecture];
-    Values values(axes_.all().size(), unset);
-    for (const std::uint32_t axis : part.axes) values[axis] = 0;
-    visited_.clear();
-    do {
-      Link link{position, architecture, 0, {}, exclusions_for(plan_, position, values, target)};
-      Cell& cell = cell_at({position, architecture, 0}, values);
-      const auto offered = find_offered(axes_, values, link.exclusions, budget_);
-      if (!offered) continue;
-      Expansion expansion = expand_part(manifest_, part, values, target, {}, diagnostics_);
-      link.inherited = inherited_from(expansion.unit.options);
-      link.flavor = flavor_of(link.inherited) | (needs_ptx_ && !has_ptx() ? ptx_flavor : 0);
-      expansion.unit.flavor = link.flavor;
-      record(cell, part, std::move(expansion), link, *offered);
-      for (const std::uint32_t slot : use_lists_[cell.uses]) visit(slot, values, link);
-    } while (axes_.advance(part.axes, values));
-  }
-
   [[nodiscard]] bool has_ptx() const {
     return std::ranges::find(plan_.forms, Form::ptx) != plan_.forms.end();
   }
 
-  Cell& cell_at(GridKey key, const Values& values) {
-    const AxisSet& axes = parts_[key.part].axes;
+  std::vector<Cell>& cells_of(GridKey key) {
     std::vector<Cell>& cells = cells_[key];
     if (cells.empty()) {
-      budget_.spend(axes_.combinations(axes));
-      cells.resize(axes_.combinations(axes));
+      const std::uint64_t count = axes_.combinations(parts_[key.part].axes);
+      budget_.spend(count);
+      cells.resize(count);
     }
-    return cells[axes_.offset(axes, values)];
+    return cells;
   }
 
-  void record(Cell& cell, const Part& part, Expansion expansion, const Link& link, Values offered) {
+  void record(Cell& cell, const Part& part, Expansion expansion, const Caller& caller,
+              Values offered) {
     expansion.unit.forms = plan_.forms;
-    if ((link.flavor & ptx_flavor) != 0) expansion.unit.forms.push_back(Form::ptx);
+    if ((caller.flavor & ptx_flavor) != 0) expansion.unit.forms.push_back(Form::ptx);
     expansion.variant.label = axes_.describe(part.axes, offered);
     for (const Text& file : expansion.link) {
-      expansion.variant.links.push_back(batcher_.add_link(expansion.unit, file, link.architecture));
+      expansion.variant.links.push_back(
+          batcher_.add_link(expansion.unit, file, caller.architecture));
     }
     std::vector<std::uint32_t> uses;
     uses.reserve(expansion.variant.uses.size());
@@ -181,53 +174,13 @@ class VariantFinder {
     if (new_list) use_lists_.push_back(uses);
     cell.uses = list->second;
 
-    const auto [variant, added] = batcher_.add(std::move(expansion), link.architecture);
+    const auto [variant, added] = batcher_.add(std::move(expansion), caller.architecture);
     cell.variant = variant;
     if (!added) return;
     budget_.spend(offered.size() / 2);
-    std::ranges::replace(offered, unset, 0);
+    std::ranges::replace(offered, none, 0);
     plan_.witnesses.push_back(
-        {link.module, plan_.architectures[link.architecture], std::move(offered)});
-  }
-
-  /// Whether no earlier visit had the same values for the axes that matter below this slot.
-  bool first_visit(std::uint32_t slot, const Values& values, const Link& link) {
-    KeyBuilder key;
-    key.add(slot).add(link.flavor);
-    for (const std::uint32_t axis : parts_[slot].reached_axes) key.add(values[axis]);
-    for (const Condition* exclusion : link.exclusions) {
-      const bool may_hold = std::ranges::all_of(*exclusion, [&](const auto& term) {
-        return values[term.first] == unset || term.second.contains(values[term.first]);
-      });
-      if (!may_hold) continue;
-      key.add(reinterpret_cast<std::uintptr_t>(exclusion));
-      for (const auto& term : *exclusion) key.add(values[term.first] == unset);
-    }
-    budget_.spend(2 + link.exclusions.size() / 2);
-    return visited_.insert(key.key()).second;
-  }
-
-  void visit(std::uint32_t position, Values values, const Link& link) {
-    if (!first_visit(position, values, link)) return;
-    const Part& slot = parts_[position];
-    AxisSet free;
-    for (const std::uint32_t axis : slot.axes) {
-      if (values[axis] != unset) continue;
-      free.insert(axis);
-      values[axis] = 0;
-    }
-    do {
-      const auto offered = find_offered(axes_, values, link.exclusions, budget_);
-      if (!offered) continue;
-      Cell& cell = cell_at({position, link.architecture, link.flavor}, values);
-      if (cell.variant == unset) {
-        const Architecture target = plan_.architectures[link.architecture];
-        record(cell, slot,
-               expand_part(manifest_, slot, values, target, link.inherited, diagnostics_), link,
-               *offered);
-      }
-      for (const std::uint32_t used : use_lists_[cell.uses]) visit(used, values, link);
-    } while (axes_.advance(free, values));
+        {caller.module, plan_.architectures[caller.architecture], std::move(offered)});
   }
 
   Plan& plan_;
@@ -237,29 +190,14 @@ class VariantFinder {
   Diagnostics& diagnostics_;
   Budget& budget_;
   Batcher batcher_;
-  bool needs_ptx_ = false;
+  AxisSizes sizes_;
+  std::vector<PartAxes> part_axes_;
   std::map<GridKey, std::vector<Cell>> cells_;
-  /// A deque, since a list is walked while others are added.
-  std::deque<std::vector<std::uint32_t>> use_lists_;
+  std::vector<std::vector<std::uint32_t>> use_lists_;
   std::map<std::vector<std::uint32_t>, std::uint32_t> use_list_numbers_;
-  std::set<Key> visited_;
 };
 
 }  // namespace
-
-std::vector<const Condition*> exclusions_for(const Plan& plan, std::uint32_t part,
-                                             const Values& values, Architecture architecture) {
-  std::vector<const Condition*> exclusions;
-  for (const Condition& condition : plan.impossible.at(part)) exclusions.push_back(&condition);
-  for (const PartSpec* kernel : plan.graph.parts[part].members) {
-    const CaseSpec* const option = case_for(*kernel, values, architecture);
-    const auto& list = option != nullptr && option->definition.exclude ? option->definition.exclude
-                                                                       : kernel->definition.exclude;
-    if (!list) continue;
-    for (const Clause& clause : *list) exclusions.push_back(&clause.terms);
-  }
-  return exclusions;
-}
 
 void plan_variants(Plan& plan, Diagnostics& diagnostics, Budget& budget) {
   VariantFinder(plan, diagnostics, budget).find();

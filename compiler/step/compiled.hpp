@@ -12,6 +12,16 @@
 
 namespace kernpack::compiler {
 
+/// The symbols that C++ gave a variant's names.
+struct CppSymbols {
+  /// Its kernels, or the slot's function.
+  std::vector<std::string> code;
+  std::vector<std::string> globals;
+  /// The functions through which one of several implementations is chosen. Empty if there is no
+  /// choice.
+  std::string selector, implementation;
+};
+
 struct Compiled {
   /// The source, for messages.
   Text source;
@@ -26,7 +36,20 @@ struct Compiled {
   std::optional<Listing> listing = {};
   bool ready_made = false;
   /// From kernpack-ir: the symbol for each name asked for, and the types of functions.
-  std::map<std::string, std::string> symbols = {}, types = {};
+  std::map<std::string, std::string> symbols = {};
+  std::map<std::string, detail::Prototype> types = {};
+
+  /// For C++: one for each variant of the job, and every symbol that they name.
+  std::vector<CppSymbols> variants = {};
+  std::vector<std::string> roots = {};
+  /// What a slot's signatures mean, and those of foreign kernels.
+  struct Signature {
+    detail::Prototype prototype;
+    DeviceType type;
+  };
+  std::map<std::string, Signature> signatures = {};
+  /// The C++ of a foreign kernel is compiled only for those.
+  bool shipped = true;
 
   /// Null if the code cannot be read as PTX.
   [[nodiscard]] const detail::PtxModule* readable() const {

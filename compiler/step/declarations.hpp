@@ -4,12 +4,13 @@
 #include <optional>
 #include <string>
 
+#include "code/source_files.hpp"
 #include "step/workspace.hpp"
 
 namespace kernpack::compiler {
 
 /// The least that declares the unit's slot under NVRTC: the package's sources, else those and the
-/// slot's own, with the project's headers pasted in. Warns, and gives nothing, if neither does.
-std::optional<std::string> carried_declarations(Workspace& workspace);
+/// slot's own, with the project's headers. Warns, and gives nothing, if neither does.
+std::optional<detail::SourceFiles> carried_declarations(Workspace& workspace);
 
 }  // namespace kernpack::compiler

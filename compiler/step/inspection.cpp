@@ -106,7 +106,7 @@ ArchitectureTests architecture_tests_of(const Workspace& workspace) {
   std::map<std::string, std::string> files;
   const bool has_cpp = std::filesystem::exists(workspace.folder / "unit.d");
   for (const std::string& path : has_cpp ? workspace.dependencies : std::set<std::string>()) {
-    const bool cpp = source_kind(path).value_or(SourceKind::cpp) == SourceKind::cpp;
+    const bool cpp = language_of(path).value_or(Language::cuda) == Language::cuda;
     if (cpp && !ending_of(path).empty() && workspace.is_own(path)) files[path] = read_file(path);
   }
   return find_architecture_tests(files);

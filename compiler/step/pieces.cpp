@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "code/ptx_slice.hpp"
+#include "code/registers.hpp"
 #include "generate/unit_source.hpp"
 #include "manifest/manifest.hpp"
+#include "step/details_writer.hpp"
 #include "step/ir_view.hpp"
 #include "step/ptxas.hpp"
 
@@ -26,21 +28,11 @@ Names names_of(const Wanted& wanted) {
   return names;
 }
 
-std::string prototype_of(const PtxItem& item) {
-  return item.kind == ItemKind::variable ? "" : item.prototype();
+std::optional<Prototype> prototype_if_function(const PtxItem& item) {
+  return item.kind == ItemKind::variable ? std::nullopt : std::optional(item.prototype());
 }
 
 }  // namespace
-
-std::uint32_t register_budget(const PtxItem& kernel) {
-  constexpr std::uint64_t registers_per_multiprocessor = 65536;
-  // Registers are handed out to a multiprocessor's four schedulers by warps, in steps of eight.
-  const std::uint64_t warps =
-      (std::uint64_t{kernel.max_threads} + 31) / 32 * std::max(kernel.min_blocks, 1U);
-  if (warps == 0) return 0;
-  const std::uint64_t budget = registers_per_multiprocessor / ((warps + 3) / 4 * 4 * 32) / 8 * 8;
-  return budget > 255 || budget < 16 ? 0 : budget;
-}
 
 PieceCutter::PieceCutter(Workspace& workspace, SectionBuilder& section, const Compiled& code)
     : workspace_(workspace), section_(section), code_(code), module_(code.readable()) {
@@ -68,7 +60,8 @@ Names PieceCutter::kept_for(const Wanted& wanted, const Names& reached) const {
   const Names undefined = undefined_names(*module_, reached);
   Names kept = reached;
   for (const Export& each : exports_) {
-    if (wanted.foreign_to_it != nullptr && wanted.foreign_to_it->contains(std::string(each.name)))
+    if (wanted.other_instances != nullptr &&
+        wanted.other_instances->contains(std::string(each.name)))
       continue;
     if (has_roots && !std::ranges::includes(undefined, each.undefined)) continue;
     kept.insert(each.reached.begin(), each.reached.end());
@@ -83,7 +76,7 @@ void PieceCutter::refuse(const Wanted& wanted, const std::string& output) const 
                   output);
 }
 
-void PieceCutter::add_images(const Wanted& wanted, const Names& kept, BuiltPiece& piece) {
+void PieceCutter::add_images(const Wanted& wanted, const Names& kept, format::PieceT& piece) {
   const bool as_ptx =
       workspace_.builds(Form::ptx) || (code_.ready_made && !workspace_.builds(Form::cubin));
   if (!code_.ptx || !(as_ptx || workspace_.builds(Form::cubin))) return;
@@ -94,16 +87,15 @@ void PieceCutter::add_images(const Wanted& wanted, const Names& kept, BuiltPiece
   }
   const std::string ptx = cut(*module_, slice);
   if (as_ptx) {
-    piece.ptx = {section_.add_image(
-        workspace_.toolkit.wrap(ptx, Form::ptx, module_->architecture(), workspace_.folder),
-        Form::ptx)};
+    piece.ptx = {section_.add_image(workspace_.toolkit.wrap(ptx, Form::ptx, module_->architecture(),
+                                                            workspace_.folder, Wrapping::plain),
+                                    Form::ptx, true)};
   }
   if (!workspace_.builds(Form::cubin)) return;
-  std::optional<int> limit = workspace_.options.max_registers;
+  std::uint32_t limit = workspace_.options.max_registers.value_or(0);
   for (const std::string& root : wanted.roots) {
-    const PtxItem* const item = module_->find(root);
-    const int budget = item != nullptr ? static_cast<int>(register_budget(*item)) : 0;
-    if (limit && budget != 0) limit = std::min(*limit, budget);
+    if (const PtxItem* const item = module_->find(root))
+      limit = register_limit(limit, register_budget(*item), false);
   }
   const Outcome outcome = assemble(workspace_, ptx, workspace_.architecture, false, limit);
   if (!outcome.succeeded) refuse(wanted, outcome.output);
@@ -113,7 +105,7 @@ void PieceCutter::add_images(const Wanted& wanted, const Names& kept, BuiltPiece
 void PieceCutter::note_symbols(const Wanted& wanted, const Names& reached, const Names& kept,
                                VariantFacts& facts) const {
   for (const std::string_view name : undefined_names(*module_, kept)) {
-    facts.needs.emplace(name, prototype_of(*module_->find(name)));
+    facts.needs.emplace(name, prototype_if_function(*module_->find(name)));
     const auto types = code_.types.find(std::string(name));
     if (types != code_.types.end()) facts.foreign_calls.insert(*types);
   }
@@ -125,7 +117,7 @@ void PieceCutter::note_symbols(const Wanted& wanted, const Names& reached, const
     if (item.kind == ItemKind::kernel || !item.defined() || !(is_strong(item) || is_root)) continue;
     const std::string symbol =
         is_root && !wanted.provided.empty() ? wanted.provided : std::string(name);
-    if (!facts.provides.emplace(symbol, prototype_of(item)).second) {
+    if (!facts.provides.emplace(symbol, prototype_if_function(item)).second) {
       workspace_.fail(code_.source.at,
                       concat("'", demangle(symbol), "' is defined both in '", code_.source.value,
                              "' and in another source of ", wanted.title.value));
@@ -133,8 +125,8 @@ void PieceCutter::note_symbols(const Wanted& wanted, const Names& reached, const
   }
 }
 
-void PieceCutter::note_footprints(const Wanted& wanted, const Names& kept, BuiltVariant& variant,
-                                  VariantFacts& facts) {
+void PieceCutter::note_footprints(const Wanted& wanted, const Names& kept, BuiltVariant& variant) {
+  VariantFacts& facts = variant.facts;
   const auto note = [&](const Footprint& footprint, std::string_view symbol) {
     if (footprint.empty()) return;
     (symbol.empty() ? facts.footprint : facts.exports[std::string(symbol)]).merge(footprint);
@@ -155,16 +147,23 @@ void PieceCutter::note_footprints(const Wanted& wanted, const Names& kept, Built
     note(*each.footprint, each.name);
     if (module_->find(each.name)->kind != ItemKind::variable) all.merge(*each.footprint);
   }
-  variant.stateful |= !all.code.given.empty() || !all.code.called.empty();
+  variant.table.stateful |= !all.code.given.empty() || !all.code.called.empty();
   for (const auto& [key, variable] : all.variables) {
     const bool read = variable.use.read || variable.use.escapes;
-    variant.stateful |=
+    variant.table.stateful |=
         read && !variable.in_shared_memory && (variable.may_change() || all.needs.contains(key));
   }
 }
 
-void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFacts& facts) {
-  BuiltPiece& piece = variant.pieces.emplace_back(BuiltPiece{.ready_made = code_.ready_made});
+void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant) {
+  VariantFacts& facts = variant.facts;
+  format::PieceT& piece = add_table(variant.table.pieces);
+  piece.ready_made = code_.ready_made;
+  if (code_.cubin) {
+    piece.cubin_architecture =
+        std::make_unique<format::Target>(target_of(code_.cubin->architecture));
+    piece.cubin_toolkit = code_.cubin->toolkit.number();
+  }
   for (const auto& [form, fatbin] : code_.fatbins) {
     auto& images = form == Form::lto ? piece.lto : form == Form::ptx ? piece.ptx : piece.cubin;
     images.push_back(section_.add_image(fatbin, form));
@@ -172,7 +171,7 @@ void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFa
   piece.finished = code_.cubin && !code_.cubin->relocatable;
   if (module_ == nullptr) {
     facts.opaque = true;
-    variant.stateful = true;
+    variant.table.stateful = true;
     if (code_.cubin) facts.footprint.merge(footprint_of(*code_.cubin));
     piece.leaf =
         code_.cubin && std::ranges::none_of(code_.cubin->symbols, [](const CubinSymbol& symbol) {
@@ -182,7 +181,7 @@ void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFa
     for (const CubinSymbol& symbol :
          code_.cubin ? code_.cubin->symbols : std::vector<CubinSymbol>()) {
       if (symbol.defined && symbol.strong && symbol.kind != CubinSymbol::Kind::kernel)
-        facts.provides.emplace(symbol.name, "");
+        facts.provides.emplace(symbol.name, std::nullopt);
     }
     return;
   }
@@ -197,8 +196,8 @@ void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFa
   piece.shared_alignment = shared_alignment(*module_, kept);
   add_images(wanted, kept, piece);
   note_symbols(wanted, reached, kept, facts);
-  note_footprints(wanted, kept, variant, facts);
-  cuts_.push_back(wanted);
+  note_footprints(wanted, kept, variant);
+  cuts_.push_back({wanted.title, wanted.roots, wanted.globals, kept});
 }
 
 void PieceCutter::check_assembly() {
@@ -209,11 +208,11 @@ void PieceCutter::check_assembly() {
     return assemble(workspace_, cut(module, {.kept = kept, .exported = roots}), target, true);
   };
   Names roots;
-  for (const Wanted& wanted : cuts_)
-    roots.merge(kept_for(wanted, module_->reach(names_of(wanted))));
+  for (const Cut& each : cuts_) roots.insert(each.kept.begin(), each.kept.end());
   if (assembled(*module_, roots).succeeded) return;
-  for (const Wanted& wanted : cuts_) {
-    Outcome outcome = assembled(*module_, kept_for(wanted, module_->reach(names_of(wanted))));
+  for (const Cut& each : cuts_) {
+    const Wanted wanted{.roots = each.roots, .globals = each.globals, .title = each.title};
+    Outcome outcome = assembled(*module_, each.kept);
     // Unoptimised PTX still holds code that the optimiser may prove dead.
     if (!outcome.succeeded && !code_.ptx && workspace_.unit.kind == UnitKind::kernel) {
       outcome = assembled(view_of_ir(workspace_, {code_.fatbins.at(Form::lto)}, wanted.roots),

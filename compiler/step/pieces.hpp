@@ -18,7 +18,7 @@ struct Wanted {
   /// For a slot: the function that the piece provides, which is the root under another name.
   std::string provided = {};
   /// The functions of the unit's other slot variants, which must stay out of the piece.
-  const std::set<std::string>* foreign_to_it = nullptr;
+  const std::set<std::string>* other_instances = nullptr;
   /// For messages.
   Text title;
 };
@@ -28,7 +28,7 @@ class PieceCutter {
   PieceCutter(Workspace& workspace, SectionBuilder& section, const Compiled& code);
 
   /// Adds the piece and its facts to the variant.
-  void cut_for(const Wanted& wanted, BuiltVariant& variant, VariantFacts& facts);
+  void cut_for(const Wanted& wanted, BuiltVariant& variant);
 
   /// Assembles the code, so that bad inline PTX or too much shared memory fails now and not at
   /// the first link. Follows the last `cut_for`.
@@ -42,12 +42,18 @@ class PieceCutter {
     std::optional<Footprint> footprint = {};
   };
 
+  /// What `check_assembly` needs to know of a piece.
+  struct Cut {
+    Text title;
+    std::vector<std::string> roots, globals;
+    detail::Names kept;
+  };
+
   [[nodiscard]] detail::Names kept_for(const Wanted& wanted, const detail::Names& reached) const;
-  void add_images(const Wanted& wanted, const detail::Names& kept, BuiltPiece& piece);
+  void add_images(const Wanted& wanted, const detail::Names& kept, detail::format::PieceT& piece);
   void note_symbols(const Wanted& wanted, const detail::Names& reached, const detail::Names& kept,
                     VariantFacts& facts) const;
-  void note_footprints(const Wanted& wanted, const detail::Names& kept, BuiltVariant& variant,
-                       VariantFacts& facts);
+  void note_footprints(const Wanted& wanted, const detail::Names& kept, BuiltVariant& variant);
   [[noreturn]] void refuse(const Wanted& wanted, const std::string& output) const;
 
   Workspace& workspace_;
@@ -55,11 +61,8 @@ class PieceCutter {
   const Compiled& code_;
   const detail::PtxModule* module_;
   std::vector<Export> exports_;
-  std::vector<Wanted> cuts_;
+  std::vector<Cut> cuts_;
   std::optional<FootprintReader> footprints_;
 };
-
-/// The registers that a kernel's launch bounds leave each thread, or zero.
-std::uint32_t register_budget(const detail::PtxItem& kernel);
 
 }  // namespace kernpack::compiler

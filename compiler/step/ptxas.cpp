@@ -8,7 +8,7 @@ namespace kernpack::compiler {
 using namespace detail;
 
 Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture target,
-                 bool as_check, std::optional<int> max_registers) {
+                 bool as_check, std::uint32_t max_registers) {
   const Options& options = workspace.options;
   write_file(workspace.folder / "assemble.ptx", ptx);
   Command command{
@@ -20,9 +20,9 @@ Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture 
     if (workspace.debug()) arguments.emplace_back(*options.opt > 0 ? "-lineinfo" : "-g");
     if (options.lineinfo == true && !workspace.debug()) arguments.emplace_back("-lineinfo");
     if (!*options.fma) arguments.emplace_back("--fmad=false");
-    if (max_registers)
+    if (max_registers != 0)
       arguments.insert(arguments.end(),
-                       {concat("-maxrregcount=", *max_registers), override_directives});
+                       {concat("-maxrregcount=", max_registers), override_directives});
     arguments.insert(arguments.end(), options.ptxas_flags.begin(), options.ptxas_flags.end());
   }
   Outcome outcome = run(command);

@@ -1,9 +1,13 @@
 #include "step/section.hpp"
 
+#include <zstd.h>
+
+#include <utility>
+
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
 #include "manifest/json.hpp"
-#include "package/package_file.hpp"
+#include "step/details_writer.hpp"
 
 namespace kernpack::compiler {
 
@@ -11,93 +15,23 @@ using namespace detail;
 
 namespace {
 
-using flatbuffers::Offset;
+/// A first use unpacks a whole group, and this much takes about half a millisecond.
+constexpr size_t max_group_bytes = 1U << 20U;
+/// Higher levels gain a few percent, and take several times as long.
+constexpr int compression_level = 12;
 
-/// Writes variants, and whatever they have in common only once.
-class DetailsWriter {
- public:
-  flatbuffers::FlatBufferBuilder builder;
-
-  Offset<format::Variant> variant(const BuiltVariant& value) {
-    const auto pieces =
-        list<format::Piece>(value.pieces, [&](const BuiltPiece& each) { return piece(each); });
-    const auto entries = list<format::Entry>(value.entries, [&](const BuiltEntry& each) {
-      const auto symbol = builder.CreateSharedString(each.symbol);
-      const auto sizes = each.parameter_sizes ? numbers(*each.parameter_sizes) : 0;
-      return format::CreateEntry(builder, symbol, sizes, each.register_budget);
-    });
-    const auto globals = list<format::Global>(value.globals, [&](const auto& each) {
-      const auto name = builder.CreateSharedString(each.first);
-      const auto symbol = builder.CreateSharedString(each.second);
-      return once<format::Global>({'g', name.o, symbol.o},
-                                  [&] { return format::CreateGlobal(builder, name, symbol); });
-    });
-    const auto uses = strings(value.uses);
-    const auto links = strings(value.links);
-    const auto declared = value.declaration ? declaration(*value.declaration) : 0;
-    return format::CreateVariant(builder, pieces, entries, globals, uses, links, declared,
-                                 value.stateful);
-  }
-
-  Offset<flatbuffers::Vector<Offset<flatbuffers::String>>> strings(
-      const std::vector<std::string>& values) {
-    return list<flatbuffers::String>(
-        values, [&](const std::string& each) { return builder.CreateSharedString(each); });
-  }
-
- private:
-  template <class T, class Make>
-  Offset<T> once(const std::vector<std::uint32_t>& key, const Make& make) {
-    std::uint32_t& offset = written_[key];
-    if (offset == 0) offset = make().o;
-    return offset;
-  }
-
-  template <class T, class Values, class Make>
-  Offset<flatbuffers::Vector<Offset<T>>> list(const Values& values, const Make& make) {
-    std::vector<Offset<T>> offsets;
-    std::vector<std::uint32_t> key = {'l'};
-    for (const auto& value : values) key.push_back(offsets.emplace_back(make(value)).o);
-    return once<flatbuffers::Vector<Offset<T>>>(key, [&] { return builder.CreateVector(offsets); });
-  }
-
-  Offset<flatbuffers::Vector<std::uint32_t>> numbers(const std::vector<std::uint32_t>& values) {
-    std::vector<std::uint32_t> key = {'n'};
-    key.insert(key.end(), values.begin(), values.end());
-    return once<flatbuffers::Vector<std::uint32_t>>(key,
-                                                    [&] { return builder.CreateVector(values); });
-  }
-
-  Offset<format::Piece> piece(const BuiltPiece& value) {
-    const auto lto = numbers(value.lto);
-    const auto ptx = numbers(value.ptx);
-    const auto cubin = numbers(value.cubin);
-    return once<format::Piece>({'p', lto.o, ptx.o, cubin.o, value.leaf, value.ready_made,
-                                value.finished, value.shared_alignment},
-                               [&] {
-                                 return format::CreatePiece(builder, lto, ptx, cubin, value.leaf,
-                                                            value.ready_made, value.finished,
-                                                            value.shared_alignment);
-                               });
-  }
-
-  Offset<format::Declaration> declaration(const BuiltDeclaration& value) {
-    const auto function = builder.CreateSharedString(value.function);
-    const auto signature = builder.CreateSharedString(value.signature);
-    const auto symbol = builder.CreateSharedString(value.symbol);
-    const auto prototype = builder.CreateSharedString(value.prototype);
-    const auto source = value.source ? builder.CreateSharedString(*value.source) : 0;
-    return once<format::Declaration>({'d', function.o, signature.o, value.implemented}, [&] {
-      return format::CreateDeclaration(builder, function, signature, symbol, prototype, source,
-                                       value.probe, value.implemented);
-    });
-  }
-
-  std::map<std::vector<std::uint32_t>, std::uint32_t> written_;
-};
+std::string compress(std::string_view bytes) {
+  std::string frame(ZSTD_compressBound(bytes.size()), '\0');
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed
+  const size_t size =
+      ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), compression_level);
+  if (ZSTD_isError(size) != 0) throw std::runtime_error(ZSTD_getErrorName(size));
+  frame.resize(size);
+  return frame;
+}
 
 /// The toolkit's inline functions are the same for everyone.
-std::set<std::string> defined_symbols(const UnitFacts& facts, bool weak) {
+std::set<std::string> symbols_defined_by(const UnitFacts& facts, bool weak) {
   std::set<std::string> symbols;
   for (const auto& [symbol, meaning] : facts.definitions.symbols) {
     if (meaning.defined && meaning.own && meaning.weak == weak) symbols.insert(symbol);
@@ -111,10 +45,6 @@ std::set<std::string> defined_symbols(const UnitFacts& facts, bool weak) {
 }
 
 }  // namespace
-
-void align(std::string& bytes) {
-  bytes.resize((bytes.size() + package_alignment - 1) / package_alignment * package_alignment);
-}
 
 std::string encode_built(const BuiltUnit& unit) {
   const std::string bytes =
@@ -130,55 +60,78 @@ std::optional<BuiltUnit> decode_built(std::string_view bytes) {
   return BuiltUnit{json[0], bytes_in(json[1]), json[2], decode_facts(bytes_in(json[3]))};
 }
 
-std::uint32_t SectionBuilder::add_image(const std::string& fatbin, Form form) {
-  const std::uint64_t sum = checksum(fatbin);
-  for (std::uint32_t i = 0; i < images_.size(); ++i) {
-    const Image& image = images_[i];
-    if (image.checksum == sum && unit_.section.compare(image.offset, image.size, fatbin) == 0)
-      return i;
-  }
-  images_.push_back({unit_.section.size(), fatbin.size(), sum, form});
-  unit_.section += fatbin;
-  align(unit_.section);
-  return images_.size() - 1;
+Block SectionBuilder::store(std::string_view bytes, bool compressed) {
+  const std::string stored = compressed ? compress(bytes) : std::string(bytes);
+  const Block block{unit_.section.size(), stored.size(), checksum(stored),
+                    static_cast<std::uint32_t>(compressed ? bytes.size() : 0)};
+  unit_.section += stored;
+  return block;
 }
 
-void SectionBuilder::add_variant(BuiltVariant variant, VariantFacts facts) {
-  variants_.push_back(std::move(variant));
-  unit_.facts.variants.push_back(std::move(facts));
+void SectionBuilder::close(Group& group) {
+  if (group.images.empty()) return;
+  const Block block = store(group.bytes, true);
+  for (const std::uint32_t image : group.images) images_[image].block = block;
+  group = {};
+}
+
+std::uint32_t SectionBuilder::add_image(const std::string& fatbin, Form form, bool grouped) {
+  const auto [known, added] =
+      image_positions_.emplace(KeyBuilder().add(fatbin).key(), images_.size());
+  if (!added) return known->second;
+  if (!grouped) {
+    images_.push_back({form, store(fatbin, false)});
+    return known->second;
+  }
+  Group& group = groups_[form];
+  if (group.bytes.size() + fatbin.size() > max_group_bytes) close(group);
+  images_.push_back({form,
+                     {},
+                     static_cast<std::uint32_t>(group.bytes.size()),
+                     static_cast<std::uint32_t>(fatbin.size())});
+  group.images.push_back(known->second);
+  group.bytes += fatbin;
+  return known->second;
+}
+
+void SectionBuilder::set_sources(const SourceFiles& sources) {
+  format::SourcesT table;
+  table.text = sources.text;
+  for (const auto& [name, text] : sources.headers) {
+    format::HeaderT& header = add_table(table.headers);
+    header.name = name;
+    header.text = text;
+  }
+  sources_ = store(serialise(table), true);
+}
+
+void SectionBuilder::add_variant(BuiltVariant variant) {
+  variants_.push_back(std::move(variant.table));
+  unit_.facts.variants.push_back(std::move(variant.facts));
 }
 
 BuiltUnit SectionBuilder::finish(const Options& options, std::uint32_t flavor, CudaVersion toolkit,
                                  bool beside_callers) && {
-  DetailsWriter writer;
-  auto& builder = writer.builder;
-  std::vector<Offset<format::Variant>> variants;
-  variants.reserve(variants_.size());
-  for (const BuiltVariant& variant : variants_) variants.push_back(writer.variant(variant));
-  std::vector<format::Image> images;
-  images.reserve(images_.size());
-  for (const Image& image : images_) {
-    images.emplace_back(format::Blob(image.offset, image.size, image.checksum),
-                        static_cast<std::uint32_t>(image.form));
+  for (auto& [form, group] : groups_) close(group);
+  format::DetailsT details;
+  details.toolkit = toolkit.number();
+  details.flavor = flavor;
+  details.ftz = *options.ftz;
+  details.prec_div = *options.prec_div;
+  details.prec_sqrt = *options.prec_sqrt;
+  details.fma = *options.fma;
+  details.debug = *options.debug;
+  details.lineinfo = *options.lineinfo;
+  details.opt = options.opt.value_or(-1);
+  details.max_registers = options.max_registers.value_or(0);
+  details.ptxas_flags = options.ptxas_flags;
+  for (format::VariantT& variant : variants_) add_table(details.variants) = std::move(variant);
+  if (beside_callers) {
+    details.definitions = join(symbols_defined_by(unit_.facts, false), "\n");
+    details.inline_definitions = join(symbols_defined_by(unit_.facts, true), "\n");
   }
-  const auto flags = writer.strings(options.ptxas_flags);
-  const auto image_list = builder.CreateVectorOfStructs(images);
-  const auto variant_list = builder.CreateVector(variants);
-  const auto symbols = [&](bool weak) {
-    const std::string lines = beside_callers ? join(defined_symbols(unit_.facts, weak), "\n") : "";
-    return lines.empty() ? 0 : builder.CreateString(lines);
-  };
-  const auto definitions = symbols(false);
-  const auto inline_definitions = symbols(true);
-  const Options& math = options;
-  builder.Finish(format::CreateDetails(builder, toolkit.number(), flavor, *math.ftz, *math.prec_div,
-                                       *math.prec_sqrt, *math.fma, options.debug == true,
-                                       options.lineinfo == true, options.opt.value_or(-1),
-                                       options.max_registers.value_or(0), flags, image_list,
-                                       variant_list, definitions, inline_definitions));
   unit_.details_offset = unit_.section.size();
-  unit_.section.append(reinterpret_cast<const char*>(builder.GetBufferPointer()),
-                       builder.GetSize());
+  unit_.section += write_details(details, images_, sources_);
   return std::move(unit_);
 }
 

@@ -7,42 +7,19 @@
 #include <string>
 #include <vector>
 
+#include "base/hash.hpp"
+#include "code/source_files.hpp"
 #include "code/targets.hpp"
 #include "facts/facts.hpp"
 #include "manifest/options.hpp"
+#include "package/model.hpp"
 
 namespace kernpack::compiler {
 
-// These four mirror the tables of the same names in format.fbs.
-struct BuiltPiece {
-  std::vector<std::uint32_t> lto, ptx, cubin;
-  bool leaf = false, ready_made = false, finished = false;
-  std::uint32_t shared_alignment = 0;
-
-  auto operator<=>(const BuiltPiece&) const = default;
-};
-
-struct BuiltEntry {
-  std::string symbol;
-  std::optional<std::vector<std::uint32_t>> parameter_sizes = {};
-  std::uint32_t register_budget = 0;
-};
-
-struct BuiltDeclaration {
-  std::string function, signature, symbol, prototype;
-  std::optional<std::string> source = {};
-  int probe = -1;
-  bool implemented = false;
-};
-
+/// A variant as it is being put together.
 struct BuiltVariant {
-  std::vector<BuiltPiece> pieces;
-  std::vector<BuiltEntry> entries;
-  /// Names and symbols.
-  std::vector<std::pair<std::string, std::string>> globals;
-  std::vector<std::string> uses, links;
-  std::optional<BuiltDeclaration> declaration;
-  bool stateful = false;
+  detail::format::VariantT table;
+  VariantFacts facts;
 };
 
 struct BuiltUnit {
@@ -60,26 +37,33 @@ std::optional<BuiltUnit> decode_built(std::string_view bytes);
 
 class SectionBuilder {
  public:
-  /// Gives the image's position. Equal fatbins are stored once.
-  std::uint32_t add_image(const std::string& fatbin, Form form);
-  void add_variant(BuiltVariant variant, VariantFacts facts);
+  /// Gives the image's position. Equal fatbins are stored once. Those that are `grouped` are
+  /// compressed together with the others of their form.
+  std::uint32_t add_image(const std::string& fatbin, Form form, bool grouped = false);
+  /// What declares the unit's open slot.
+  void set_sources(const detail::SourceFiles& sources);
+  void add_variant(BuiltVariant variant);
   UnitFacts& facts() { return unit_.facts; }
   /// With `beside_callers`, the section lists the symbols that the unit defines.
   BuiltUnit finish(const Options& options, std::uint32_t flavor, detail::CudaVersion toolkit,
                    bool beside_callers) &&;
 
  private:
-  struct Image {
-    std::uint64_t offset, size, checksum;
-    Form form;
+  /// One that is being filled.
+  struct Group {
+    std::string bytes;
+    std::vector<std::uint32_t> images;
   };
 
-  BuiltUnit unit_;
-  std::vector<Image> images_;
-  std::vector<BuiltVariant> variants_;
-};
+  detail::Block store(std::string_view bytes, bool compressed);
+  void close(Group& group);
 
-/// Pads with zeros to the package's alignment.
-void align(std::string& bytes);
+  BuiltUnit unit_;
+  std::vector<detail::Image> images_;
+  std::map<detail::Key, std::uint32_t> image_positions_;
+  std::map<Form, Group> groups_;
+  std::optional<detail::Block> sources_;
+  std::vector<detail::format::VariantT> variants_;
+};
 
 }  // namespace kernpack::compiler

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include <kernpack/error.hpp>
-
 #include "code/symbol_names.hpp"
+#include "generate/unit_source.hpp"
 
 namespace kernpack::compiler {
 
@@ -43,42 +42,6 @@ bool is_named(const std::string& symbol, const std::string& name) {
 
 }  // namespace
 
-std::vector<std::string> read_addresses(const Workspace& workspace, const PtxModule& module,
-                                        const UnitSource& source) {
-  const PtxItem* const table = module.find(source.address_table);
-  if (source.addresses.empty()) return {};
-  const UnitSpec& unit = workspace.unit;
-  if (table == nullptr) {
-    workspace.fail(unit.title.at, concat("the sources of ", unit.title.value,
-                                         " change the meaning of the code that follows them"));
-  }
-  if (table->references.size() != source.addresses.size() || contains(table->body, "+")) {
-    const auto& globals = unit.variants[0].globals;
-    workspace.fail(
-        globals.empty() ? unit.title.at : globals[0].at,
-        concat("each of the `globals` of ", unit.title.value, " must be a whole device variable"));
-  }
-  return {table->references.begin(), table->references.end()};
-}
-
-std::string read_types(const PtxModule& module, const std::string& table) {
-  if (module.find(table) == nullptr)
-    throw Error(ErrorCode::compile_failed, "its sources change the meaning of its signature");
-  const PtxItem& item = *module.find(table);
-  std::vector<unsigned> bytes;
-  PtxTokens tokens(item.body);
-  for (auto token = tokens.next(); !token.empty(); token = tokens.next()) {
-    if (const auto value = parse_number<unsigned>(token)) bytes.push_back(*value);
-  }
-  // PTX leaves out the zeros at the end.
-  bytes.resize(item.size);
-  std::vector<std::string> kinds;
-  for (size_t i = 0; i + 2 < bytes.size(); i += 3) {
-    kinds.push_back(concat(static_cast<char>(bytes[i]), bytes[i + 1] + 256 * bytes[i + 2]));
-  }
-  return concat(kinds[0], '(', join(std::span(kinds).subspan(1)), ')');
-}
-
 Found find_foreign(const Workspace& workspace, const std::vector<Compiled>& sources,
                    const Text& name, SymbolKind kind) {
   std::vector<Found> matches;
@@ -114,29 +77,22 @@ Found find_foreign(const Workspace& workspace, const std::vector<Compiled>& sour
                                        concat("in '", sources[0].source.value, "'"), names));
 }
 
-bool types_agree(std::string_view a, std::string_view b) {
-  // __half is a struct in C++, and a floating-point type in IR.
-  return replace_all(std::string(a), "f2", "s2") == replace_all(std::string(b), "f2", "s2");
-}
-
 void check_foreign_types(const Workspace& workspace, const Found& found, const Text& signature,
-                         const std::string& types) {
+                         const Prototype& types) {
   const Compiled& code = *found.code;
   const std::string start =
       concat("the signature ", signature.value, " does not match '", code.source.value, "': ");
   if (const auto own = code.types.find(found.symbol); own != code.types.end()) {
-    if (types_agree(own->second, types)) return;
-    workspace.fail(signature.at, concat(start, "it means ", types, ", and the code has ",
-                                        own->second, ' ', types_legend));
+    if (own->second.agrees_with(types)) return;
+    workspace.fail(signature.at, concat(start, "it means ", types.name(), ", and the code has ",
+                                        own->second.name(), ' ', prototype_legend));
   }
   const PtxItem* const item =
       code.readable() != nullptr ? code.readable()->find(found.symbol) : nullptr;
   if (item == nullptr || item->kind != PtxItem::Kind::kernel) return;
-  std::string sizes = types.substr(types.find('('));
-  std::erase_if(sizes, [](char c) { return c >= 'a' && c <= 'z'; });
-  if ("void" + sizes == item->prototype()) return;
-  workspace.fail(signature.at, concat(start, "in bytes it means void", sizes, ", and the code has ",
-                                      item->prototype()));
+  if (types.sizes().agrees_with(item->prototype())) return;
+  workspace.fail(signature.at, concat(start, "in bytes it means ", types.sizes().name(),
+                                      ", and the code has ", item->prototype().name()));
 }
 
 }  // namespace kernpack::compiler

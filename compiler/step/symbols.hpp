@@ -4,17 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "generate/unit_source.hpp"
 #include "step/compiled.hpp"
 
 namespace kernpack::compiler {
-
-/// The symbols in a compiled unit's address table, in order.
-std::vector<std::string> read_addresses(const Workspace& workspace, const detail::PtxModule& module,
-                                        const UnitSource& source);
-
-/// One of a compiled unit's type tables, as "f4(p8, i4)": a kind and a size for each type.
-std::string read_types(const detail::PtxModule& module, const std::string& table);
 
 struct Found {
   std::string symbol;
@@ -29,11 +21,6 @@ Found find_foreign(const Workspace& workspace, const std::vector<Compiled>& sour
 /// IR shows kinds and sizes, a kernel's PTX shows sizes, and a function's is checked with its
 /// caller.
 void check_foreign_types(const Workspace& workspace, const Found& found, const Text& signature,
-                         const std::string& types);
-
-/// Whether two results of `read_types` or kernpack-ir describe the same calling convention.
-bool types_agree(std::string_view a, std::string_view b);
-inline constexpr const char* types_legend =
-    "(v void, i integer, f floating point, p pointer, s struct, each with its size in bytes)";
+                         const detail::Prototype& types);
 
 }  // namespace kernpack::compiler

@@ -52,8 +52,8 @@ class Workspace {
   /// Puts real paths for staged ones in a tool's output.
   [[nodiscard]] std::string unstaged(std::string_view text) const;
 
-  [[nodiscard]] std::string wrap(std::string_view code, Form form, bool linked = false) const {
-    return toolkit.wrap(code, form, architecture, folder, linked);
+  [[nodiscard]] std::string wrap(std::string_view code, Form form) const {
+    return toolkit.wrap(code, form, architecture, folder);
   }
 
   void warn(Location at, const std::string& message) const { diagnostics_.warning(at, message); }

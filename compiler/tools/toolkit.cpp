@@ -5,6 +5,7 @@
 
 #include <kernpack/error.hpp>
 
+#include "base/settings.hpp"
 #include "base/system.hpp"
 #include "code/elf.hpp"
 #include "code/fatbin.hpp"
@@ -110,7 +111,8 @@ fs::path Toolkit::library(const std::string& name) const {
 
 NvidiaLibrary Toolkit::nvjitlink() const {
   const fs::path own = library(concat("libnvJitLink.so.", version_.major));
-  const auto found = own.empty() ? find_nvjitlink(version_) : describe_nvjitlink(own);
+  const auto found =
+      own.empty() ? find_nvjitlink(version_, nvjitlink_setting()) : describe_nvjitlink(own);
   if (!found || found->version < version_ || found->version.major != version_.major) {
     fail(concat("building needs nvJitLink ", version_.name(),
                 " for its trial links. Install it beside nvcc ",
@@ -120,7 +122,7 @@ NvidiaLibrary Toolkit::nvjitlink() const {
 }
 
 std::string Toolkit::wrap(std::string_view code, Form form, Architecture architecture,
-                          const fs::path& folder, bool linked) const {
+                          const fs::path& folder, Wrapping wrapping) const {
   static std::atomic<unsigned> counter = 0;
   const fs::path own = folder / concat("wrap-", counter++);
   fs::create_directories(own);
@@ -130,11 +132,12 @@ std::string Toolkit::wrap(std::string_view code, Form form, Architecture archite
   Command command{{program("fatbinary"), "-64", "--create=fatbin",
                    concat("--image3=kind=", kind, ",sm=", architecture.name(), ",file=code")},
                   own};
-  if (linked) {
-    command.arguments.emplace_back("--compress=false");
+  auto& arguments = command.arguments;
+  if (wrapping != Wrapping::finished) arguments.emplace_back("--device-c");
+  if (wrapping == Wrapping::compressed) {
+    arguments.insert(arguments.end(), {"--compress-all", "--compress-mode=size"});
   } else {
-    command.arguments.insert(command.arguments.end(),
-                             {"--device-c", "--compress-all", "--compress-mode=size"});
+    arguments.emplace_back("--compress=false");
   }
   const Outcome outcome = run(command);
   if (!outcome.succeeded) fail("fatbinary failed:\n" + outcome.output);

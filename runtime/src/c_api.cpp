@@ -6,6 +6,8 @@
 
 #include <kernpack/kernpack.hpp>
 
+#include "base/settings.hpp"
+
 // NOLINTBEGIN(readability-identifier-naming): these are C's names
 struct kernpack_package {
   kernpack::Package package;
@@ -91,6 +93,21 @@ kernpack::LaunchConfig config_of(const kernpack_launch_config& config) {
 }  // namespace
 
 const char* kernpack_last_error() { return last_error.c_str(); }
+
+kernpack_status kernpack_configure(const char* name, const char* value) {
+  return guarded([&] {
+    kernpack::detail::configure_by_name(given(name, "name"), value != nullptr ? value : "");
+  });
+}
+
+kernpack_status kernpack_set_log_callback(kernpack_log_callback callback, void* data) {
+  return guarded([&] {
+    if (callback == nullptr) return kernpack::set_log_callback({});
+    kernpack::set_log_callback([=](kernpack::LogLevel level, std::string_view message) {
+      callback(static_cast<kernpack_log_level>(level), std::string(message).c_str(), data);
+    });
+  });
+}
 
 kernpack_status kernpack_package_open(const char* path, kernpack_package** package) {
   return guarded([&] {

@@ -26,3 +26,5 @@ add_test(NAME compatibility.c COMMAND compatibility_program "${package}")
 foreach(case project commands)
   add_consumer_test(compatibility.${case} "${CMAKE_CURRENT_SOURCE_DIR}/${case}")
 endforeach()
+
+target_sources(compatibility_tests PRIVATE version1_routes_test.cpp)

@@ -23,6 +23,9 @@ target_link_libraries(sanitized_compiler PUBLIC sanitized_runtime kernpack_compi
 add_executable(sanitized_kernpack)
 add_sanitized_copy(sanitized_kernpack kernpack)
 target_link_libraries(sanitized_kernpack PRIVATE sanitized_compiler CLI11::CLI11)
+target_sources(sanitized_kernpack PRIVATE program_sanitizer.cpp)
+# Relocating the sanitizers' tables would take most of a short run.
+target_link_options(sanitized_kernpack PRIVATE -no-pie)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(compiler_tests ${sources})

@@ -1,10 +1,16 @@
 // Each input under inputs/ once broke a parser, or is a seed for its fuzzer.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <random>
 
 #include "base/system.hpp"
 #include "targets.hpp"
+
+namespace {
+
+using kernpack::detail::read_file;
 
 TEST(Fuzz, EachKeptInputIsReadOrRefused) {
   size_t count = 0;
@@ -12,8 +18,37 @@ TEST(Fuzz, EachKeptInputIsReadOrRefused) {
        std::filesystem::recursive_directory_iterator(KERNPACK_SOURCE "/tests/fuzz/inputs")) {
     if (!entry.is_regular_file()) continue;
     const std::string target = entry.path().parent_path().filename();
-    EXPECT_NO_THROW(feed(target, kernpack::detail::read_file(entry.path()))) << entry.path();
+    EXPECT_NO_THROW(feed(target, read_file(entry.path()))) << entry.path();
     ++count;
   }
   EXPECT_GT(count, 0U);
 }
+
+/// Sound inputs of every target, each with a few bytes changed, and some cut short.
+TEST(Fuzz, ChangedInputsOfEachTargetAreReadOrRefused) {
+  const std::pair<const char*, const char*> seeds[] = {
+      {"manifest", KERNPACK_SOURCE "/tests/fixture/fixture.yaml"},
+      {"signature", KERNPACK_SOURCE "/tests/fuzz/inputs/signature/seed"},
+      {"package", KERNPACK_SOURCE "/tests/compatibility/version1.kernpack"},
+      {"package", KERNPACK_FIXTURE "/fixture.kernpack"},
+      {"cache", KERNPACK_SOURCE "/tests/fuzz/inputs/cache/unchanged"},
+      {"ptx", KERNPACK_FIXTURE "/ready.ptx"},
+      {"cubin", KERNPACK_FIXTURE "/ready.cubin"},
+      {"cubin", KERNPACK_FIXTURE "/ready.fatbin"},
+      {"listing", KERNPACK_SOURCE "/tests/fuzz/inputs/listing/seed"}};
+  std::mt19937 random(11);  // NOLINT(bugprone-random-generator-seed): the same cases in each run
+  for (const auto& [target, path] : seeds) {
+    const std::string sound = read_file(path);
+    for (int round = 0; round < 150; ++round) {
+      std::string bytes = sound;
+      // A package's tables are at its start.
+      const size_t reach = std::min<size_t>(bytes.size(), 6000);
+      for (int i = 0; i < round % 4; ++i)
+        bytes[random() % reach] = static_cast<char>(random() % 128);
+      if (round % 10 == 9) bytes.resize(random() % bytes.size());
+      EXPECT_NO_THROW(feed(target, bytes)) << path << ' ' << round;
+    }
+  }
+}
+
+}  // namespace

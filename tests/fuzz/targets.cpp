@@ -8,6 +8,7 @@
 #include "code/fatbin.hpp"
 #include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
+#include "code/registers.hpp"
 #include "code/symbol_names.hpp"
 #include "facts/architecture_tests.hpp"
 #include "facts/definitions.hpp"
@@ -21,7 +22,7 @@
 #include "pack/index.hpp"
 #include "pack/package_writer.hpp"
 #include "pack/strip.hpp"
-#include "step/pieces.hpp"
+#include "tools/process.hpp"
 
 namespace {
 
@@ -64,14 +65,14 @@ void reseal(std::string& bytes) {
   seal_index();
   const PackageFile file(bytes, "fuzz");
   const std::string_view data = std::string_view(bytes).substr(sizeof header + index.size());
+  const auto seal = [&](std::uint64_t start, const auto& block) {
+    const_cast<std::remove_cvref_t<decltype(block)>&>(block).mutate_checksum(
+        checksum(bytes_at(data, start + block.offset(), block.size())));
+  };
   for (const format::Unit* unit : *file.index().units()) {
-    for (const format::Section* section : *unit->sections()) {
-      const format::Blob& blob = section->details();
-      const std::uint64_t sum =
-          checksum(bytes_at(data, section->offset() + blob.offset(), blob.size()));
-      std::memcpy(reinterpret_cast<char*>(const_cast<format::Blob*>(&blob)) + 2 * sizeof sum, &sum,
-                  sizeof sum);
-    }
+    for (const format::Section* each : items(unit->sections()))
+      seal(each->offset(), *each->details());
+    for (const auto* each : items(unit->version1_sections())) seal(each->offset(), each->details());
   }
   seal_index();
 }
@@ -87,14 +88,13 @@ void unless_refused(const Step& step) {
 }
 
 /// All that the runtime does with a request before it calls a linker.
-void resolve(const PackageFile& file, const Request& request) {
+void look_up_request(const PackageFile& file, const Request& request) {
   const Machine machine{.device = {9, 0}, .driver = CudaVersion{13, 0}};
-  check_request(file.index(), request);
-  const auto [recipe, linked] =
-      link_request(file, request, machine, {.use_cache = false, .dry_run = true});
+  check_request(file, request);
+  const auto [recipe, linked] = link_request(file, request, machine, {.dry_run = true});
   named_values(file.index(), request.kernel, recipe.values);
   for (const FilledSlot& slot : recipe.filled) {
-    stub_ptx(view(slot.declaration->symbol()), view(slot.declaration->prototype()));
+    stub_ptx(view(slot.declaration->symbol()), prototype_of(*slot.declaration));
   }
 }
 
@@ -105,10 +105,10 @@ void feed_package(std::string bytes) {
   const format::Index& index = file.index();
   for (std::uint32_t kernel = 0; kernel < std::min(index.kernels()->size(), 16U); ++kernel) {
     for (const std::uint32_t value : {0U, 1U, none}) {
-      Request request{kernel, Assignment(index.axes()->size(), value)};
-      unless_refused([&] { resolve(file, request); });
+      Request request{kernel, Values(index.axes()->size(), value)};
+      unless_refused([&] { look_up_request(file, request); });
       request.slots.emplace("change", Access::state(code));
-      unless_refused([&] { resolve(file, request); });
+      unless_refused([&] { look_up_request(file, request); });
     }
   }
   unless_refused([&] { generate_header(index); });
@@ -119,15 +119,16 @@ void feed_package(std::string bytes) {
 /// The bytes are laid over a sound entry, which must then be found whole or not at all.
 void feed_cache(const std::string& bytes) {
   static const ScratchFolder scratch;
-  const DiskCache cache(scratch.path(), 1U << 20U, false);
-  cache.store({1, 2}, 3, "code");
-  const std::string path = scratch.path() / folder_entries(scratch.path()).at(0);
+  const DiskCache cache({.cache_dir = scratch.path()});
+  cache.store({1, 2}, {{13, 0}, 3}, "code");
+  const std::string folder = scratch.path() / "linked/13.0-0000000000000003/";
+  const std::string path = folder + folder_entries(folder).at(0);
   std::string entry = read_file(path);
   entry.resize(bytes.size());
   for (size_t i = 0; i < bytes.size(); ++i) entry[i] = static_cast<char>(entry[i] ^ bytes[i]);
   write_file(path, entry, true);
-  for (const auto linker : {std::optional<std::uint64_t>(3), std::optional<std::uint64_t>()}) {
-    if (cache.find({1, 2}, linker).value_or("code") != "code") std::abort();
+  for (const auto& found : {cache.find({1, 2}, {{13, 0}, 3}), cache.find_any({1, 2}, {})}) {
+    if (found.value_or("code") != "code") std::abort();
   }
 }
 

@@ -109,7 +109,8 @@ class NewProcess : public OnGpu {
     ~LaunchesAtExit() {
       try {
         fixture::package().kernel(name).launch({.block = 1});
-        std::fputs("launched", stderr);
+        const int total = fixture::add().global<int>("fixture::total").read();
+        std::fprintf(stderr, "launched, and the total is %d", total);
       } catch (const kernpack::Error& error) {
         std::fprintf(stderr, "refused: %s", error.what());
       }
@@ -128,8 +129,29 @@ TEST_F(NewProcess, AStaticDestructorLaunchesOrGetsAnError) {
       linked_before ? fixture::add().preload() : doubling().preload();
       std::exit(0);
     };
-    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "launched|refused");
+    EXPECT_EXIT(run(), testing::ExitedWithCode(0),
+                "launched, and the total is 1|refused: .*CUDA_ERROR_DEINITIALIZED");
   }
+}
+
+TEST_F(NewProcess, ABackgroundLinkOutlivesTheCallersOwnContext) {
+  const auto run = [] {
+    const auto& table = kernpack::detail::driver();
+    void* const library = kernpack::detail::open_library("libcuda.so.1");
+    const auto create = reinterpret_cast<CUresult (*)(CUcontext*, unsigned, CUdevice)>(
+        kernpack::detail::library_symbol(library, "cuCtxCreate_v2"));
+    const auto destroy = reinterpret_cast<CUresult (*)(CUcontext)>(
+        kernpack::detail::library_symbol(library, "cuCtxDestroy_v2"));
+    CUcontext own = nullptr;
+    if (create(&own, 0, 0) != CUDA_SUCCESS) return 1;
+    const kernpack::Kernel scale = doubling();
+    auto linked = kernpack::prefetch({scale});
+    destroy(own);
+    linked.get();
+    table.context_set_current(nullptr);
+    return apply(scale, 4) == -8 ? 0 : 1;
+  };
+  EXPECT_EXIT(std::exit(run()), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(NewProcess, ExitsWhileLinksRunInTheBackground) {

@@ -4,12 +4,15 @@ file(GLOB runtime_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/runtime/core/
      "${PROJECT_SOURCE_DIR}/runtime/src/*.cpp" "${PROJECT_SOURCE_DIR}/runtime/src/*/*.cpp")
 
 function(add_sanitized_runtime name sanitizers)
-  add_library(${name} STATIC ${runtime_sources} ../support/sanitizers.cpp)
+  add_library(${name} STATIC ${runtime_sources})
+  target_sources(${name} INTERFACE "${PROJECT_SOURCE_DIR}/tests/support/sanitizers.cpp")
   # As one file the runtime compiles in a fifth of the time. So its file-local names must differ.
   set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(${name} PUBLIC -O0 -fsanitize=${sanitizers} -fno-sanitize-recover=all)
   target_link_options(${name} PUBLIC -fsanitize=${sanitizers})
-  target_link_libraries(${name} PUBLIC kernpack_internals Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${name} PUBLIC kernpack_internals Threads::Threads ${CMAKE_DL_LIBS}
+                        "${KERNPACK_ZSTD_LIBRARY}")
+  target_include_directories(${name} SYSTEM PRIVATE "${KERNPACK_ZSTD_INCLUDE_DIR}")
 endfunction()
 add_sanitized_runtime(sanitized_runtime address,undefined)
 add_sanitized_runtime(thread_sanitized_runtime thread)

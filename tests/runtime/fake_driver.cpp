@@ -3,9 +3,15 @@
 #include <elf.h>
 
 #include <cstring>
+#include <deque>
+#include <mutex>
+#include <span>
+#include <utility>
 
+#include "access.hpp"
 #include "base/background.hpp"
 #include "code/elf.hpp"
+#include "nvidia/library_search.hpp"
 
 namespace {
 
@@ -14,6 +20,39 @@ using kernpack::detail::CubinSymbol;
 
 FakeDevices* fake = nullptr;
 thread_local int current = 0;
+
+/// A CUkernel, and a CUfunction too.
+struct FakeKernel {
+  struct FakeLibrary* library;
+  std::string name;
+};
+
+struct FakeLibrary {
+  Cubin cubin;
+  std::deque<FakeKernel> kernels = {};
+  std::mutex mutex = {};
+  /// Each device has its own. They begin as zeros, whatever their initial values.
+  std::map<std::pair<int, std::string>, std::vector<char>> variables = {};
+
+  std::vector<char>* variable(const std::string& name) {
+    const auto symbol = std::ranges::find(cubin.symbols, name, &CubinSymbol::name);
+    if (symbol == cubin.symbols.end()) return nullptr;
+    const std::scoped_lock lock(mutex);
+    return &variables.try_emplace({current, name}, symbol->size).first->second;
+  }
+};
+
+struct FakeLink {
+  kernpack::Linker linker;
+  std::string cubin = {};
+};
+
+/// The driver has a linker of its own, whatever a test hides from the runtime.
+const kernpack::detail::NvidiaLibrary& real_linker() {
+  static const auto* const library = new kernpack::detail::NvidiaLibrary(
+      kernpack::detail::find_nvjitlink(kernpack::detail::own_toolkit(), "").value());
+  return *library;
+}
 
 template <class T, class Value>
 CUresult give(T* to, Value value) {
@@ -31,12 +70,111 @@ CUresult load(CUlibrary* library, const void* code, CUjit_option* /*options*/, v
   const size_t size = std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
                                header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr));
   ++fake->loaded;
-  return give(library, reinterpret_cast<CUlibrary>(new Cubin(
-                           kernpack::detail::read_cubin({static_cast<const char*>(code), size}))));
+  return give(library, reinterpret_cast<CUlibrary>(new FakeLibrary{
+                           kernpack::detail::read_cubin({static_cast<const char*>(code), size})}));
+}
+
+CUresult launch_kernel(const CUlaunchConfig* config, CUfunction function, void** arguments,
+                       void** /*extra*/) {
+  if (const CUresult result = fake->on_launch(*config); result != CUDA_SUCCESS) return result;
+  const FakeKernel& kernel = *reinterpret_cast<FakeKernel*>(function);
+  FakeLaunch launch{kernel.name, *config, arguments, {}, [&](const std::string& name) {
+                      return kernel.library->variable(name)->data();
+                    }};
+  for (const CUlaunchAttribute& each : std::span(config->attrs, config->numAttrs)) {
+    if (each.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
+      launch.cluster = {each.value.clusterDim.x, each.value.clusterDim.y, each.value.clusterDim.z};
+  }
+  const auto& limits = fake->attributes;
+  const bool large_clusters = limits[CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED] != 0;
+  if (launch.cluster[0] * launch.cluster[1] * launch.cluster[2] > (large_clusters ? 16U : 8U))
+    return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+  if (std::cmp_greater(config->sharedMemBytes,
+                       limits[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES].load()))
+    return CUDA_ERROR_INVALID_VALUE;
+  fake->launch_attributes = config->numAttrs;
+  fake->launched_code = kernel.library->cubin.architecture.number;
+  ++fake->launches;
+  fake->run(launch);
+  return CUDA_SUCCESS;
+}
+
+CUresult set_attribute(CUfunction_attribute name, int value) {
+  if (name == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES &&
+      value > FakeDevices::max_shared_memory)
+    return CUDA_ERROR_INVALID_VALUE;
+  return give(&fake->attributes.at(name), value);
+}
+
+void add_memory(kernpack::detail::Driver& table) {
+  table.library_get_global = [](CUdeviceptr* address, size_t* size, CUlibrary library,
+                                const char* name) {
+    std::vector<char>* const bytes = reinterpret_cast<FakeLibrary*>(library)->variable(name);
+    if (bytes == nullptr) return CUDA_ERROR_NOT_FOUND;
+    *size = bytes->size();
+    return give(address, reinterpret_cast<CUdeviceptr>(bytes->data()));
+  };
+  table.copy_to_host = [](void* to, CUdeviceptr from, size_t size, CUstream) {
+    std::memcpy(to, reinterpret_cast<const void*>(from), size);
+    fake->after_read();
+    return CUDA_SUCCESS;
+  };
+  table.copy_to_device = [](CUdeviceptr to, const void* from, size_t size, CUstream) {
+    std::memcpy(reinterpret_cast<void*>(to), from, size);
+    return CUDA_SUCCESS;
+  };
+  table.stream_synchronize = [](CUstream) { return CUDA_SUCCESS; };
+  table.stream_is_capturing = [](CUstream, CUstreamCaptureStatus* status) {
+    return give(status, CU_STREAM_CAPTURE_STATUS_NONE);
+  };
+}
+
+void add_linker(kernpack::detail::Driver& table) {
+  table.link_create = [](unsigned count, CUjit_option* names, void** values, CUlinkState* state) {
+    const auto target = reinterpret_cast<std::uintptr_t>(
+        values[std::find(names, names + count, CU_JIT_TARGET) - names]);
+    using Kind = kernpack::Architecture::Kind;
+    const kernpack::Architecture architecture{static_cast<int>(target & 0xffffU),
+                                              target > 0xffffU ? Kind::specific : Kind::plain};
+    return give(state, reinterpret_cast<CUlinkState>(new FakeLink{kernpack::detail::Access::linker(
+                           {.architecture = architecture, .no_cache = true}, &real_linker())}));
+  };
+  table.link_add = [](CUlinkState state, CUjitInputType type, void* bytes, size_t size,
+                      const char* name, unsigned, CUjit_option*, void**) {
+    reinterpret_cast<FakeLink*>(state)->linker.add(
+        type == CU_JIT_INPUT_PTX ? kernpack::InputKind::ptx : kernpack::InputKind::fatbin,
+        {static_cast<const char*>(bytes), size}, name);
+    return CUDA_SUCCESS;
+  };
+  table.link_complete = [](CUlinkState state, void** cubin, size_t* size) {
+    FakeLink& link = *reinterpret_cast<FakeLink*>(state);
+    try {
+      link.cubin = link.linker.cubin();
+    } catch (const kernpack::Error&) {
+      return CUDA_ERROR_INVALID_PTX;
+    }
+    *size = link.cubin.size();
+    return give(cubin, link.cubin.data());
+  };
+  table.link_destroy = [](CUlinkState state) {
+    delete reinterpret_cast<FakeLink*>(state);
+    return CUDA_SUCCESS;
+  };
 }
 
 kernpack::detail::Driver fake_table() {
   kernpack::detail::Driver table;
+  add_memory(table);
+  add_linker(table);
+  table.primary_context_retain = [](CUcontext* context, CUdevice device) {
+    ++fake->retained;
+    current = device;
+    return give(context, nullptr);
+  };
+  table.primary_context_release = [](CUdevice) {
+    --fake->retained;
+    return CUDA_SUCCESS;
+  };
   table.get_version = [](int* version) { return give(version, fake->version); };
   table.get_error_name = [](CUresult, const char** name) { return give(name, "CUDA_ERROR"); };
   table.get_error_string = [](CUresult, const char** text) { return give(text, "injected fault"); };
@@ -53,26 +191,21 @@ kernpack::detail::Driver fake_table() {
   table.library_load = load;
   table.library_unload = [](CUlibrary library) {
     --fake->loaded;
-    delete reinterpret_cast<Cubin*>(library);
+    delete reinterpret_cast<FakeLibrary*>(library);
     return CUDA_SUCCESS;
   };
   table.library_get_kernel = [](CUkernel* kernel, CUlibrary library, const char* name) {
-    if (!reinterpret_cast<Cubin*>(library)->defines(name, CubinSymbol::Kind::kernel))
-      return CUDA_ERROR_NOT_FOUND;
-    return give(kernel, reinterpret_cast<CUkernel>(library));
+    FakeLibrary& own = *reinterpret_cast<FakeLibrary*>(library);
+    if (!own.cubin.defines(name, CubinSymbol::Kind::kernel)) return CUDA_ERROR_NOT_FOUND;
+    return give(kernel,
+                reinterpret_cast<CUkernel>(&own.kernels.emplace_back(FakeKernel{&own, name})));
   };
-  table.launch = [](const CUlaunchConfig* config, CUfunction function, void**, void**) {
-    if (const CUresult result = fake->on_launch(*config); result != CUDA_SUCCESS) return result;
-    fake->launch_attributes = config->numAttrs;
-    fake->launched_code = reinterpret_cast<Cubin*>(function)->architecture.number;
-    ++fake->launches;
-    return CUDA_SUCCESS;
-  };
+  table.launch = launch_kernel;
   table.kernel_get_attribute = [](int* value, CUfunction_attribute name, CUkernel, CUdevice) {
     return give(value, fake->attributes.at(name).load());
   };
   table.kernel_set_attribute = [](CUfunction_attribute name, int value, CUkernel, CUdevice) {
-    return give(&fake->attributes.at(name), value);
+    return set_attribute(name, value);
   };
   table.kernel_get_function = [](CUfunction* function, CUkernel kernel) {
     return give(function, reinterpret_cast<CUfunction>(kernel));
@@ -80,8 +213,8 @@ kernpack::detail::Driver fake_table() {
   table.function_get_attribute = [](int* value, CUfunction_attribute name, CUfunction) {
     return give(value, fake->attributes.at(name).load());
   };
-  table.link_create = [](unsigned, CUjit_option*, void**, CUlinkState*) {
-    return CUDA_ERROR_NOT_SUPPORTED;
+  table.function_set_attribute = [](CUfunction, CUfunction_attribute name, int value) {
+    return set_attribute(name, value);
   };
   return table;
 }
@@ -92,6 +225,7 @@ WithFakeDriver::WithFakeDriver() {
   static const kernpack::detail::Driver table = fake_table();
   fake = &devices;
   use_device(0);
+  devices.attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = 48 << 10;
   kernpack::detail::replace_driver(&table);
 }
 

@@ -1,4 +1,5 @@
-// A driver with two devices that loads cubins and records launches, for tests without a GPU.
+// A driver with two devices, for tests without a GPU. It loads cubins, keeps their variables, and
+// refuses what the real one would. It runs no code, and links through the real nvJitLink.
 #pragma once
 
 #include <array>
@@ -10,7 +11,25 @@
 #include "nvidia/driver.hpp"
 #include "support/sandbox.hpp"
 
+/// What stands in for a kernel's code sees this.
+struct FakeLaunch {
+  std::string kernel;
+  const CUlaunchConfig& config;
+  void** arguments;
+  /// Zeros if the launch names none.
+  std::array<unsigned, 3> cluster;
+  /// The memory of one of its library's variables on the device, by its symbol.
+  std::function<char*(const std::string&)> variable;
+
+  template <class T>
+  [[nodiscard]] T argument(size_t position) const {
+    return *static_cast<const T*>(arguments[position]);
+  }
+};
+
 struct FakeDevices {
+  static constexpr int max_shared_memory = 227 << 10;
+
   std::vector<kernpack::Capability> capabilities = {{9, 0}, {8, 6}};
   int version = 13020;
   std::atomic<int> calls = 0;
@@ -24,6 +43,12 @@ struct FakeDevices {
   std::array<std::atomic<int>, CU_FUNC_ATTRIBUTE_MAX> attributes = {};
   /// Runs in each launch, and gives its result.
   std::function<CUresult(const CUlaunchConfig&)> on_launch = [](auto&) { return CUDA_SUCCESS; };
+  /// Runs in each launch that is not refused.
+  std::function<void(const FakeLaunch&)> run = [](const FakeLaunch&) {};
+  /// Runs after each copy to the host.
+  std::function<void()> after_read = [] {};
+  /// How often the primary contexts are retained.
+  std::atomic<int> retained = 0;
   /// Runs in each load, and gives its result.
   std::function<CUresult()> on_load = [] { return CUDA_SUCCESS; };
 };

@@ -191,7 +191,7 @@ void run_in_background(std::function<void()> task) {
     return;
   }
   shared.tasks.push_back(std::move(task));
-  if (shared.workers >= usable_cores()) return;
+  if (shared.workers > 0 && shared.workers >= usable_cores()) return;
   std::thread(work).detach();
   ++shared.workers;
   // A thread takes locks as it starts, and not every allocator frees those in a forked child.

@@ -1,13 +1,11 @@
-// The KERNPACK_* environment variables. Each is read when it is needed; a bad value is an error.
+// The settings of the process. They are read where a kernel is first used, and passed on from
+// there.
 #pragma once
 
-#include <cstdint>
 #include <optional>
-#include <string>
 #include <string_view>
 
-#include <kernpack/architecture.hpp>
-#include <kernpack/diagnostics.hpp>
+#include <kernpack/settings.hpp>
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
@@ -17,16 +15,16 @@ std::optional<bool> parse_boolean(std::string_view text);
 std::optional<bool> parse_flag(std::string_view text);
 std::optional<Form> parse_form(std::string_view text);
 
-/// False if the variable is not set.
-bool flag_setting(const char* name);
-/// KERNPACK_LOG: the most detailed level to print, if any. Logging never throws, so an unknown
-/// value means `info`.
+/// What the program has set, else what the environment says; a bad value there is an error. If
+/// neither names the cache, it is in the user's.
+Settings current_settings();
+/// The one setting that the public Linker needs. Empty if nothing states it.
+std::string nvjitlink_setting();
+/// The most detailed level to print, if any. Logging never throws, so an unknown value of
+/// KERNPACK_LOG means `info`.
 std::optional<LogLevel> log_setting();
-/// KERNPACK_FORM.
-std::optional<Form> form_setting();
-/// KERNPACK_CACHE_SIZE, in bytes.
-std::uint64_t cache_size_setting();
-/// KERNPACK_CACHE_DIR, else a folder in the user's cache, else empty.
-std::string cache_folder_setting();
+
+/// Sets one field from text, by the name of its variable. Empty text removes its value.
+void configure_by_name(std::string_view name, const std::string& text);
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <memory>
@@ -27,6 +28,8 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
+constexpr int tally_flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
+
 [[noreturn]] void fail(std::string_view action, std::string_view path) {
   const std::string reason = std::generic_category().message(errno);
   throw Error(ErrorCode::system, concat("cannot ", action, " '", path, "': ", reason));
@@ -35,6 +38,14 @@ namespace {
 std::string real_path(const char* path) {
   const std::unique_ptr<char, void (*)(void*)> real(realpath(path, nullptr), std::free);
   return real ? real.get() : path;
+}
+
+std::string read_if_there(const std::string& path) {
+  try {
+    return read_file(path);
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace
@@ -141,13 +152,24 @@ std::optional<FileStatus> file_status(const std::string& path) {
                     .modified = std::chrono::system_clock::time_point(modified),
                     .folder = S_ISDIR(status.st_mode),
                     .trusted = (status.st_uid == geteuid() || status.st_uid == 0) &&
-                               (status.st_mode & (S_IWGRP | S_IWOTH)) == 0};
+                               (status.st_mode & (S_IWGRP | S_IWOTH)) == 0,
+                    .mode = status.st_mode & 07777U,
+                    .owner = status.st_uid};
 }
 
 void make_folders(const std::string& path, bool owner_only) {
   if (path.empty() || file_status(path)) return;
   make_folders(folder_of(path), owner_only);
   if (mkdir(path.c_str(), owner_only ? 0700 : 0777) != 0 && errno != EEXIST) fail("create", path);
+}
+
+void make_folder(const std::string& path, unsigned mode) {
+  if (file_status(path)) return;
+  if (mkdir(path.c_str(), mode) == 0) {
+    chmod(path.c_str(), mode);
+  } else if (errno != EEXIST) {
+    fail("create", path);
+  }
 }
 
 std::vector<std::string> folder_entries(const std::string& path) {
@@ -165,6 +187,43 @@ std::vector<std::string> folder_entries(const std::string& path) {
 void remove_file(const std::string& path) { unlink(path.c_str()); }
 
 void touch_file(const std::string& path) { utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+
+std::optional<std::uint64_t> add_to_tally(const std::string& path, std::uint64_t amount) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_APPEND | tally_flags);
+  if (descriptor < 0) return std::nullopt;
+  const std::string zeros(amount, '\0');
+  const bool added = std::cmp_equal(write(descriptor, zeros.data(), amount), amount);
+  const off_t sum = lseek(descriptor, 0, SEEK_END);
+  close(descriptor);
+  return added && sum >= 0 ? std::optional(sum) : std::nullopt;
+}
+
+void set_tally(const std::string& path, std::uint64_t value, unsigned mode) {
+  // A new file, since in a shared folder the old one could be a link to another.
+  remove_file(path);
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | tally_flags, mode);
+  if (descriptor < 0) return;
+  if (fchmod(descriptor, mode) != 0 || ftruncate(descriptor, static_cast<off_t>(value)) != 0)
+    remove_file(path);
+  close(descriptor);
+}
+
+std::string place_open_to_all(const std::string& path, unsigned owner) {
+  for (const std::string& file : {real_path(path.c_str()), path}) {
+    // That of the entry that leads on from `place`.
+    std::optional<unsigned> inner_owner;
+    for (std::string place = file; !place.empty(); place = folder_of(place)) {
+      struct stat status = {};
+      struct stat link = {};
+      if (stat(place.c_str(), &status) != 0 || lstat(place.c_str(), &link) != 0) return place;
+      const bool guarded = (status.st_mode & S_ISVTX) != 0 && place != folder_of(file) &&
+                           (inner_owner == 0U || inner_owner == geteuid() || inner_owner == owner);
+      if ((status.st_mode & S_IWOTH) != 0 && !guarded) return place;
+      inner_owner = link.st_uid;
+    }
+  }
+  return {};
+}
 
 std::string folder_of(std::string_view path) {
   const size_t slash = path.rfind('/');
@@ -235,9 +294,46 @@ std::string module_path(const void* address) {
   return found && module->l_name[0] != '\0' ? real_path(module->l_name) : program_path();
 }
 
+std::optional<unsigned> cores_of_group(const std::string& root, std::string group) {
+  std::optional<unsigned> fewest;
+  for (;; group = folder_of(group)) {
+    // Version 2 of control groups has both numbers in one file, and version 1 in two.
+    std::string text;
+    for (const char* name : {"/cpu.max", "/cpu.cfs_quota_us", "/cpu.cfs_period_us"})
+      text += concat(trim(read_if_there(concat(root, group, name))), ' ');
+    const auto words = split(text, ' ');
+    const auto quota = words.size() == 2 ? parse_number<std::uint64_t>(words[0]) : std::nullopt;
+    const auto period = quota ? parse_number<std::uint64_t>(words[1]).value_or(0) : 0;
+    if (period != 0)
+      fewest = std::min<std::uint64_t>(fewest.value_or(UINT32_MAX), (*quota + period - 1) / period);
+    if (group.empty()) return fewest;
+  }
+}
+
 unsigned usable_cores() {
+  // The files are read once. A static's guard is a lock, which a fork could leave held.
+  static constinit std::atomic<unsigned> known_quota = 0;
+  unsigned quota = known_quota;
+  if (quota == 0) {
+    quota = UINT32_MAX;
+    const std::string groups = read_if_there("/proc/self/cgroup");
+    // A line is "number:controllers:group". Only version 1 names controllers.
+    for (const std::string_view line : split(groups, '\n')) {
+      const size_t start = line.find(':') + 1;
+      const size_t end = std::min(line.find(':', start), line.size() - 1);
+      const std::string_view controllers = line.substr(start, end - start);
+      if (!controllers.empty() && !contains(concat(',', controllers, ','), ",cpu,")) continue;
+      const auto cores =
+          cores_of_group(controllers.empty() ? "/sys/fs/cgroup" : "/sys/fs/cgroup/cpu",
+                         std::string(line.substr(end + 1)));
+      quota = std::clamp(cores.value_or(quota), 1U, quota);
+    }
+    known_quota = quota;
+  }
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0
+             ? std::min<unsigned>(CPU_COUNT(&cores), quota)
+             : 1;
 }
 
 bool on_main_thread() { return syscall(SYS_gettid) == getpid(); }

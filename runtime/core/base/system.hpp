@@ -62,15 +62,28 @@ struct FileStatus {
   bool folder = false;
   /// Nobody but this user and root can write it.
   bool trusted = false;
+  /// Its permissions, with the sticky and the set-group bit.
+  unsigned mode = 0;
+  unsigned owner = 0;
 };
 
 std::optional<FileStatus> file_status(const std::string& path);
 void make_folders(const std::string& path, bool owner_only);
+/// Makes one folder with just these permissions, unless it is there.
+void make_folder(const std::string& path, unsigned mode);
 /// Sorted. Empty if the folder cannot be read.
 std::vector<std::string> folder_entries(const std::string& path);
 /// These two ignore failure.
 void remove_file(const std::string& path);
 void touch_file(const std::string& path);
+/// A tally is a file whose size is a number, so that processes can add to it without a lock. This
+/// gives the sum, or nothing if there is no such file that can be written.
+std::optional<std::uint64_t> add_to_tally(const std::string& path, std::uint64_t amount);
+/// Creates it with these permissions if need be. Ignores failure.
+void set_tally(const std::string& path, std::uint64_t value, unsigned mode);
+/// The file itself, or a folder on the way to it, in which anybody could put another. Empty if
+/// there is none. An entry of a sticky folder is safe if it belongs to root, this user or `owner`.
+std::string place_open_to_all(const std::string& path, unsigned owner);
 /// What precedes the last slash.
 std::string folder_of(std::string_view path);
 /// What follows the last dot of the file's name, with the dot.
@@ -89,7 +102,10 @@ std::vector<std::string> loader_cache_paths(std::string_view name);
 std::string program_path();
 std::string module_path(const void* address);
 
+/// The cores that this process may run on, as far as its control groups give it the time.
 unsigned usable_cores();
+/// The quota of a control group and those above it, in cores. `root` is where they are mounted.
+std::optional<unsigned> cores_of_group(const std::string& root, std::string group);
 bool on_main_thread();
 void on_fork(void (*before)(), void (*in_parent)(), void (*in_child)());
 

@@ -141,7 +141,8 @@ Cubin read_cubin(std::string_view bytes) {
         cubin.symbols.push_back({.name = std::string(name),
                                  .kind = type == STT_FUNC ? code : Kind::variable,
                                  .defined = symbol.st_shndx != SHN_UNDEF,
-                                 .strong = ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL});
+                                 .strong = ELF64_ST_BIND(symbol.st_info) == STB_GLOBAL,
+                                 .size = symbol.st_size});
       });
   return cubin;
 }

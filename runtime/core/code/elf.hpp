@@ -21,6 +21,7 @@ struct CubinSymbol {
   bool defined = false;
   /// Visible to other code, and not weak.
   bool strong = false;
+  std::uint64_t size = 0;
 };
 
 struct Cubin {

@@ -1,5 +1,6 @@
 #include "code/fatbin.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
 #include "base/bytes.hpp"
@@ -32,7 +33,7 @@ struct EntryHeader {
 constexpr std::uint64_t specific_flag = 0x100000;
 constexpr std::uint64_t family_flag = 0x200000;
 
-std::optional<Form> form_of(std::uint16_t kind) {
+std::optional<Form> form_of_entry(std::uint16_t kind) {
   if (kind == 1) return Form::ptx;
   if (kind == 2) return Form::cubin;
   if (kind == 8) return Form::lto;
@@ -59,7 +60,7 @@ std::vector<FatbinEntry> read_fatbin(std::string_view bytes) {
     bytes_at(rest.substr(0, entry.size), 0, sizeof(EntryHeader));
     bytes_at(code, 0, entry.compressed_size);
     rest.remove_prefix(whole.size());
-    const auto form = form_of(entry.kind);
+    const auto form = form_of_entry(entry.kind);
     if (!form) continue;
     Architecture architecture{static_cast<int>(entry.architecture % 1000)};
     if ((entry.flags & family_flag) != 0) architecture.kind = Architecture::Kind::family;
@@ -67,6 +68,18 @@ std::vector<FatbinEntry> read_fatbin(std::string_view bytes) {
     entries.push_back({*form, architecture, whole, entry.compressed_size == 0 ? code : ""});
   }
   return entries;
+}
+
+std::string renumbered_for(std::string fatbin, Architecture target) {
+  for (const FatbinEntry& entry : read_fatbin(fatbin)) {
+    if (entry.form != Form::ptx || other_number_of(entry.architecture.number) != target.number ||
+        entry.architecture.number > target.number)
+      continue;
+    auto header = read_at<EntryHeader>(entry.whole, 0);
+    header.architecture = target.number;
+    std::ranges::copy(bytes_of(header), fatbin.begin() + (entry.whole.data() - fatbin.data()));
+  }
+  return fatbin;
 }
 
 bool fits(Architecture code, Form form, Architecture target) {

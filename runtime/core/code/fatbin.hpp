@@ -31,6 +31,10 @@ std::vector<FatbinEntry> read_fatbin(std::string_view bytes);
 std::optional<FatbinEntry> best_entry(const std::vector<FatbinEntry>& entries, Form form,
                                       Architecture target);
 
+/// The assembler takes PTX for a chip's former number, but the linkers refuse its container. This
+/// gives such entries the target's number.
+std::string renumbered_for(std::string fatbin, Architecture target);
+
 /// Whether `code` may be linked into something that is built for `target`.
 bool fits(Architecture code, Form form, Architecture target);
 

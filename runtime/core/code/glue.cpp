@@ -6,8 +6,8 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-std::string ptx_parameter(std::string_view size, std::string_view name) {
-  if (size == "4" || size == "8") return concat(".param .b", size == "4" ? "32 " : "64 ", name);
+std::string ptx_parameter(std::uint32_t size, std::string_view name) {
+  if (size == 4 || size == 8) return concat(".param .b", 8 * size, ' ', name);
   return concat(".param .align 4 .b8 ", name, '[', size, ']');
 }
 
@@ -60,16 +60,15 @@ std::string probe_source(const std::vector<std::string>& symbols) {
                 "[])() = {", join(symbols), "};\n");
 }
 
-std::string stub_ptx(std::string_view symbol, std::string_view prototype) {
-  const size_t open = prototype.find('(');
-  const std::string_view result = prototype.substr(0, open);
+std::string stub_ptx(std::string_view symbol, const Prototype& prototype) {
+  const std::uint32_t result = prototype.result.size;
   size_t count = 0;
-  const std::string parameters =
-      join(split(prototype.substr(open + 1, prototype.size() - open - 2), ','), ", ",
-           [&](std::string_view size) { return ptx_parameter(trim(size), concat('p', count++)); });
+  const std::string parameters = join(prototype.parameters, ", ", [&](ValueType type) {
+    return ptx_parameter(type.size, concat('p', count++));
+  });
   return concat(".version 6.3\n.target sm_50\n.address_size 64\n.visible .func ",
-                result == "void" ? "" : concat('(', ptx_parameter(result, "result"), ") "), symbol,
-                '(', parameters, ")\n{\ntrap;\n}\n");
+                result == 0 ? "" : concat('(', ptx_parameter(result, "result"), ") "), symbol, '(',
+                parameters, ")\n{\ntrap;\n}\n");
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

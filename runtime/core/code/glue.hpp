@@ -7,6 +7,8 @@
 
 #include <kernpack/architecture.hpp>
 
+#include "code/prototype.hpp"
+
 namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// The variable of <kernpack/device_error.cuh>.
@@ -31,7 +33,7 @@ std::string probe_source(const std::vector<std::string>& symbols);
 /// The name of each probe's variable begins with this.
 inline constexpr std::string_view probe_prefix = "_0_0_";
 
-/// PTX that defines a function with a prototype such as "4(8, 4)", and traps.
-std::string stub_ptx(std::string_view symbol, std::string_view prototype);
+/// PTX that defines a function, and traps.
+std::string stub_ptx(std::string_view symbol, const Prototype& prototype);
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -181,10 +181,6 @@ bool PtxItem::defined() const {
   return linkage != Linkage::external && (kind == ItemKind::variable || !body.empty());
 }
 
-std::string PtxItem::prototype() const {
-  return concat(result_size == 0 ? "void" : concat(result_size), '(', join(parameter_sizes), ')');
-}
-
 PtxModule::PtxModule(std::string text) : text_(std::make_shared<std::string>(std::move(text))) {
   for (Parser parser(*text_); !parser.done();) {
     const PtxItem& item = items_.emplace_back(parser.item());

@@ -11,6 +11,7 @@
 
 #include <kernpack/architecture.hpp>
 
+#include "code/prototype.hpp"
 #include "code/ptx_tokens.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -46,8 +47,9 @@ struct PtxItem {
   std::uint64_t shared_memory = 0;
 
   [[nodiscard]] bool defined() const;
-  /// As "4(8, 4)": all that PTX shows of a function's type.
-  [[nodiscard]] std::string prototype() const;
+  [[nodiscard]] Prototype prototype() const {
+    return Prototype::of_sizes(result_size, parameter_sizes);
+  }
 };
 
 using Names = std::set<std::string_view>;

@@ -21,9 +21,13 @@ struct LinkInput {
 /// A link whose inputs do not fit together: a symbol is missing, or defined twice. Another route
 /// would fail too, or worse, would not notice.
 struct WrongLink : Error {
-  explicit WrongLink(const std::string& cause, const std::string& remedy = {},
-                     const std::string& log = {})
-      : Error(ErrorCode::link_failed, cause, remedy, log) {}
+  enum class Fault { undefined, mismatch, duplicate, lost_symbol };
+
+  WrongLink(Fault kind, const std::string& cause, const std::string& remedy = {},
+            const std::string& log = {})
+      : Error(ErrorCode::link_failed, cause, remedy, log), fault(kind) {}
+
+  Fault fault;
 };
 
 struct LinkOutcome {
@@ -42,8 +46,8 @@ void load_nvjitlink(const NvidiaLibrary& library);
 LinkOutcome link_with_nvjitlink(const NvidiaLibrary& library, const LinkOptions& options,
                                 const std::vector<LinkInput>& inputs, bool to_ptx);
 
-/// Whether this process has begun an LTO link at -O0. From then on nvJitLink leaves some
-/// optimisations off, whatever a link asks for.
+/// Whether this copy of the runtime has begun an LTO link at -O0, or after CUDA 13.2 one with -g.
+/// From then on nvJitLink leaves some optimisations off, whatever a link asks for.
 bool lto_is_impaired();
 
 /// Throws ErrorCode::invalid_argument for an option or input that the driver would ignore.

@@ -18,6 +18,17 @@ namespace {
 
 using Kind = CodeState::Kind;
 
+/// The version of what is to read NVRTC's output. PTX may cross major versions, and IR may not.
+CudaVersion reader_of(const LinkContext& link) {
+  return link.attempt.route == Route::driver
+             ? std::min(*link.machine.driver, {link.file.toolkit().major, 99})
+             : link.machine.nvjitlink->version;
+}
+
+std::string linker_folder(const LinkContext& link) {
+  return link.machine.nvjitlink ? folder_of(link.machine.nvjitlink->path) : "";
+}
+
 class Preparer {
  public:
   Preparer(const LinkContext& link, const FilledSlot& slot)
@@ -25,6 +36,7 @@ class Preparer {
         slot_(slot),
         code_(*slot.code),
         declaration_(*slot.declaration),
+        prototype_(prototype_of(declaration_)),
         name_(describe_code(slot)) {}
 
   CallerInputs prepare(Form form) {
@@ -69,9 +81,9 @@ class Preparer {
     if (item == nullptr || !item->defined() || item->kind != PtxItem::Kind::function) {
       refuse(concat("does not define the device function '", demangle(name), "'"));
     }
-    if (item->prototype() != view(declaration_.prototype())) {
-      refuse(concat("has another prototype: in bytes it is ", item->prototype(), ", not ",
-                    view(declaration_.prototype())));
+    if (!item->prototype().agrees_with(prototype_)) {
+      refuse(concat("has another prototype: in bytes it is ", item->prototype().name(), ", not ",
+                    prototype_.name()));
     }
   }
 
@@ -99,22 +111,20 @@ class Preparer {
   }
 
   [[nodiscard]] std::string preamble() const {
-    if (declaration_.source() == nullptr) {
+    sources_ = link_.file.sources(*slot_.section, declaration_);
+    if (!sources_) {
       refuse("needs the slot's declaration, which the package lacks: NVRTC cannot compile it");
     }
-    return concat(view(declaration_.source()), '\n', signature_traits,
+    return concat(sources_->text, '\n', signature_traits,
                   "using kernpack_slot = kernpack_glue::Types<", view(declaration_.signature()),
                   ">;\n");
   }
 
   [[nodiscard]] std::string with_forwarder(const std::string& text) const {
-    const std::string_view prototype = view(declaration_.prototype());
-    const size_t parameters =
-        prototype.ends_with("()") ? 0 : std::ranges::count(prototype, ',') + 1;
     const auto callee = concat("static_cast<kernpack_slot::Signature*>(&", code_.function, ")");
-    return concat(
-        preamble(), text, "\n#line 1 \"<binding of slot ", slot_.name, ">\"\n",
-        slot_definition(view(declaration_.function()), "kernpack_slot", parameters, callee));
+    return concat(preamble(), text, "\n#line 1 \"<binding of slot ", slot_.name, ">\"\n",
+                  slot_definition(view(declaration_.function()), "kernpack_slot",
+                                  prototype_.parameters.size(), callee));
   }
 
   [[nodiscard]] std::string source_with_forwarder() const {
@@ -124,7 +134,9 @@ class Preparer {
 
   [[nodiscard]] LinkInput compile(std::string text, Form form) const {
     try {
-      return compile_for(link_, std::move(text), form, name_);
+      return compile_for(link_,
+                         {std::move(text), sources_ ? sources_->headers : SourceFiles().headers},
+                         form, name_);
     } catch (const Error& error) {
       if (error.code() != ErrorCode::compile_failed) throw;
       throw Error(error.code(), name_ + " does not compile", expected(), error.log());
@@ -135,7 +147,10 @@ class Preparer {
   const FilledSlot& slot_;
   const CodeState& code_;
   const format::Declaration& declaration_;
+  Prototype prototype_;
   std::string name_;
+  /// Read when they are first needed.
+  mutable std::optional<SourceFiles> sources_;
 };
 
 }  // namespace
@@ -144,20 +159,20 @@ CallerInputs prepare_code(const LinkContext& link, const FilledSlot& slot, Form 
   return Preparer(link, slot).prepare(form);
 }
 
-LinkInput compile_for(const LinkContext& link, std::string text, Form form, std::string name) {
+LinkInput compile_for(const LinkContext& link, SourceFiles source, Form form, std::string name) {
   const format::Details& options = *link.recipe.options;
-  SourceJob job{.text = std::move(text), .architecture = link.recipe.architecture, .form = form};
+  SourceJob job{
+      .source = std::move(source), .architecture = link.recipe.architecture, .form = form};
   job.flags = LinkMath{options.ftz(), options.prec_div(), options.prec_sqrt(), options.fma()}
                   .compiler_flags();
   job.flags.emplace_back("-std=c++20");
   if (options.lineinfo() || options.debug()) job.flags.emplace_back("-lineinfo");
-  // PTX may cross major versions, and IR may not.
-  const CudaVersion reader = link.attempt.route == Route::driver
-                                 ? std::min(*link.machine.driver, {link.file.toolkit().major, 99})
-                                 : link.machine.nvjitlink->version;
-  const std::string folder = link.machine.nvjitlink ? folder_of(link.machine.nvjitlink->path) : "";
   const InputKind kind = form == Form::lto ? InputKind::ltoir : InputKind::ptx;
-  return {kind, Nvrtc::find(reader, folder).compile(job), std::move(name)};
+  return {kind, Nvrtc::find(reader_of(link), linker_folder(link)).compile(job), std::move(name)};
+}
+
+std::optional<std::uint64_t> nvrtc_identity(const LinkContext& link) {
+  return Nvrtc::identity(reader_of(link), linker_folder(link));
 }
 
 std::string describe_code(const FilledSlot& slot) {

@@ -30,7 +30,10 @@ struct CallerInputs {
 CallerInputs prepare_code(const LinkContext& link, const FilledSlot& slot, Form form);
 
 /// Compiles C++ with the link's options, to LTO-IR or PTX.
-LinkInput compile_for(const LinkContext& link, std::string text, Form form, std::string name);
+LinkInput compile_for(const LinkContext& link, SourceFiles source, Form form, std::string name);
+
+/// That of the NVRTC that would do it, if there is one.
+std::optional<std::uint64_t> nvrtc_identity(const LinkContext& link);
 
 /// As "the code for slot 'metric'".
 std::string describe_code(const FilledSlot& slot);

@@ -16,6 +16,7 @@ std::string_view symbol_of(const FilledSlot& slot) { return view(slot.declaratio
 
 [[noreturn]] void refuse_clash(const FilledSlot& slot, std::string_view name) {
   throw WrongLink(
+      WrongLink::Fault::duplicate,
       concat(describe_code(slot), " defines '", demangle(name), "', as the package does"),
       "Rename it, or make it static.");
 }
@@ -50,7 +51,7 @@ PtxModule CallerIsolation::view_of(std::vector<LinkInput> ir, const Names& funct
     options.variables_used.emplace_back(probe_prefix);
   }
   // An inline function is linked only if an earlier input has asked for it.
-  ir.insert(ir.begin(), compile_for(link_, probe_source({functions.begin(), functions.end()}),
+  ir.insert(ir.begin(), compile_for(link_, {probe_source({functions.begin(), functions.end()})},
                                     Form::lto, "probe"));
   Linker linker = Access::linker(options, &*link_.machine.nvjitlink);
   for (LinkInput& input : ir) linker.add(input.kind, std::move(input.bytes), input.name);
@@ -202,7 +203,8 @@ void CallerIsolation::refuse_static_copies(const FilledSlot& slot, const PtxModu
         !symbols_.static_globals.contains(source_name(name))) {
       continue;
     }
-    throw WrongLink(concat(describe_code(slot), " reaches '", source_name(name),
+    throw WrongLink(WrongLink::Fault::duplicate,
+                    concat(describe_code(slot), " reaches '", source_name(name),
                            "', which is static, and would get a copy that the host cannot set"),
                     "Make the variable inline in the package's sources.");
   }

@@ -16,7 +16,7 @@ std::string normal_code(const PtxModule& module, std::string_view function) {
   std::vector<const PtxItem*> items = {module.find(function)};
   for (size_t next = 0; next < items.size() && items[next] != nullptr; ++next) {
     const PtxItem& item = *items[next];
-    text += concat(item.defined() ? "" : item.name, item.prototype(), item.size);
+    text += concat(item.defined() ? "" : item.name, item.prototype().name(), item.size);
     for (const std::string_view line : split(item.body, '\n')) {
       PtxTokens tokens(line);
       for (auto token = tokens.next(); !token.empty() && token != ".loc"; token = tokens.next()) {

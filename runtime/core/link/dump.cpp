@@ -7,8 +7,8 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-Dump::Dump(const PackageFile& file, const Recipe& recipe, const Attempt& attempt) {
-  const std::string parent = environment("KERNPACK_DUMP");
+Dump::Dump(const std::string& parent, const PackageFile& file, const Recipe& recipe,
+           const Attempt& attempt) {
   if (parent.empty()) return;
   folder_ = concat(parent, '/', view(at(file.index().kernels(), recipe.kernel)->name()), '-',
                    recipe.key.name().substr(0, 8), "-sm_", attempt.target.name(), '-',

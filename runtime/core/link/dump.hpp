@@ -11,11 +11,12 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-/// Does nothing unless the variable is set. A file that cannot be written is only a warning.
+/// Does nothing without a parent folder. A file that cannot be written is only a warning.
 class Dump {
  public:
   Dump() = default;
-  Dump(const PackageFile& file, const Recipe& recipe, const Attempt& attempt);
+  Dump(const std::string& parent, const PackageFile& file, const Recipe& recipe,
+       const Attempt& attempt);
 
   [[nodiscard]] bool is_on() const { return !folder_.empty(); }
   void add_inputs(const std::vector<LinkInput>& inputs);

@@ -9,8 +9,10 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "code/elf.hpp"
+#include "code/fatbin.hpp"
 #include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
+#include "code/registers.hpp"
 #include "link/caller_isolation.hpp"
 #include "link/dump.hpp"
 #include "link/offer.hpp"
@@ -33,12 +35,12 @@ std::set<std::string> bytes_loaded_read_only(std::string_view ptx) {
 class FinalLink {
  public:
   FinalLink(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
-            const Machine& machine)
+            const Machine& machine, const std::string& dump_dir)
       : file_(file),
         recipe_(recipe),
         attempt_(attempt),
         machine_(machine),
-        dump_(file, recipe, attempt) {
+        dump_(dump_dir, file, recipe, attempt) {
     gather();
     dump_.add_inputs(ir_);
     dump_.add_inputs(other_);
@@ -68,13 +70,14 @@ class FinalLink {
       }
       for (const std::uint32_t image : ingredient.images(form)) {
         (form == Form::lto ? ir_ : other_)
-            .push_back({InputKind::fatbin, file_.image(*ingredient.section, image),
+            .push_back({InputKind::fatbin,
+                        renumbered_for(file_.image(*ingredient.section, image), attempt_.target),
                         concat(ingredient.section->unit, '.', image)});
       }
     }
     if (!recipe_.filled.empty()) gather_callers(cubins_run);
     for (const format::Declaration* slot : recipe_.unfilled) {
-      other_.push_back({InputKind::ptx, stub_ptx(view(slot->symbol()), view(slot->prototype())),
+      other_.push_back({InputKind::ptx, stub_ptx(view(slot->symbol()), prototype_of(*slot)),
                         slot->function()->str()});
     }
   }
@@ -83,7 +86,7 @@ class FinalLink {
     const LinkContext link{file_, recipe_, attempt_, machine_};
     CallerIsolation isolation(link, ir_);
     for (const FilledSlot& slot : recipe_.filled) {
-      const Forms forms = forms_of(slot, forms_of(recipe_.ingredients[0]), attempt_.target);
+      const PieceForms forms = forms_of(slot, forms_of(recipe_.ingredients[0]), attempt_.target);
       const Form form = form_for(forms, attempt_.form, cubins_run);
       const CallerInputs inputs = isolation.isolate(slot, prepare_code(link, slot, form));
       ir_.insert(inputs.leads ? ir_.begin() : ir_.end(), inputs.ir.begin(), inputs.ir.end());
@@ -105,12 +108,9 @@ class FinalLink {
       options.fma = stated.fma();
       options.ptxas_flags = strings_of(stated.ptxas_flags());
     }
-    // A function compiled apart must fit the registers that its caller's launch bounds leave.
     std::uint32_t limit = stated.max_registers();
-    for (const format::Entry* entry : *recipe_.variant->entries()) {
-      const std::uint32_t budget = entry->register_budget();
-      if (budget != 0 && (limit == 0 ? calls : budget < limit)) limit = budget;
-    }
+    for (const format::Entry* entry : items(recipe_.variant->entries()))
+      limit = register_limit(limit, entry->register_budget(), calls);
     if (limit != 0) options.max_registers = static_cast<int>(limit);
     if (stated.max_registers() != 0) options.ptxas_flags.emplace_back(override_directives);
     return options;
@@ -124,7 +124,7 @@ class FinalLink {
     options.ftz = recipe_.options->ftz();
     options.prec_div = recipe_.options->prec_div();
     options.prec_sqrt = recipe_.options->prec_sqrt();
-    for (const format::Entry* entry : *recipe_.variant->entries()) {
+    for (const format::Entry* entry : items(recipe_.variant->entries())) {
       options.kernels_used.push_back(entry->symbol()->str());
     }
     // Never empty, since this option is also what drops the tables that keep other variants alive.
@@ -238,9 +238,10 @@ void require_symbols(const Recipe& recipe, const std::string& code) {
   const auto require = [&](std::string_view symbol, CubinSymbol::Kind kind, const char* what) {
     const PtxItem* const item = ptx ? ptx->find(symbol) : nullptr;
     if (cubin ? cubin->defines(symbol, kind) : item != nullptr && item->defined()) return;
-    throw WrongLink(concat("the result lacks the ", what, " '", demangle(symbol), "'"));
+    throw WrongLink(WrongLink::Fault::lost_symbol,
+                    concat("the result lacks the ", what, " '", demangle(symbol), "'"));
   };
-  for (const format::Entry* entry : *recipe.variant->entries()) {
+  for (const format::Entry* entry : items(recipe.variant->entries())) {
     require(view(entry->symbol()), CubinSymbol::Kind::kernel, "kernel");
   }
   for (const format::Global* global : recipe.globals) {
@@ -249,8 +250,8 @@ void require_symbols(const Recipe& recipe, const std::string& code) {
 }
 
 std::string final_link(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
-                       const Machine& machine, Output output) {
-  return FinalLink(file, recipe, attempt, machine).link(output);
+                       const Machine& machine, Output output, const std::string& dump_dir) {
+  return FinalLink(file, recipe, attempt, machine, dump_dir).link(output);
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -17,7 +17,13 @@ enum class Output {
 /// The attempt has no obstacle. An attempt that stops at PTX gives PTX if the machine has no
 /// driver.
 std::string final_link(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
-                       const Machine& machine, Output output = Output::cubin);
+                       const Machine& machine, Output output = Output::cubin,
+                       const std::string& dump_dir = {});
+
+/// Such a link impairs the LTO links that follow it in its process.
+inline bool links_at_level_zero(const Recipe& recipe) {
+  return recipe.options->opt() == 0 || (recipe.full_debug && recipe.options->opt() > 0);
+}
 
 /// Throws unless the cubin or PTX has the recipe's kernels and globals. The linkers report success
 /// without one that they were told to keep.

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include <kernpack/error.hpp>
 
 #include "base/background.hpp"
 #include "base/log.hpp"
+#include "base/settings.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
 #include "code/elf.hpp"
@@ -47,22 +49,24 @@ std::vector<std::string> inspect(InputKind kind, const std::string& bytes) {
   return defined;
 }
 
-/// The cause of a failure as far as a log tells it, with symbols as C++ spells them.
-std::string cause_in(std::string_view log) {
-  constexpr std::pair<std::string_view, std::string_view> phrases[] = {
-      {"Unresolved extern function '", "nothing defines the function"},
-      {"Unresolved extern variable '", "nothing defines the variable"},
-      {"Undefined reference to '", "nothing defines"},
-      {"Prototype doesn't match for '", "two inputs disagree on the type of"},
-      {"Linking globals named '", "two inputs define"},
-      {"Multiple definition of '", "two inputs define"}};
-  for (const auto& [phrase, meaning] : phrases) {
+/// Throws the cause of a failure as far as a log tells it, with symbols as C++ spells them.
+[[noreturn]] void throw_failure(const std::string& log) {
+  using Fault = WrongLink::Fault;
+  constexpr std::tuple<std::string_view, Fault, std::string_view> phrases[] = {
+      {"Unresolved extern function '", Fault::undefined, "nothing defines the function"},
+      {"Unresolved extern variable '", Fault::undefined, "nothing defines the variable"},
+      {"Undefined reference to '", Fault::undefined, "nothing defines"},
+      {"Prototype doesn't match for '", Fault::mismatch, "two inputs disagree on the type of"},
+      {"Linking globals named '", Fault::duplicate, "two inputs define"},
+      {"Multiple definition of '", Fault::duplicate, "two inputs define"}};
+  for (const auto& [phrase, fault, meaning] : phrases) {
     const size_t at = log.find(phrase);
     if (at == std::string_view::npos) continue;
-    const std::string_view rest = log.substr(at + phrase.size());
-    return concat(meaning, " '", demangle(rest.substr(0, rest.find('\''))), "'");
+    const std::string_view rest = std::string_view(log).substr(at + phrase.size());
+    throw WrongLink(fault, concat(meaning, " '", demangle(rest.substr(0, rest.find('\''))), "'"),
+                    "", log);
   }
-  return {};
+  throw Error(ErrorCode::link_failed, "the link failed", "", log);
 }
 
 /// Whether `name` holds the runs of `pattern` between its stars, in order.
@@ -122,7 +126,7 @@ struct Linker::State {
       asked.lto = asked.lto || to_ptx;
       return link_with_driver(asked, inputs);
     }
-    if (!nvjitlink) nvjitlink = find_nvjitlink(own_toolkit());
+    if (!nvjitlink) nvjitlink = find_nvjitlink(own_toolkit(), nvjitlink_setting());
     if (!nvjitlink) {
       throw Error(ErrorCode::missing_library, "nvJitLink was not found",
                   "Install it, name it in KERNPACK_NVJITLINK, or use the driver's linker.");
@@ -142,9 +146,7 @@ struct Linker::State {
     // Under LTO an undefined variable is only a warning, and silently becomes a new one.
     if (!outcome.succeeded || contains(logs, "Unresolved extern variable") ||
         contains(logs, "Multiple definition")) {
-      const std::string cause = cause_in(logs);
-      if (!cause.empty()) throw WrongLink(cause, "", logs);
-      throw Error(ErrorCode::link_failed, "the link failed", "", logs);
+      throw_failure(logs);
     }
     if (to_ptx) restore_suffix(outcome.bytes, options.architecture);
     if (!options.kernels_used.empty()) require_kernels(kernels_in(outcome.bytes, to_ptx));
@@ -156,7 +158,8 @@ struct Linker::State {
       for (const std::string_view pattern : split(list, ',')) {
         const auto fits = [&](const std::string& name) { return matches(name, pattern); };
         if (std::ranges::any_of(kernels, fits)) continue;
-        throw WrongLink(concat("no input defines the kernel '", demangle(pattern), "'"));
+        throw WrongLink(WrongLink::Fault::lost_symbol,
+                        concat("no input defines the kernel '", demangle(pattern), "'"));
       }
     }
   }
@@ -190,7 +193,8 @@ Linker& Linker::add(InputKind kind, std::string bytes, std::string name) {
   for (const std::string& symbol : defined) {
     const auto earlier = state_->definitions.find(symbol);
     if (earlier == state_->definitions.end()) continue;
-    throw WrongLink(concat("'", demangle(symbol), "' is defined in both '", earlier->second,
+    throw WrongLink(WrongLink::Fault::duplicate,
+                    concat("'", demangle(symbol), "' is defined in both '", earlier->second,
                            "' and '", name, "'"));
   }
   for (const std::string& symbol : defined) state_->definitions.emplace(symbol, name);

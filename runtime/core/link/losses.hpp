@@ -6,6 +6,7 @@
 
 #include <kernpack/error.hpp>
 
+#include "link/selection.hpp"
 #include "package/recipe.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -13,12 +14,10 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 /// An attempt, or a whole architecture, that was not taken.
 struct Loss {
   Architecture architecture;
-  /// As "lto" or "ptx (driver)". Empty for a whole architecture.
-  std::string route;
-  ErrorCode code = ErrorCode::no_route;
-  std::string reason;
-  std::string remedy = {};
-  std::string log = {};
+  Obstacle obstacle;
+  /// Nothing for a whole architecture.
+  std::optional<Route> route = {};
+  Form form = Form::lto;
 };
 
 /// As "lto", "ptx (driver)" or "prelinked".

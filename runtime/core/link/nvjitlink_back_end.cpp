@@ -8,7 +8,7 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-std::atomic<bool> linked_at_level_zero = false;
+std::atomic<bool> lto_impaired = false;
 
 /// Declared here because nvJitLink.h binds every call to the version that it came with.
 struct NvJitLink {
@@ -106,14 +106,15 @@ std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx
   return flags;
 }
 
-bool lto_is_impaired() { return linked_at_level_zero; }
+bool lto_is_impaired() { return lto_impaired; }
 
 void load_nvjitlink(const NvidiaLibrary& library) { open_nvjitlink(library); }
 
 LinkOutcome link_with_nvjitlink(const NvidiaLibrary& library, const LinkOptions& options,
                                 const std::vector<LinkInput>& inputs, bool to_ptx) {
   const NvJitLink& table = open_nvjitlink(library);
-  if ((options.lto || to_ptx) && options.opt == 0) linked_at_level_zero = true;
+  const bool impairs = options.opt == 0 || (options.debug && library.version > CudaVersion{13, 2});
+  if ((options.lto || to_ptx) && impairs) lto_impaired = true;
   const std::vector<std::string> flags = nvjitlink_flags(options, to_ptx);
   std::vector<const char*> arguments;
   arguments.reserve(flags.size());

@@ -1,5 +1,7 @@
 #include "link/offer.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "code/code_state.hpp"
 #include "code/fatbin.hpp"
@@ -13,19 +15,22 @@ using Kind = CodeState::Kind;
 
 }  // namespace
 
-Forms forms_of(const Ingredient& ingredient) {
+PieceForms forms_of(const Ingredient& ingredient) {
   const format::Piece& piece = *ingredient.piece;
-  return {.name = concat("unit ", ingredient.section->unit),
-          .lto = piece.lto()->size() > 0,
-          .ptx = piece.ptx()->size() > 0,
-          .cubin = piece.cubin()->size() > 0 && !piece.finished(),
-          .leaf = piece.leaf(),
-          .ready_made = piece.ready_made()};
+  const format::Target* const own = piece.cubin_architecture();
+  return {
+      .name = concat("unit ", ingredient.section->unit),
+      .lto = ingredient.images(Form::lto).size() > 0,
+      .ptx = ingredient.images(Form::ptx).size() > 0,
+      .cubin = ingredient.images(Form::cubin).size() > 0 && !piece.finished(),
+      .leaf = piece.leaf(),
+      .ready_made = piece.ready_made(),
+      .cubin_architecture = own != nullptr ? std::optional(architecture_of(*own)) : std::nullopt};
 }
 
-Forms forms_of(const FilledSlot& slot, const Forms& kernel, Architecture target) {
+PieceForms forms_of(const FilledSlot& slot, const PieceForms& kernel, Architecture target) {
   const CodeState& code = *slot.code;
-  Forms forms{
+  PieceForms forms{
       .name = describe_code(slot),
       .lto = code.kind == Kind::ltoir || (code.kind == Kind::source && kernel.lto),
       .ptx = code.kind == Kind::ptx || (code.kind == Kind::source && (kernel.ptx || kernel.cubin)),
@@ -45,10 +50,12 @@ Offer offer_of(const PackageFile& file, const Recipe& recipe, Capability device)
               .toolkit = file.toolkit(),
               .prelinked = prelinked_targets(file, recipe),
               .limits_registers = recipe.options->max_registers() != 0,
-              .has_ptxas_flags = recipe.options->ptxas_flags()->size() > 0,
+              .has_ptxas_flags = items(recipe.options->ptxas_flags()).size() > 0,
               .forbids_fma = !recipe.options->fma()};
   for (const Ingredient& ingredient : recipe.ingredients) {
     offer.pieces.push_back(forms_of(ingredient));
+    if (const std::uint32_t toolkit = ingredient.piece->cubin_toolkit(); toolkit != 0)
+      offer.cubin_toolkit = std::max(offer.cubin_toolkit, {CudaVersion::from_number(toolkit)});
   }
   for (const FilledSlot& slot : recipe.filled) {
     offer.pieces.push_back(

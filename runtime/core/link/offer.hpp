@@ -6,9 +6,9 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-Forms forms_of(const Ingredient& ingredient);
+PieceForms forms_of(const Ingredient& ingredient);
 /// `kernel` is the piece that holds the kernel: source is compiled to whatever suits it.
-Forms forms_of(const FilledSlot& slot, const Forms& kernel, Architecture target);
+PieceForms forms_of(const FilledSlot& slot, const PieceForms& kernel, Architecture target);
 
 Offer offer_of(const PackageFile& file, const Recipe& recipe, Capability device);
 

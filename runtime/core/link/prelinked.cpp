@@ -3,24 +3,30 @@
 #include "code/elf.hpp"
 #include "code/fatbin.hpp"
 #include "link/final_link.hpp"
+#include "package/version1.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-std::vector<const format::Prelink*> prelinks_of(const PackageFile& file, const Recipe& recipe) {
-  const auto& all = *file.index().prelinks();
-  std::uint32_t first = 0;
-  for (std::uint32_t end = all.size(); first < end;) {
-    const std::uint32_t middle = first + (end - first) / 2;
-    if (all.Get(middle)->recipe_low() < recipe.key.low) {
-      first = middle + 1;
-    } else {
-      end = middle;
-    }
-  }
-  std::vector<const format::Prelink*> found;
-  for (; first < all.size() && all.Get(first)->recipe_low() == recipe.key.low; ++first) {
-    if (all.Get(first)->recipe_high() == recipe.key.high) found.push_back(all.Get(first));
+std::vector<Prelink> prelinks_of(const PackageFile& file, const Recipe& recipe) {
+  if (!recipe.filled.empty()) return {};
+  const format::Index& index = file.index();
+  std::vector<Prelink> found;
+  for (const std::uint32_t position : version1::find_prelinks(index, recipe))
+    found.push_back(prelink_at(index, position));
+  const auto& all = items(index.prelinks());
+  const PrelinkIdentity wanted = identity_of(recipe);
+  const auto identity_at = [&](std::uint32_t position) {
+    PrelinkIdentity identity;
+    for (const format::Cell* cell : *all.Get(position)->places())
+      identity.emplace_back(cell->unit(), cell->position());
+    return identity;
+  };
+  const auto is_before = [&](std::uint32_t position) { return identity_at(position) < wanted; };
+  for (std::uint32_t i = first_not(all.size(), is_before);
+       i < all.size() && identity_at(i) == wanted; ++i) {
+    const Prelink prelink = prelink_at(index, i);
+    if (prelink.architecture == recipe.architecture) found.push_back(prelink);
   }
   return found;
 }
@@ -33,12 +39,21 @@ bool is_finished(const Recipe& recipe) {
 
 }  // namespace
 
+PrelinkIdentity identity_of(const Recipe& recipe) {
+  PrelinkIdentity identity;
+  identity.reserve(recipe.variants.size());
+  for (const LinkedVariant& each : recipe.variants)
+    identity.emplace_back(each.place.unit(), each.place.position());
+  return identity;
+}
+
 std::vector<Architecture> prelinked_targets(const PackageFile& file, const Recipe& recipe) {
   std::vector<Architecture> targets;
-  for (const format::Prelink* prelink : prelinks_of(file, recipe)) {
-    targets.push_back(architecture_of(prelink->target()));
+  for (const Prelink& prelink : prelinks_of(file, recipe)) targets.push_back(prelink.target);
+  if (is_finished(recipe)) {
+    const format::Target* const own = recipe.ingredients[0].piece->cubin_architecture();
+    targets.push_back(own != nullptr ? architecture_of(*own) : recipe.architecture);
   }
-  if (is_finished(recipe)) targets.push_back(recipe.architecture);
   return targets;
 }
 
@@ -46,10 +61,10 @@ std::pair<std::string, Form> prelinked_cubin(const PackageFile& file, const Reci
                                              Architecture target) {
   std::string fatbin;
   Form form = Form::cubin;
-  for (const format::Prelink* prelink : prelinks_of(file, recipe)) {
-    if (architecture_of(prelink->target()) != target) continue;
-    fatbin = file.read(prelink->image(), 0, "a prelinked kernel");
-    form = form_of(prelink->form());
+  for (const Prelink& prelink : prelinks_of(file, recipe)) {
+    if (prelink.target != target) continue;
+    fatbin = file.image(prelink);
+    form = prelink.form;
   }
   if (fatbin.empty()) {
     const Ingredient& only = recipe.ingredients[0];

@@ -6,11 +6,10 @@
 
 #include "base/background.hpp"
 #include "base/log.hpp"
-#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "code/elf.hpp"
 #include "link/back_ends.hpp"
-#include "link/disk_cache.hpp"
+#include "link/cached_links.hpp"
 #include "link/offer.hpp"
 #include "link/prelinked.hpp"
 
@@ -27,62 +26,53 @@ std::string prelink_line(const PackageFile& file, const Recipe& recipe, Architec
 
 class RouteTaker {
  public:
-  RouteTaker(const PackageFile& file, const Recipe& recipe, const Machine& machine,
-             const Policy& policy)
+  RouteTaker(const PackageFile& file, const Recipe& recipe, Machine machine, const Policy& policy)
       : file_(file),
         recipe_(recipe),
-        machine_(machine),
+        machine_(std::move(machine)),
         policy_(policy),
-        cache_(policy.use_cache ? DiskCache::from_settings() : DiskCache("", 0, false)),
         kernel_(describe_kernel(file.index(), recipe.kernel)) {}
 
   Linked take() {
     const Activity activity(Activity::Kind::link);
-    auto attempts = select_routes(offer_of(file_, recipe_, machine_.device), machine_);
-    std::erase_if(attempts, [&](const Attempt& attempt) { return !wanted(attempt); });
-    if (policy_.quick) std::ranges::reverse(attempts);
-    for (const Attempt& attempt : attempts) {
-      if (auto linked = try_route(attempt)) {
-        linked->losses = std::move(losses_);
-        return std::move(*linked);
-      }
+    const Offer offer = offer_of(file_, recipe_, machine_.device);
+    auto linked = take_first(prelinked_routes(offer, machine_));
+    if (!linked) linked = take_first(linking_routes(offer, machine_.with_linker()));
+    if (linked) {
+      linked->losses = std::move(losses_);
+      return std::move(*linked);
     }
-    if (attempts.empty()) {
+    if (losses_.empty()) {
       const Form form = policy_.form.value_or(Form::lto);
-      losses_.push_back({recipe_.architecture, "", ErrorCode::no_route,
-                         concat("is not all there in the form ", name_of(form)),
-                         "Add it to the package's `forms`"});
+      losses_.push_back(
+          {recipe_.architecture,
+           {Cause::missing_form, concat("is not all there in the form ", name_of(form)),
+            "Add it to the package's `forms`"}});
     }
-    throw NoRoute(std::move(losses_), false);
+    throw NoRoute(std::move(losses_));
   }
 
  private:
+  std::optional<Linked> take_first(std::vector<Attempt> attempts) {
+    if (policy_.driver_first) std::ranges::reverse(attempts);
+    for (const Attempt& attempt : attempts) {
+      if (auto linked = wanted(attempt) ? try_route(attempt) : std::nullopt) return linked;
+    }
+    return std::nullopt;
+  }
+
   [[nodiscard]] bool wanted(const Attempt& attempt) const {
     if (policy_.output == Output::ptx && attempt.route != Route::lto) return false;
-    if (attempt.route == Route::prelinked) return policy_.use_prelinked && !policy_.form;
-    return !policy_.form || attempt.form == *policy_.form;
+    return !policy_.form || (attempt.form == *policy_.form && attempt.route != Route::prelinked);
   }
 
-  void lose(const Attempt& attempt, ErrorCode code, const std::string& reason,
-            const std::string& remedy, const std::string& log = {}) {
-    losses_.push_back({recipe_.architecture, describe_route(attempt.route, attempt.form), code,
-                       reason, remedy, log});
+  std::nullopt_t lose(Route route, Form form, Obstacle obstacle) {
+    losses_.push_back({recipe_.architecture, std::move(obstacle), route, form});
+    return std::nullopt;
   }
 
-  [[nodiscard]] Key cache_key(const Attempt& attempt) const {
-    KeyBuilder key;
-    key.add(recipe_.key).add(name_of(attempt.form)).add(attempt.target.name());
-    // The first release may have stored wrong code for these, under the plain key.
-    if (!recipe_.filled.empty() || in_link_order(recipe_)[0].piece != recipe_.ingredients[0].piece)
-      key.add("kept apart and ordered");
-    return key.key();
-  }
-
-  /// Nothing if the attempt's linker is missing.
-  [[nodiscard]] std::optional<std::uint64_t> linker_identity(const Attempt& attempt) const {
-    if (attempt.lacks_linker) return std::nullopt;
-    return attempt.route == Route::driver ? machine_.driver->number()
-                                          : machine_.nvjitlink->identity;
+  static Obstacle obstacle_of(Cause cause, const Error& error) {
+    return {cause, error.cause(), error.remedy(), error.code(), error.log()};
   }
 
   /// Nothing if the driver refuses the code.
@@ -93,58 +83,57 @@ class RouteTaker {
       if (policy_.load) policy_.load(linked);
       return linked;
     } catch (const RefusedCode& error) {
-      losses_.push_back(
-          {recipe_.architecture, describe_route(route, form), error.code(), error.cause()});
-      return std::nullopt;
+      return lose(route, form, obstacle_of(Cause::refused_code, error));
     }
   }
 
-  std::optional<Linked> cached(const Attempt& attempt) {
-    auto code = cache_.find(cache_key(attempt), linker_identity(attempt));
+  std::optional<Linked> cached(const LinkContext& link) {
+    auto code = find_cached(policy_.cache, link);
     if (!code || !tried_entries_.insert(checksum(*code)).second) return std::nullopt;
     if (!policy_.dry_run) count(&Counters::disk_cache_hits);
     log(LogLevel::debug, concat(kernel_, ": found in the disk cache"));
-    return deliver(std::move(*code), Route::cache, attempt.form, attempt.target);
+    return deliver(std::move(*code), Route::cache, link.attempt.form, link.attempt.target);
+  }
+
+  [[nodiscard]] Obstacle forbidden(const Attempt& attempt) const {
+    return {Cause::link_forbidden, "needs a link, which KERNPACK_NO_LINK forbids",
+            recipe_.filled.empty() ? "To ship it linked, add to the kernel in its manifest: " +
+                                         prelink_line(file_, recipe_, attempt.target)
+                                   : "Callers' code cannot be prelinked; warm the disk cache",
+            ErrorCode::link_forbidden};
   }
 
   std::optional<Linked> try_route(const Attempt& attempt) {
-    if (attempt.obstacle.empty() && attempt.route == Route::prelinked) {
+    if (attempt.route == Route::prelinked) {
+      if (attempt.obstacle) return lose(attempt.route, attempt.form, *attempt.obstacle);
       auto [code, form] = prelinked_cubin(file_, recipe_, attempt.target);
       if (!policy_.dry_run) count(&Counters::prelinked_hits);
       return deliver(std::move(code), Route::prelinked, form, attempt.target);
     }
-    if (attempt.obstacle.empty() || attempt.lacks_linker) {
-      if (auto linked = cached(attempt)) return linked;
+    const LinkContext context{file_, recipe_, attempt, machine_};
+    if (!attempt.obstacle || attempt.obstacle->cause == Cause::no_linker) {
+      if (auto linked = cached(context)) return linked;
     }
-    const std::string prelink =
-        concat("add to the kernel in its manifest: ", prelink_line(file_, recipe_, attempt.target));
-    if (policy_.no_link && attempt.route != Route::prelinked) {
-      lose(attempt, ErrorCode::link_forbidden, "needs a link, which KERNPACK_NO_LINK forbids",
-           recipe_.filled.empty() ? "To ship it linked, " + prelink
-                                  : "Callers' code cannot be prelinked; warm the disk cache");
-      return std::nullopt;
-    }
-    if (!attempt.obstacle.empty()) {
-      lose(attempt, ErrorCode::no_route, attempt.obstacle, attempt.remedy);
-      return std::nullopt;
-    }
+    if (policy_.no_link) return lose(attempt.route, attempt.form, forbidden(attempt));
+    if (attempt.obstacle) return lose(attempt.route, attempt.form, *attempt.obstacle);
     if (policy_.dry_run) return Linked{"", attempt.route, attempt.form, attempt.target};
     std::optional<FileLock> lock;
-    if (policy_.use_cache) cache_.lock(cache_key(attempt), lock);
-    if (auto linked = cached(attempt)) return linked;
-    return link(attempt);
+    policy_.cache.lock(cache_key(context), lock);
+    if (auto linked = cached(context)) return linked;
+    return link(context);
   }
 
-  std::optional<Linked> link(const Attempt& attempt) {
+  std::optional<Linked> link(const LinkContext& context) {
+    const Attempt& attempt = context.attempt;
     const TraceRange range("link " + kernel_);
     const auto start = std::chrono::steady_clock::now();
     std::string code;
     try {
-      code = final_link(file_, recipe_, attempt, machine_, policy_.output);
+      code = final_link(file_, recipe_, attempt, machine_, policy_.output, policy_.dump_dir);
     } catch (const WrongLink& error) {
       count(&Counters::failed_links);
-      lose(attempt, error.code(), error.cause(), error.remedy(), error.log());
-      throw NoRoute(std::move(losses_), true);
+      lose(attempt.route, attempt.form, obstacle_of(Cause::wrong_link, error));
+      throw NoRoute(std::move(losses_));
     } catch (const Error& error) {
       // No other route mends a damaged package or a caller's mistake.
       if (error.code() != ErrorCode::link_failed && error.code() != ErrorCode::missing_library &&
@@ -152,8 +141,7 @@ class RouteTaker {
         throw;
       }
       count(&Counters::failed_links);
-      lose(attempt, error.code(), error.cause(), error.remedy(), error.log());
-      return std::nullopt;
+      return lose(attempt.route, attempt.form, obstacle_of(Cause::link_failed, error));
     }
     const auto microseconds = std::chrono::duration_cast<std::chrono::microseconds>(
                                   std::chrono::steady_clock::now() - start)
@@ -165,19 +153,19 @@ class RouteTaker {
                describe_route(attempt.route, attempt.form), " in ", microseconds / 1000, " ms"));
     // Other processes must not inherit code that is slower than they would link.
     const bool impaired =
-        attempt.route == Route::lto && recipe_.options->opt() != 0 && lto_is_impaired();
+        attempt.route == Route::lto && !links_at_level_zero(recipe_) && lto_is_impaired();
     auto linked = deliver(std::move(code), attempt.route, attempt.form, attempt.target);
-    if (linked && policy_.use_cache && is_cubin(linked->code) && !impaired) {
-      cache_.store(cache_key(attempt), *linker_identity(attempt), linked->code);
+    if (linked && policy_.cache.limit() > 0 && is_cubin(linked->code) && !impaired) {
+      if (const auto maker = maker_of(context))
+        policy_.cache.store(cache_key(context), *maker, linked->code);
     }
     return linked;
   }
 
   const PackageFile& file_;
   const Recipe& recipe_;
-  const Machine& machine_;
+  Machine machine_;
   const Policy& policy_;
-  DiskCache cache_;
   std::string kernel_;
   std::vector<Loss> losses_;
   /// The checksums of what the cache has given.
@@ -186,12 +174,13 @@ class RouteTaker {
 
 }  // namespace
 
-Policy Policy::from_settings(std::optional<Form> form) {
+Policy Policy::of(const Settings& settings, std::optional<Form> form) {
+  Policy policy{.form = form ? form : settings.form,
+                .no_link = settings.no_link.value_or(false),
+                .dump_dir = settings.dump.value_or("")};
   // A dump is of a link, so nothing may spare the link.
-  const bool dumping = !environment("KERNPACK_DUMP").empty();
-  const bool no_link = flag_setting("KERNPACK_NO_LINK");
-  return {
-      .form = form ? form : form_setting(), .no_link = no_link, .use_cache = no_link || !dumping};
+  if (policy.no_link || policy.dump_dir.empty()) policy.cache = DiskCache(settings);
+  return policy;
 }
 
 Linked obtain(const PackageFile& file, const Recipe& recipe, const Machine& machine,
@@ -204,19 +193,20 @@ std::vector<Loss> for_first_architecture(const PackageFile& file, const Request&
                                          const std::function<void(const Recipe&)>& take) {
   const std::string kernel = describe_kernel(file.index(), request.kernel);
   std::vector<Loss> losses;
-  for (const Architecture architecture : architectures_of(file.index(), request.kernel)) {
-    if (!architecture.serves(machine.device)) {
+  const auto [rules, query] = with_rules(file, request);
+  for (const Resolution& resolution : resolve(rules, query, machine.device)) {
+    const auto recipe =
+        resolution.offered() ? make_recipe(file, request, resolution) : std::nullopt;
+    if (!recipe) {
+      const std::string reason =
+          resolution.offered()
+              ? kernel + " does not offer these values: no variant was built for them"
+              : describe_refusal(file.index(), request.kernel, rules, resolution);
       losses.push_back(
-          {architecture, "", ErrorCode::no_route, "built for " + devices_served(architecture)});
-      continue;
-    }
-    std::optional<Recipe> recipe;
-    try {
-      recipe =
-          make_recipe(file, request, architecture, complete(file.index(), request, architecture));
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::invalid_argument) throw;
-      losses.push_back({architecture, "", error.code(), error.cause()});
+          {resolution.architecture,
+           resolution.verdict == Resolution::Verdict::other_device
+               ? Obstacle{Cause::other_device, reason}
+               : Obstacle{Cause::not_offered, reason, "", ErrorCode::invalid_argument}});
       continue;
     }
     if (!recipe->unfilled.empty()) {
@@ -229,7 +219,7 @@ std::vector<Loss> for_first_architecture(const PackageFile& file, const Request&
       return losses;
     } catch (const NoRoute& failure) {
       losses.insert(losses.end(), failure.losses.begin(), failure.losses.end());
-      if (failure.is_wrong) break;
+      if (losses.back().obstacle.cause == Cause::wrong_link) break;
     }
   }
   throw_losses(concat(kernel, " cannot run on ", machine.name), losses, machine.device);

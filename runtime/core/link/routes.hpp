@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "link/disk_cache.hpp"
 #include "link/final_link.hpp"
 #include "link/losses.hpp"
 
@@ -31,26 +32,25 @@ struct Policy {
   Output output = Output::cubin;
   /// Take only what is prelinked or cached.
   bool no_link = false;
-  bool use_prelinked = true;
-  bool use_cache = true;
-  /// Try the driver's linker first: it needs no library opened. Implies the cubin form.
-  bool quick = false;
+  DiskCache cache = {};
+  /// Where the files of each link are kept, if anywhere.
+  std::string dump_dir = {};
+  /// For an instant start: try the driver's linker first, since it needs no library opened.
+  bool driver_first = false;
   /// Decide as usual, but link nothing.
   bool dry_run = false;
   /// Is given each result before it counts, and may throw RefusedCode.
   std::function<void(const Linked&)> load = {};
 
-  /// What KERNPACK_FORM, KERNPACK_NO_LINK and KERNPACK_DUMP ask. `form` outranks the first.
-  static Policy from_settings(std::optional<Form> form);
+  /// `form` overrides that of the settings.
+  static Policy of(const Settings& settings, std::optional<Form> form);
 };
 
 /// Thrown by `obtain`, and turned into an Error by `for_first_architecture`.
 struct NoRoute : std::exception {
-  NoRoute(std::vector<Loss> all, bool wrong) : losses(std::move(all)), is_wrong(wrong) {}
+  explicit NoRoute(std::vector<Loss> all) : losses(std::move(all)) {}
 
   std::vector<Loss> losses;
-  /// The last loss is a WrongLink, after which nothing else may be tried.
-  bool is_wrong;
 };
 
 Linked obtain(const PackageFile& file, const Recipe& recipe, const Machine& machine,

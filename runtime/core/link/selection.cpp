@@ -23,11 +23,27 @@ class Selector {
         cubins_run_(offer.architecture.runs_on(machine.device)),
         target_(link_target(offer.architecture, machine.device)) {}
 
-  std::vector<Attempt> select() {
-    add_prelinked();
+  std::vector<Attempt> prelinked() {
+    auto targets = offer_.prelinked;
+    std::ranges::sort(targets, more_specific);
+    // A lone piece of machine code is all that there is in its prelink.
+    const CudaVersion toolkit = offer_.pieces.size() == 1 && !offer_.pieces[0].cubin
+                                    ? offer_.cubin_toolkit.value_or(offer_.toolkit)
+                                    : offer_.toolkit;
+    for (const Architecture target : targets) {
+      Attempt attempt{.route = Route::prelinked, .form = Form::cubin, .target = target};
+      block(attempt, !target.runs_on(machine_.device), Cause::other_device,
+            "prelinked for sm_" + target.name());
+      need_driver(attempt, requirements_of(Route::prelinked, toolkit).driver);
+      attempts_.push_back(attempt);
+    }
+    return std::move(attempts_);
+  }
+
+  std::vector<Attempt> linking() {
     if (offer_.pieces[0].lto) add_lto();
     for (const Route route : {Route::nvjitlink, Route::driver}) {
-      if (std::ranges::all_of(offer_.pieces, &Forms::cubin)) add_plain(route, Form::cubin);
+      if (std::ranges::all_of(offer_.pieces, &PieceForms::cubin)) add_plain(route, Form::cubin);
       if (has_ptx_route()) add_plain(route, Form::ptx);
     }
     return std::move(attempts_);
@@ -39,75 +55,73 @@ class Selector {
     const auto& pieces = offer_.pieces;
     // A lone cubin that is already linked has no form, and counts as prelinked.
     if (pieces.size() == 1) return pieces[0].ptx;
-    return std::ranges::any_of(pieces, &Forms::ptx) ||
-           !(std::ranges::all_of(pieces, &Forms::lto) ||
-             std::ranges::all_of(pieces, &Forms::cubin));
+    return std::ranges::any_of(pieces, &PieceForms::ptx) ||
+           !(std::ranges::all_of(pieces, &PieceForms::lto) ||
+             std::ranges::all_of(pieces, &PieceForms::cubin));
   }
 
   [[nodiscard]] bool uses(Form form, Form route_form) const {
-    return std::ranges::any_of(offer_.pieces, [&](const Forms& piece) {
+    return std::ranges::any_of(offer_.pieces, [&](const PieceForms& piece) {
       return form_for(piece, route_form, cubins_run_) == form;
     });
   }
 
-  static void block(Attempt& attempt, bool blocked, const std::string& obstacle,
+  /// The first obstacle is the one that counts.
+  static void block(Attempt& attempt, bool blocked, Cause cause, const std::string& reason,
                     const char* remedy = "") {
-    if (!blocked || !attempt.obstacle.empty()) return;
-    attempt.obstacle = obstacle;
-    attempt.remedy = remedy;
+    if (blocked && !attempt.obstacle) attempt.obstacle = {cause, reason, remedy};
+  }
+
+  [[nodiscard]] Requirements requirements(const Attempt& attempt) const {
+    Requirements needed = requirements_of(attempt.route, offer_.toolkit);
+    // An older nvJitLink may well link a later toolkit's cubin, but the code stays that toolkit's.
+    if (offer_.cubin_toolkit && uses(Form::cubin, attempt.form)) {
+      needed.driver =
+          std::max(needed.driver, requirements_of(attempt.route, *offer_.cubin_toolkit).driver);
+    }
+    return needed;
   }
 
   void need_driver(Attempt& attempt, CudaVersion needed) const {
-    if (!machine_.driver) return;
-    block(attempt, *machine_.driver < needed,
+    if (!machine_.driver || *machine_.driver >= needed) return;
+    block(attempt, true, Cause::old_driver,
           concat("needs a driver for CUDA ", needed.name(), "; found ", machine_.driver->name()),
           update_driver);
   }
 
   void need_nvjitlink(Attempt& attempt, bool reads_ir) const {
-    if (!attempt.obstacle.empty()) return;
+    const auto [driver, oldest] = requirements(attempt);
+    need_driver(attempt, driver);
     const auto& found = machine_.nvjitlink;
-    const std::string needs = concat("needs nvJitLink ", offer_.toolkit.name(), " or later");
-    block(attempt, !found, needs + "; found none", "Install nvJitLink");
-    if (found) {
-      const std::string where = concat("; found ", found->version.name(), " at ", found->path);
-      block(attempt, found->version < offer_.toolkit, needs + where, install_linker);
-      block(attempt, reads_ir && found->version.major != offer_.toolkit.major,
-            concat(needs, " in the ", offer_.toolkit.major, " series", where),
-            "Install nvJitLink of the package's major version");
-    }
-    attempt.lacks_linker = !attempt.obstacle.empty();
-    if (found) need_driver(attempt, {found->version.major, 0});
+    const std::string needs = concat("needs nvJitLink ", oldest->name(), " or later");
+    block(attempt, !found, Cause::no_linker, needs + "; found none", "Install nvJitLink");
+    if (!found) return;
+    const std::string where = concat("; found ", found->version.name(), " at ", found->path);
+    block(attempt, found->version < *oldest, Cause::no_linker, needs + where, install_linker);
+    block(attempt, reads_ir && found->version.major != offer_.toolkit.major, Cause::no_linker,
+          concat(needs, " in the ", offer_.toolkit.major, " series", where),
+          "Install nvJitLink of the package's major version");
+    need_driver(attempt, {found->version.major, 0});
   }
 
   void need_known_device(Attempt& attempt) const {
-    if (!attempt.obstacle.empty()) return;
+    if (attempt.obstacle) return;
     const CudaVersion version = machine_.nvjitlink->version;
     block(attempt, version <= newest_known_toolkit && !is_listed(machine_.device, version),
+          Cause::unknown_device,
           concat("nvJitLink ", version.name(), " does not know device ", machine_.device.name()),
           install_linker);
   }
 
-  void add_prelinked() {
-    auto targets = offer_.prelinked;
-    std::ranges::sort(targets, more_specific);
-    for (const Architecture target : targets) {
-      Attempt attempt{.route = Route::prelinked, .form = Form::cubin, .target = target};
-      block(attempt, !target.runs_on(machine_.device), "prelinked for sm_" + target.name());
-      need_driver(attempt, {offer_.toolkit.major, 0});
-      attempts_.push_back(attempt);
-    }
-  }
-
   void add_lto() {
     Attempt attempt{.route = Route::lto, .form = Form::lto, .target = target_};
-    for (const Forms& piece : offer_.pieces) {
-      block(attempt, !piece.lto && !piece.leaf,
+    for (const PieceForms& piece : offer_.pieces) {
+      block(attempt, !piece.lto && !piece.leaf, Cause::mixed_forms,
             piece.name + " is not LTO-IR, and shares symbols with the rest");
     }
     need_cubins_to_run(attempt);
     need_nvjitlink(attempt, true);
-    if (!attempt.obstacle.empty() || is_listed(machine_.device, machine_.nvjitlink->version)) {
+    if (attempt.obstacle || is_listed(machine_.device, machine_.nvjitlink->version)) {
       attempts_.push_back(attempt);
       return;
     }
@@ -119,16 +133,22 @@ class Selector {
   }
 
   void need_cubins_to_run(Attempt& attempt) const {
-    block(attempt, !cubins_run_ && uses(Form::cubin, attempt.form),
-          concat("machine code for ", offer_.architecture.capability().name(), " does not run on ",
-                 machine_.device.name()));
+    for (const PieceForms& piece : offer_.pieces) {
+      const Architecture code = piece.cubin_architecture.value_or(offer_.architecture);
+      if (form_for(piece, attempt.form, cubins_run_) != Form::cubin ||
+          code.runs_on(machine_.device))
+        continue;
+      block(attempt, true, Cause::other_device,
+            concat("machine code for ", code.capability().name(), " does not run on ",
+                   machine_.device.name()));
+    }
   }
 
   void need_no_ptxas(Attempt& attempt) const {
-    block(attempt, offer_.has_ptxas_flags, "the driver's linker would ignore `ptxas_flags`",
-          "Install nvJitLink");
-    const bool may_fuse = std::ranges::any_of(offer_.pieces, &Forms::ready_made);
-    block(attempt, offer_.forbids_fma && may_fuse,
+    block(attempt, offer_.has_ptxas_flags, Cause::ignored_option,
+          "the driver's linker would ignore `ptxas_flags`", "Install nvJitLink");
+    const bool may_fuse = std::ranges::any_of(offer_.pieces, &PieceForms::ready_made);
+    block(attempt, offer_.forbids_fma && may_fuse, Cause::ignored_option,
           "the driver's linker would ignore `fma: false` in ready-made code", "Install nvJitLink");
   }
 
@@ -136,17 +156,19 @@ class Selector {
     Attempt attempt{.route = route, .form = form, .target = target_};
     need_cubins_to_run(attempt);
     if (form == Form::cubin && offer_.pieces.size() > 1) {
-      block(attempt, offer_.limits_registers, "the slots' cubins would ignore `max_registers`");
-      block(attempt, offer_.has_ptxas_flags, "the slots' cubins would ignore `ptxas_flags`");
+      block(attempt, offer_.limits_registers, Cause::ignored_option,
+            "the slots' cubins would ignore `max_registers`");
+      block(attempt, offer_.has_ptxas_flags, Cause::ignored_option,
+            "the slots' cubins would ignore `ptxas_flags`");
     }
     if (route == Route::nvjitlink) {
       need_nvjitlink(attempt, uses(Form::lto, form));
       need_known_device(attempt);
     } else {
-      block(attempt, uses(Form::lto, form), "the driver cannot link LTO-IR");
+      block(attempt, uses(Form::lto, form), Cause::mixed_forms, "the driver cannot link LTO-IR");
       if (form == Form::ptx) need_no_ptxas(attempt);
-      block(attempt, !machine_.driver, "needs the device and its driver");
-      need_driver(attempt, form == Form::ptx ? offer_.toolkit : CudaVersion{offer_.toolkit.major});
+      block(attempt, !machine_.driver, Cause::no_driver, "needs the device and its driver");
+      need_driver(attempt, requirements(attempt).driver);
     }
     attempts_.push_back(attempt);
   }
@@ -170,15 +192,34 @@ Architecture ir_target(Architecture code, const Attempt& attempt, const Machine&
   return code;
 }
 
-Form form_for(const Forms& piece, Form route_form, bool cubins_run) {
+Form form_for(const PieceForms& piece, Form route_form, bool cubins_run) {
   if (route_form == Form::lto && piece.lto) return Form::lto;
   if (route_form == Form::cubin) return Form::cubin;
   if (piece.ptx) return Form::ptx;
   return piece.cubin && (cubins_run || !piece.lto) ? Form::cubin : Form::lto;
 }
 
+Requirements requirements_of(Route route, CudaVersion toolkit) {
+  // The runtime calls functions that came with driver 550.
+  constexpr CudaVersion oldest_driver = {12, 4};
+  // A driver runs the finished code of its whole major version, but links only what is no newer.
+  const CudaVersion driver = route == Route::driver ? toolkit : CudaVersion{toolkit.major, 0};
+  const bool links = route == Route::lto || route == Route::nvjitlink;
+  return {std::max(driver, oldest_driver), links ? std::optional(toolkit) : std::nullopt};
+}
+
+std::vector<Attempt> prelinked_routes(const Offer& offer, const Machine& machine) {
+  return Selector(offer, machine).prelinked();
+}
+
+std::vector<Attempt> linking_routes(const Offer& offer, const Machine& machine) {
+  return Selector(offer, machine).linking();
+}
+
 std::vector<Attempt> select_routes(const Offer& offer, const Machine& machine) {
-  return Selector(offer, machine).select();
+  std::vector<Attempt> attempts = prelinked_routes(offer, machine);
+  for (Attempt& attempt : linking_routes(offer, machine)) attempts.push_back(std::move(attempt));
+  return attempts;
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -1,9 +1,11 @@
 // Which routes can turn a recipe into machine code on a machine. Pure functions.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include <kernpack/error.hpp>
 #include <kernpack/kernel.hpp>
 
 #include "link/machine.hpp"
@@ -11,7 +13,7 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// The forms in which one piece of a link is at hand.
-struct Forms {
+struct PieceForms {
   std::string name;
   bool lto = false;
   bool ptx = false;
@@ -19,6 +21,8 @@ struct Forms {
   /// It can be linked in after LTO, since it shares nothing with the rest.
   bool leaf = false;
   bool ready_made = false;
+  /// What its cubin is for, if that is not what the unit is built for.
+  std::optional<Architecture> cubin_architecture = {};
 };
 
 /// What selection needs to know of a recipe.
@@ -26,12 +30,44 @@ struct Offer {
   Architecture architecture;
   CudaVersion toolkit;
   /// The first holds the kernels.
-  std::vector<Forms> pieces;
+  std::vector<PieceForms> pieces;
   /// The targets that it was prelinked for.
   std::vector<Architecture> prelinked = {};
   bool limits_registers = false;
   bool has_ptxas_flags = false;
   bool forbids_fma = false;
+  /// The toolkit of ready-made machine code among the pieces, which may not be the package's.
+  std::optional<CudaVersion> cubin_toolkit = {};
+};
+
+/// Why an architecture or a route is not taken.
+enum class Cause {
+  other_device,
+  /// The kernel does not offer the request for this architecture.
+  not_offered,
+  missing_form,
+  /// The pieces are in forms that this route cannot join.
+  mixed_forms,
+  ignored_option,
+  no_driver,
+  old_driver,
+  /// nvJitLink is missing or does not fit. What another machine has cached may still serve.
+  no_linker,
+  unknown_device,
+  link_forbidden,
+  link_failed,
+  /// The inputs do not fit together, so nothing else may be tried.
+  wrong_link,
+  refused_code,
+};
+
+struct Obstacle {
+  Cause cause;
+  /// The rest is for people, but for the code of the Error that it may become.
+  std::string reason;
+  std::string remedy = {};
+  ErrorCode code = ErrorCode::no_route;
+  std::string log = {};
 };
 
 struct Attempt {
@@ -41,14 +77,22 @@ struct Attempt {
   Architecture target;
   /// nvJitLink does not know the device, so it stops at PTX and the driver finishes.
   bool stops_at_ptx = false;
-  /// Why it cannot be taken. Empty if it can.
-  std::string obstacle = {};
-  std::string remedy = {};
-  /// The obstacle is only a missing or old linker, so a cached result may serve.
-  bool lacks_linker = false;
+  std::optional<Obstacle> obstacle = {};
 };
 
-/// Every route that the offer has code for, best first.
+/// The oldest versions with which a route can work.
+struct Requirements {
+  CudaVersion driver;
+  std::optional<CudaVersion> nvjitlink;
+};
+
+/// For code of `toolkit`.
+Requirements requirements_of(Route route, CudaVersion toolkit);
+
+/// The routes that the offer has code for, best first: those that link nothing, which ask nothing
+/// of the machine's nvJitLink; those that link; and both.
+std::vector<Attempt> prelinked_routes(const Offer& offer, const Machine& machine);
+std::vector<Attempt> linking_routes(const Offer& offer, const Machine& machine);
 std::vector<Attempt> select_routes(const Offer& offer, const Machine& machine);
 
 /// What to run LTO for: the attempt's target, or the newest that nvJitLink knows if it stops at
@@ -56,6 +100,6 @@ std::vector<Attempt> select_routes(const Offer& offer, const Machine& machine);
 Architecture ir_target(Architecture code, const Attempt& attempt, const Machine& machine);
 
 /// The form in which a route takes a piece: its own if the piece has it.
-Form form_for(const Forms& piece, Form route_form, bool cubins_run);
+Form form_for(const PieceForms& piece, Form route_form, bool cubins_run);
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -11,6 +11,9 @@ namespace {
 std::atomic<const Driver*> active = nullptr;
 
 std::string describe(const Driver& table, CUresult result) {
+  // By then the driver cannot name its errors either.
+  if (result == CUDA_ERROR_DEINITIALIZED)
+    return "the driver has shut down (CUDA_ERROR_DEINITIALIZED)";
   const char* name = nullptr;
   const char* text = nullptr;
   table.get_error_name(result, &name);
@@ -70,12 +73,22 @@ CUdevice current_device() {
   return 0;
 }
 
+CUcontext current_context() {
+  CUcontext context = nullptr;
+  check(driver().context_get_current(&context), "find the current context");
+  return context;
+}
+
+PrimaryContext::~PrimaryContext() {
+  driver().context_set_current(before_);
+  driver().primary_context_release(device_);
+}
+
 StreamContext::StreamContext(CUstream stream) {
   if (stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return;
   CUcontext own = nullptr;
-  CUcontext current = nullptr;
   check(driver().stream_get_context(stream, &own), "find the stream's context");
-  check(driver().context_get_current(&current), "find the current context");
+  CUcontext current = current_context();
   if (own == current) return;
   check(driver().context_set_current(own), "use the stream's context");
   before_ = current;

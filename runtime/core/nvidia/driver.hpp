@@ -20,6 +20,7 @@ namespace kernpack::inline KERNPACK_ABI::detail {
   X(device_get_name, cuDeviceGetName)                         \
   X(device_get_attribute, cuDeviceGetAttribute)               \
   X(primary_context_retain, cuDevicePrimaryCtxRetain)         \
+  X(primary_context_release, cuDevicePrimaryCtxRelease_v2)    \
   X(context_get_current, cuCtxGetCurrent)                     \
   X(context_set_current, cuCtxSetCurrent)                     \
   X(context_get_device, cuCtxGetDevice)                       \
@@ -70,6 +71,9 @@ CUdevice current_device();
 /// Makes the device's primary context the calling thread's.
 void use_primary_context(CUdevice device);
 
+/// Null if the calling thread has none.
+CUcontext current_context();
+
 /// Makes a call that needs a live context, starting the context again if it was reset.
 template <class Call>
 CUresult in_live_context(CUdevice device, const Call& call) {
@@ -83,6 +87,19 @@ Capability capability_of(CUdevice device);
 /// As "device 0 (NVIDIA H100, 9.0)".
 std::string describe_device(CUdevice device);
 CudaVersion driver_version();
+
+/// Makes a device's primary context the calling thread's for a while, and keeps it alive.
+class PrimaryContext {
+ public:
+  explicit PrimaryContext(CUdevice device) : device_(device) { use_primary_context(device); }
+  PrimaryContext(const PrimaryContext&) = delete;
+  PrimaryContext& operator=(const PrimaryContext&) = delete;
+  ~PrimaryContext();
+
+ private:
+  CUcontext before_ = current_context();
+  CUdevice device_;
+};
 
 /// Makes a stream's context the calling thread's for a while. A launch runs in that context, and
 /// each context has its own copy of every variable.

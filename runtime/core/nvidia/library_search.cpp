@@ -57,6 +57,11 @@ Folders named_by_environment() {
   add_python_prefix(folders, environment("CONDA_PREFIX"));
   add_prefix(folders, environment("CUDA_HOME"));
   add_prefix(folders, environment("CUDA_PATH"));
+  return folders;
+}
+
+Folders beside_this_program() {
+  Folders folders;
   add_python_prefix(folders, folder_of(folder_of(program_path())));
   return folders;
 }
@@ -74,24 +79,36 @@ Folders toolkits() {
   return folders;
 }
 
+/// Loading a library runs its code, so one that nobody named must come from a safe place.
+bool is_safe(const std::string& path) {
+  const auto own = file_status(module_path(reinterpret_cast<void*>(&own_toolkit)));
+  const std::string open = place_open_to_all(path, own ? own->owner : 0);
+  if (open.empty()) return true;
+  warn_once(concat(path, " is not used, since anyone can write ", open,
+                   ". To trust it, name its folder in LD_LIBRARY_PATH"));
+  return false;
+}
+
 }  // namespace
 
 void search_libraries(const std::string& file_name,
                       const std::function<bool(const std::string&)>& accept) {
   const auto offer = [&](const std::string& path) { return file_status(path) && accept(path); };
-  const auto offer_in = [&](const Folders& folders) {
-    return std::ranges::any_of(
-        folders, [&](const std::string& folder) { return offer(concat(folder, '/', file_name)); });
+  const auto offer_in = [&](const Folders& folders, bool named) {
+    return std::ranges::any_of(folders, [&](const std::string& folder) {
+      const std::string path = concat(folder, '/', file_name);
+      return file_status(path) && (named || is_safe(path)) && accept(path);
+    });
   };
   for (const std::string& path : loaded_libraries()) {
     if (contains(path, "/" + file_name) && offer(path)) return;
   }
-  if (offer_in(loader_folders()) || offer_in(beside_this_module()) ||
-      offer_in(named_by_environment()) ||
+  if (offer_in(loader_folders(), true) || offer_in(beside_this_module(), false) ||
+      offer_in(named_by_environment(), true) || offer_in(beside_this_program(), false) ||
       std::ranges::any_of(loader_cache_paths(file_name), offer)) {
     return;
   }
-  offer_in(toolkits());
+  offer_in(toolkits(), false);
 }
 
 NvidiaLibrary describe_nvjitlink(const std::string& path) {
@@ -110,8 +127,7 @@ NvidiaLibrary describe_nvjitlink(const std::string& path) {
   return library;
 }
 
-std::optional<NvidiaLibrary> find_nvjitlink(CudaVersion needed) {
-  const std::string named = environment("KERNPACK_NVJITLINK");
+std::optional<NvidiaLibrary> find_nvjitlink(CudaVersion needed, const std::string& named) {
   if (named == "none") return std::nullopt;
   if (!named.empty()) {
     try {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 
+#include "code/elf.hpp"
 #include "nvidia/function_table.hpp"
 #include "nvidia/library_search.hpp"
 
@@ -93,6 +94,13 @@ std::vector<std::string> include_flags(const std::string& library) {
   return flags;
 }
 
+void search_nvrtc(CudaVersion reader, const std::string& folder,
+                  const std::function<bool(const std::string&)>& accept) {
+  const std::string file_name = concat("libnvrtc.so.", reader.major);
+  const std::string beside = concat(folder, '/', file_name);
+  if (!file_status(beside) || !accept(beside)) search_libraries(file_name, accept);
+}
+
 }  // namespace
 
 Nvrtc::Nvrtc(std::string path) : path_(std::move(path)) {
@@ -117,7 +125,6 @@ CudaVersion Nvrtc::version() const {
 }
 
 Nvrtc Nvrtc::find(CudaVersion reader, const std::string& folder) {
-  const std::string file_name = concat("libnvrtc.so.", reader.major);
   std::optional<Nvrtc> found;
   std::string passed_over;
   const auto consider = [&](const std::string& path) {
@@ -130,14 +137,26 @@ Nvrtc Nvrtc::find(CudaVersion reader, const std::string& folder) {
     }
     return found.has_value();
   };
-  const std::string beside = concat(folder, '/', file_name);
-  if (!file_status(beside) || !consider(beside)) search_libraries(file_name, consider);
+  search_nvrtc(reader, folder, consider);
   if (found) return *found;
   throw Error(ErrorCode::missing_library,
               concat("compiling source needs NVRTC ", reader.major, ", no newer than ",
                      reader.name(), ", and none was found"),
               "Install NVRTC beside nvJitLink (pip: nvidia-cuda-nvrtc; conda: cuda-nvrtc).",
               passed_over);
+}
+
+std::optional<std::uint64_t> Nvrtc::identity(CudaVersion reader, const std::string& folder) {
+  std::optional<std::uint64_t> found;
+  search_nvrtc(reader, folder, [&](const std::string& path) {
+    try {
+      found = read_exports(File(path)).identity;
+    } catch (const Error& error) {
+      log(LogLevel::debug, concat("passing over ", path, ": ", error.cause()));
+    }
+    return found.has_value();
+  });
+  return found;
 }
 
 std::string Nvrtc::compile(const SourceJob& job) const {
@@ -154,11 +173,18 @@ std::string Nvrtc::compile(const SourceJob& job) const {
   arguments.reserve(flags.size());
   for (const std::string& flag : flags) arguments.push_back(flag.c_str());
 
-  const std::vector<const char*> headers(std::size(standard_names), standard_text);
-  const std::string text = concat(uses_libcu(job.text) ? libcu_prelude : "", job.text);
+  std::vector<const char*> names(std::begin(standard_names), std::end(standard_names));
+  std::vector<const char*> headers(names.size(), standard_text);
+  bool with_libcu = uses_libcu(job.source.text);
+  for (const auto& [name, header] : job.source.headers) {
+    names.push_back(name.c_str());
+    headers.push_back(header.c_str());
+    with_libcu |= uses_libcu(header);
+  }
+  const std::string text = concat(with_libcu ? libcu_prelude : "", job.source.text);
   nvrtcProgram program = nullptr;
-  nvrtcResult result = table_->create(&program, text.c_str(), "code", std::size(standard_names),
-                                      headers.data(), standard_names);
+  nvrtcResult result = table_->create(&program, text.c_str(), "code",
+                                      static_cast<int>(names.size()), headers.data(), names.data());
   if (result != NVRTC_SUCCESS) throw Error(ErrorCode::compile_failed, "NVRTC cannot start");
   const std::unique_ptr<nvrtcProgram, decltype(table_->destroy)> owner(&program, table_->destroy);
   const auto fetch = [&](auto get_size, auto get) {

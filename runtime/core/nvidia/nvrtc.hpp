@@ -1,15 +1,17 @@
 // Compiles CUDA C++ with NVRTC, which is opened at first use.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "code/source_files.hpp"
 #include "code/targets.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
 struct SourceJob {
-  std::string text;
+  SourceFiles source;
   Architecture architecture;
   /// LTO-IR or PTX.
   Form form = Form::lto;
@@ -21,6 +23,9 @@ class Nvrtc {
   /// A copy of `reader`'s major version whose output a linker of that version can read. One in
   /// `folder` is tried first. Throws ErrorCode::missing_library if there is none.
   static Nvrtc find(CudaVersion reader, const std::string& folder);
+
+  /// Tells the builds of NVRTC apart, by the first copy that `find` would try. Loads none.
+  static std::optional<std::uint64_t> identity(CudaVersion reader, const std::string& folder);
 
   /// Throws ErrorCode::compile_failed, with the compiler's log.
   [[nodiscard]] std::string compile(const SourceJob& job) const;

@@ -2,15 +2,23 @@
 
 #include <kernpack/error.hpp>
 
+#include <algorithm>
+
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "package/version1.hpp"
+#include "zstd/decompress.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 constexpr const char* rebuild = "Rebuild or reinstall the package.";
+constexpr const char* upgrade = "Use a newer kernpack, or rebuild the package with this one.";
+
+/// What `Index.required_features` may name. Version 2 began with none.
+constexpr std::array<std::string_view, 0> known_features = {};
 
 template <class Table>
 bool well_formed(std::string_view bytes) {
@@ -26,16 +34,6 @@ bool well_formed(std::string_view bytes) {
 
 void throw_inconsistent() {
   throw Error(ErrorCode::bad_package, "the package's tables contradict each other", rebuild);
-}
-
-Architecture architecture_of(const format::Target& target) {
-  if (target.kind() > 2) throw_inconsistent();
-  return {target.number(), static_cast<Architecture::Kind>(target.kind())};
-}
-
-Form form_of(std::uint32_t number) {
-  if (number > 2) throw_inconsistent();
-  return static_cast<Form>(number);
 }
 
 PackageFile::PackageFile(const std::string& path) : origin_(path) {
@@ -70,7 +68,7 @@ void PackageFile::open_index(std::uint64_t size) {
   if (header_.version > format_version) {
     refuse(concat("has format version ", header_.version,
                   ", and this kernpack reads up to version ", format_version),
-           "Use a newer kernpack, or rebuild the package with this one.");
+           upgrade);
   }
   if (size < header_.file_size) {
     refuse(concat("is cut short: it has ", size, " of ", header_.file_size, " bytes"), rebuild);
@@ -87,36 +85,64 @@ void PackageFile::open_index(std::uint64_t size) {
   if (checksum(index) != header_.index_checksum || !well_formed<format::Index>(index)) {
     refuse("has a damaged index", rebuild);
   }
+  index_bytes_ = index;
   index_ = flatbuffers::GetRoot<format::Index>(index.data());
+  for (const flatbuffers::String* feature : items(index_->required_features())) {
+    if (std::ranges::count(known_features, view(feature)) == 0)
+      refuse(concat("needs the feature '", view(feature), "', which this kernpack lacks"), upgrade);
+  }
 }
 
-std::string PackageFile::read(const format::Blob& blob, std::uint64_t base,
-                              std::string_view what) const {
-  std::string bytes = copy(sizeof header_ + header_.index_size + base + blob.offset(), blob.size());
-  if (bytes.size() != blob.size() || checksum(bytes) != blob.checksum()) {
+std::string PackageFile::read(const Block& block, std::uint64_t base, std::string_view what) const {
+  std::string bytes = copy(sizeof header_ + header_.index_size + base + block.offset, block.size);
+  if (bytes.size() != block.size || checksum(bytes) != block.checksum) {
     refuse(concat("is damaged, or was overwritten while open: wrong checksum for ", what), rebuild);
   }
-  return bytes;
+  if (block.unpacked_size == 0) return bytes;
+  std::string unpacked(block.unpacked_size, '\0');
+  if (!decompress(bytes, unpacked)) refuse(concat("is damaged: cannot unpack ", what), rebuild);
+  return unpacked;
 }
 
 const LoadedSection& PackageFile::section(std::uint32_t unit, Architecture architecture) const {
   const format::Unit& entry = *at(index_->units(), unit);
-  for (const format::Section* section : *entry.sections()) {
-    if (architecture_of(section->architecture()) != architecture) continue;
+  for (const Section& section : sections_of(entry)) {
+    if (section.architecture != architecture) continue;
     const std::scoped_lock lock(mutex_);
-    if (const auto known = sections_.find(section); known != sections_.end()) return known->second;
+    const auto known = sections_.find(section.offset);
+    if (known != sections_.end()) return known->second;
     const std::string what = concat("the details of unit ", view(entry.name()));
-    LoadedSection loaded{view(entry.name()), section->offset(),
-                         read(section->details(), section->offset(), what)};
+    LoadedSection loaded{view(entry.name()), section.offset, section.details.checksum,
+                         read(section.details, section.offset, what)};
     if (!well_formed<format::Details>(loaded.bytes)) throw_inconsistent();
-    return sections_.emplace(section, std::move(loaded)).first->second;
+    return sections_.emplace(section.offset, std::move(loaded)).first->second;
   }
   throw_inconsistent();
 }
 
 std::string PackageFile::image(const LoadedSection& section, std::uint32_t position) const {
-  return read(at(section.details().images(), position)->blob(), section.offset,
-              concat("an image of unit ", section.unit));
+  const Image image = image_at(section.details(), position);
+  std::string bytes = read(image.block, section.offset, concat("an image of unit ", section.unit));
+  if (image.size == 0) return bytes;
+  if (std::uint64_t{image.start} + image.size > bytes.size()) throw_inconsistent();
+  return bytes.substr(image.start, image.size);
+}
+
+std::string PackageFile::image(const Prelink& prelink) const {
+  return read(prelink.image, 0, "a prelinked kernel");
+}
+
+std::optional<SourceFiles> PackageFile::sources(const LoadedSection& section,
+                                                const format::Declaration& declaration) const {
+  if (declaration.sources() == nullptr) return version1::sources_of(declaration);
+  const std::string bytes = read(block_of(*declaration.sources()), section.offset,
+                                 concat("the declarations of unit ", section.unit));
+  if (!well_formed<format::Sources>(bytes)) throw_inconsistent();
+  const auto& stored = *flatbuffers::GetRoot<format::Sources>(bytes.data());
+  SourceFiles files{stored.text()->str()};
+  for (const format::Header* header : items(stored.headers()))
+    files.headers.emplace_back(header->name()->str(), header->text()->str());
+  return files;
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -13,18 +13,14 @@
 
 #include "base/background.hpp"
 #include "base/system.hpp"
+#include "code/source_files.hpp"
 #include "code/targets.hpp"
-#include "format_generated.h"
+#include "package/model.hpp"
+#include "package/resolver.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-namespace format = kernpack_format;
-
-inline constexpr std::uint32_t format_version = 1;
-/// Of the index, and of each section and image.
-inline constexpr std::uint64_t package_alignment = 16;
-/// A position that stands for nothing: an unset axis, or a variant that was not built.
-inline constexpr std::uint32_t none = UINT32_MAX;
+inline constexpr std::uint32_t format_version = 2;
 
 struct PackageHeader {
   std::array<char, 8> magic = {'K', 'E', 'R', 'N', 'P', 'A', 'C', 'K'};
@@ -37,23 +33,12 @@ struct PackageHeader {
   std::uint64_t padding = 0;
 };
 
-[[noreturn]] void throw_inconsistent();
-
-/// An element of a list in a package. Its position came from the package too.
-template <class Vector>
-auto at(const Vector* vector, std::uint64_t position) {
-  if (position >= vector->size()) throw_inconsistent();
-  return vector->Get(static_cast<flatbuffers::uoffset_t>(position));
-}
-
-inline std::string_view view(const flatbuffers::String* text) { return text->string_view(); }
-Architecture architecture_of(const format::Target& target);
-Form form_of(std::uint32_t number);
-
 /// A unit built for one architecture.
 struct LoadedSection {
   std::string_view unit;
   std::uint64_t offset = 0;
+  /// Of the details, which hold those of all the rest.
+  std::uint64_t checksum = 0;
   std::string bytes;
 
   [[nodiscard]] const format::Details& details() const {
@@ -69,6 +54,7 @@ class PackageFile {
   PackageFile(std::string_view bytes, std::string origin);
 
   [[nodiscard]] const format::Index& index() const { return *index_; }
+  [[nodiscard]] std::string_view index_bytes() const { return index_bytes_; }
   [[nodiscard]] std::string_view name() const { return view(index_->name()); }
   [[nodiscard]] CudaVersion toolkit() const { return CudaVersion::from_number(index_->toolkit()); }
   /// It reads bytes that its caller owns.
@@ -78,13 +64,18 @@ class PackageFile {
   /// The result lives as long as this does.
   [[nodiscard]] const LoadedSection& section(std::uint32_t unit, Architecture architecture) const;
   [[nodiscard]] std::string image(const LoadedSection& section, std::uint32_t position) const;
-  /// `base` is a section's offset, or zero.
-  [[nodiscard]] std::string read(const format::Blob& blob, std::uint64_t base,
-                                 std::string_view what) const;
+  /// What declares an open slot. Nothing if the package lacks it.
+  [[nodiscard]] std::optional<SourceFiles> sources(const LoadedSection& section,
+                                                   const format::Declaration& declaration) const;
+  [[nodiscard]] std::string image(const Prelink& prelink) const;
+  /// Bytes of the file as they are, unchecked. Fewer if it ends sooner.
+  [[nodiscard]] std::string copy(std::uint64_t offset, std::uint64_t size) const;
 
  private:
+  /// Checks and unpacks. `base` is a section's offset, or zero.
+  [[nodiscard]] std::string read(const Block& block, std::uint64_t base,
+                                 std::string_view what) const;
   void open_index(std::uint64_t size);
-  [[nodiscard]] std::string copy(std::uint64_t offset, std::uint64_t size) const;
   [[noreturn]] void refuse(std::string_view cause, const std::string& remedy) const;
 
   std::string origin_;
@@ -92,9 +83,11 @@ class PackageFile {
   std::string_view memory_;
   PackageHeader header_;
   std::string index_copy_;
+  std::string_view index_bytes_;
   const format::Index* index_ = nullptr;
   mutable Mutex mutex_;
-  mutable std::map<const format::Section*, LoadedSection> sections_;
+  /// By their offsets.
+  mutable std::map<std::uint64_t, LoadedSection> sections_;
 };
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

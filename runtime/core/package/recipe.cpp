@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include <kernpack/error.hpp>
-
 #include "base/text.hpp"
 #include "code/code_state.hpp"
 
@@ -25,19 +23,18 @@ class Gatherer {
   Gatherer(const PackageFile& file, const Request& request, Recipe& recipe)
       : file_(file), index_(file.index()), request_(request), recipe_(recipe) {}
 
-  void gather() {
+  bool gather() {
     const format::Kernel& kernel = *at(index_.kernels(), request_.kernel);
-    const format::Part& part = *at(index_.parts(), kernel.part());
-    key_.add(view(part.name())).add(recipe_.architecture.name());
-    const auto [section, variant] = variant_of(part);
-    recipe_.options = &section->details();
+    const auto own = variant_of(kernel.part());
+    if (!own) return false;
+    recipe_.options = &own->section->details();
     flavor_ = recipe_.options->flavor();
-    recipe_.variant = variant;
-    add_options(section->details());
-    for (const format::Entry* entry : *variant->entries()) key_.add(view(entry->symbol()));
-    add_variant(*section, *variant);
+    recipe_.variant = own->variant;
+    key_.add(view(at(index_.parts(), kernel.part())->name())).add(recipe_.architecture.name());
+    if (!add_variant(*own)) return false;
     if (recipe_.ingredients.empty()) throw_inconsistent();
     recipe_.key = key_.key();
+    return true;
   }
 
  private:
@@ -58,78 +55,72 @@ class Gatherer {
     return nullptr;
   }
 
-  std::pair<const LoadedSection*, const format::Variant*> variant_of(const format::Part& part) {
+  LinkedVariant variant_at(std::uint32_t part, format::Cell place) {
+    const LoadedSection& section = file_.section(place.unit(), recipe_.architecture);
+    key_.add(section.checksum);
+    return recipe_.variants.emplace_back(
+        LinkedVariant{part, place, &section, at(section.details().variants(), place.position())});
+  }
+
+  std::optional<LinkedVariant> variant_of(std::uint32_t position) {
+    const format::Part& part = *at(index_.parts(), position);
     const format::Grid* const grid = find_grid(part, recipe_.architecture, flavor_);
     const format::Cell* const cell = grid != nullptr ? find_cell(part, *grid, 0, 0) : nullptr;
-    if (cell == nullptr) {
-      throw Error(ErrorCode::invalid_argument,
-                  concat(describe_kernel(index_, request_.kernel),
-                         " does not offer these values: no variant of '", view(part.name()),
-                         "' was built for them"));
-    }
-    const LoadedSection& section = file_.section(cell->unit(), recipe_.architecture);
-    recipe_.places.push_back(*cell);
-    return {&section, at(section.details().variants(), cell->position())};
+    if (cell == nullptr) return std::nullopt;
+    return variant_at(position, *cell);
   }
 
-  void add_options(const format::Details& details) {
-    key_.add(details.ftz()).add(details.prec_div()).add(details.prec_sqrt()).add(details.fma());
-    key_.add(details.opt() + 1).add(details.max_registers());
-    key_.add(join(strings_of(details.ptxas_flags()), "\n"));
-  }
-
-  void add_variant(const LoadedSection& section, const format::Variant& variant) {
+  /// The key takes what a variant holds and not its position, since two may be the same kernel.
+  bool add_variant(const LinkedVariant& added) {
+    const format::Details& details = added.section->details();
+    const format::Variant& variant = *added.variant;
     recipe_.stateful |= variant.stateful();
-    recipe_.debug |= section.details().debug();
-    recipe_.full_debug |= section.details().debug() && section.details().opt() == 0;
-    recipe_.lineinfo |= section.details().lineinfo() || section.details().debug();
-    key_.add(section.details().debug()).add(section.details().lineinfo());
-    for (const format::Piece* piece : *variant.pieces()) {
-      const Ingredient& ingredient = recipe_.ingredients.emplace_back(Ingredient{&section, piece});
-      for (const Form form : {Form::lto, Form::ptx, Form::cubin}) {
-        key_.add(ingredient.images(form).size());
-        for (const std::uint32_t image : ingredient.images(form)) {
-          key_.add(at(section.details().images(), image)->blob().checksum());
-        }
-      }
+    recipe_.debug |= details.debug();
+    recipe_.full_debug |= details.debug() && details.opt() == 0;
+    recipe_.lineinfo |= details.lineinfo() || details.debug();
+    for (const format::Entry* entry : items(variant.entries())) key_.add(view(entry->symbol()));
+    for (const format::Piece* piece : items(variant.pieces())) {
+      const Ingredient& ingredient =
+          recipe_.ingredients.emplace_back(Ingredient{added.section, piece});
+      for (const Form form : {Form::lto, Form::ptx, Form::cubin})
+        key_.add(join(ingredient.images(form)));
     }
-    for (const format::Global* global : *variant.globals()) {
+    for (const format::Global* global : items(variant.globals())) {
       recipe_.globals.push_back(global);
       key_.add(view(global->symbol()));
     }
-    for (const flatbuffers::String* name : *variant.links()) add_link(view(name));
-    for (const flatbuffers::String* name : *variant.uses()) add_slot(view(name));
+    bool whole = true;
+    for (const flatbuffers::String* name : items(variant.links())) whole &= add_link(view(name));
+    for (const flatbuffers::String* name : items(variant.uses())) whole &= add_slot(view(name));
+    return whole;
   }
 
-  void add_link(std::string_view name) {
-    if (!links_.insert(name).second) return;
+  bool add_link(std::string_view name) {
+    if (!links_.insert(name).second) return true;
     const auto unit =
         position_named<format::Unit>(*index_.units(), name, [](const auto&) { return true; });
-    const LoadedSection& section = file_.section(unit, recipe_.architecture);
-    recipe_.places.emplace_back(unit, 0);
-    add_variant(section, *at(section.details().variants(), 0));
+    return add_variant(variant_at(none, {unit, 0}));
   }
 
-  void add_slot(std::string_view name) {
-    if (!slots_.insert(name).second) return;
-    const auto part = position_named<format::Part>(*index_.parts(), name,
-                                                   [](const auto& each) { return each.slot(); });
-    const auto [section, variant] = variant_of(*index_.parts()->Get(part));
-    const format::Declaration* const declaration = variant->declaration();
+  bool add_slot(std::string_view name) {
+    if (!slots_.insert(name).second) return true;
+    const auto slot = variant_of(position_named<format::Part>(
+        *index_.parts(), name, [](const auto& each) { return each.slot(); }));
+    if (!slot) return false;
+    const format::Declaration* const declaration = slot->variant->declaration();
     const auto code = request_.slots.find(name);
     if (code == request_.slots.end()) {
       if (declaration != nullptr && !declaration->implemented()) {
         recipe_.unfilled.push_back(declaration);
       }
-      add_variant(*section, *variant);
-      return;
+      return add_variant(*slot);
     }
     if (declaration == nullptr) throw_inconsistent();
-    recipe_.filled.push_back({std::string(name), code->second, section, declaration});
+    recipe_.filled.push_back({std::string(name), code->second, slot->section, declaration});
     key_.add(code->second->key)
         .add(view(declaration->symbol()))
         .add(view(declaration->signature()));
-    key_.add(declaration->source() != nullptr ? view(declaration->source()) : "");
+    return true;
   }
 
   const PackageFile& file_;
@@ -145,8 +136,8 @@ class Gatherer {
 }  // namespace
 
 const flatbuffers::Vector<std::uint32_t>& Ingredient::images(Form form) const {
-  if (form == Form::lto) return *piece->lto();
-  return form == Form::ptx ? *piece->ptx() : *piece->cubin();
+  if (form == Form::lto) return items(piece->lto());
+  return items(form == Form::ptx ? piece->ptx() : piece->cubin());
 }
 
 std::vector<Ingredient> in_link_order(const Recipe& recipe) {
@@ -167,11 +158,12 @@ const format::Grid* find_grid(const format::Part& part, Architecture architectur
   return nullptr;
 }
 
-Recipe make_recipe(const PackageFile& file, const Request& request, Architecture architecture,
-                   Assignment values) {
-  Recipe recipe{
-      .kernel = request.kernel, .architecture = architecture, .values = std::move(values)};
-  Gatherer(file, request, recipe).gather();
+std::optional<Recipe> make_recipe(const PackageFile& file, const Request& request,
+                                  const Resolution& resolution) {
+  Recipe recipe{.kernel = request.kernel,
+                .architecture = resolution.architecture,
+                .values = resolution.values};
+  if (!Gatherer(file, request, recipe).gather()) return std::nullopt;
   return recipe;
 }
 

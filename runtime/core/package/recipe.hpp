@@ -26,15 +26,24 @@ struct FilledSlot {
   const format::Declaration* declaration = nullptr;
 };
 
+/// A variant in a link.
+struct LinkedVariant {
+  /// Its module or slot. `none` for a file of `link`.
+  std::uint32_t part = none;
+  format::Cell place;
+  const LoadedSection* section = nullptr;
+  const format::Variant* variant = nullptr;
+};
+
 struct Recipe {
   std::uint32_t kernel = 0;
   Architecture architecture;
-  Assignment values;
+  Values values;
   /// The kernel's own unit, whose options are the link's, and its variant.
   const format::Details* options = nullptr;
   const format::Variant* variant = nullptr;
-  /// Where each variant in the link is, the kernel's first.
-  std::vector<format::Cell> places;
+  /// The kernel's first, and after each what it links and then what it calls.
+  std::vector<LinkedVariant> variants;
   /// The first holds the kernels.
   std::vector<Ingredient> ingredients;
   std::vector<FilledSlot> filled;
@@ -46,13 +55,14 @@ struct Recipe {
   bool debug = false;
   bool full_debug = false;
   bool lineinfo = false;
-  /// The same for two recipes if and only if they link the same.
+  /// The same for two recipes only if they link the same. The caches use it, and no package does.
   Key key;
 };
 
-/// `values` is what `complete` gives.
-Recipe make_recipe(const PackageFile& file, const Request& request, Architecture architecture,
-                   Assignment values);
+/// The resolution is offered. Nothing if a variant that it needs was not built, which in version 1
+/// the rules of a module do not always tell.
+std::optional<Recipe> make_recipe(const PackageFile& file, const Request& request,
+                                  const Resolution& resolution);
 
 /// LTO gives dynamic shared memory the alignment of the first input that declares it. So these are
 /// the ingredients with the one first that asks for most.

@@ -7,6 +7,7 @@
 
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "package/stored_rules.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
@@ -29,54 +30,17 @@ std::set<std::uint32_t> parts_reached(const format::Index& index, const Request&
   return reached;
 }
 
-std::uint32_t& value_of(Assignment& values, std::uint32_t axis) {
-  if (axis >= values.size()) throw_inconsistent();
-  return values[axis];
-}
-
-void fill(Assignment& values, const flatbuffers::Vector<const format::Setting*>& defaults) {
-  for (const format::Setting* setting : defaults) {
-    std::uint32_t& value = value_of(values, setting->axis());
-    if (value == none) value = setting->value();
-  }
-}
-
-/// The first case that matches, or null.
-const format::Case* case_for(const format::Kernel& kernel, const Assignment& values,
-                             Architecture architecture) {
-  for (const format::Case* option : *kernel.cases()) {
-    const auto& built = *option->architectures();
-    const auto is_wanted = [&](const auto* each) { return architecture_of(*each) == architecture; };
-    if (std::any_of(built.begin(), built.end(), is_wanted) && holds(*option->when(), values)) {
-      return option;
-    }
-  }
-  return nullptr;
-}
-
-Assignment with_defaults(const format::Kernel& kernel, Assignment values,
-                         Architecture architecture) {
-  Assignment plain = values;
-  fill(plain, *kernel.defaults());
-  if (const auto* option = case_for(kernel, plain, architecture)) fill(values, *option->defaults());
-  fill(values, *kernel.defaults());
-  return values;
-}
-
-using Conditions = flatbuffers::Vector<flatbuffers::Offset<format::Condition>>;
-
-/// The values of the last axis in `broken` with which no exclusion holds.
-std::string alternatives(const format::Index& index, const format::Condition& broken,
-                         const Conditions& exclusions, Assignment values) {
-  if (broken.terms()->size() == 0) return {};
-  const std::uint32_t position = at(broken.terms(), broken.terms()->size() - 1)->axis();
+/// The values of the last axis in the exclusion with which the request would be offered.
+std::string alternatives(const format::Index& index, const Rules& rules,
+                         const Resolution& refused) {
+  const std::uint32_t position = refused.exclusion->rbegin()->first;
   const format::Axis& axis = *at(index.axes(), position);
   std::vector<std::string_view> offered;
-  for (std::uint32_t value = 0; value < axis.values()->size(); ++value) {
-    values[position] = value;
-    const auto excludes = [&](const format::Condition* each) { return holds(*each, values); };
-    if (std::any_of(exclusions.begin(), exclusions.end(), excludes)) continue;
-    offered.push_back(view(axis.values()->Get(value)));
+  Values values = refused.values;
+  for (values[position] = 0; values[position] < axis.values()->size(); ++values[position]) {
+    const auto excludes = [&](const Condition* each) { return holds(*each, values); };
+    if (std::ranges::none_of(exclusions_for(rules, values, refused.architecture), excludes))
+      offered.push_back(view(axis.values()->Get(values[position])));
   }
   return offered.empty() ? "" : concat(". Valid for ", view(axis.name()), " here: ", join(offered));
 }
@@ -86,7 +50,7 @@ std::string alternatives(const format::Index& index, const format::Condition& br
 std::vector<std::string> strings_of(
     const flatbuffers::Vector<flatbuffers::Offset<flatbuffers::String>>* list) {
   std::vector<std::string> strings;
-  for (const flatbuffers::String* text : *list) strings.push_back(text->str());
+  for (const flatbuffers::String* text : items(list)) strings.push_back(text->str());
   return strings;
 }
 
@@ -120,7 +84,7 @@ std::uint32_t find_value(const format::Axis& axis, std::string_view value) {
 Request parse_request(const format::Index& index, std::uint32_t kernel,
                       const std::vector<AxisValue>& values) {
   const auto& axes = *at(index.kernels(), kernel)->axes();
-  Request request{.kernel = kernel, .given = Assignment(index.axes()->size(), none)};
+  Request request{.kernel = kernel, .given = Values(index.axes()->size(), none)};
   for (const AxisValue& value : values) {
     const auto name = [&](std::uint32_t axis) { return view(at(index.axes(), axis)->name()); };
     const auto axis = std::find_if(axes.begin(), axes.end(),
@@ -136,7 +100,8 @@ Request parse_request(const format::Index& index, std::uint32_t kernel,
   return request;
 }
 
-void check_request(const format::Index& index, const Request& request) {
+void check_request(const PackageFile& file, const Request& request) {
+  const format::Index& index = file.index();
   std::vector<std::string> open;
   for (const std::uint32_t position : parts_reached(index, request)) {
     const format::Part& part = *index.parts()->Get(position);
@@ -150,14 +115,12 @@ void check_request(const format::Index& index, const Request& request) {
     if (std::ranges::find(open, slot) != open.end()) continue;
     refuse(unknown_name("open slot", slot, "for " + describe_kernel(index, request.kernel), open));
   }
-  const auto architectures = architectures_of(index, request.kernel);
-  for (const Architecture& architecture : architectures) {
-    try {
-      complete(index, request, architecture);
-      return;
-    } catch (const Error&) {
-      if (&architecture == &architectures.back()) throw;
-    }
+  const auto [rules, query] = with_rules(file, request);
+  for (const Architecture& architecture : rules.architectures) {
+    const Resolution resolution = resolve(rules, query, architecture);
+    if (resolution.offered()) return;
+    if (&architecture == &rules.architectures.back())
+      refuse(describe_refusal(index, request.kernel, rules, resolution));
   }
 }
 
@@ -171,48 +134,43 @@ std::vector<Architecture> architectures_of(const format::Index& index, std::uint
   return architectures;
 }
 
-bool holds(const format::Condition& condition, const Assignment& values) {
-  return std::all_of(condition.terms()->begin(), condition.terms()->end(), [&](const auto* term) {
-    const auto& allowed = *term->values();
-    return term->axis() < values.size() &&
-           std::find(allowed.begin(), allowed.end(), values[term->axis()]) != allowed.end();
-  });
-}
-
-Assignment complete(const format::Index& index, const Request& request, Architecture architecture) {
-  const format::Kernel& kernel = *at(index.kernels(), request.kernel);
-  const Assignment known = with_defaults(kernel, request.given, architecture);
-  // An axis that only chose the implementation of a caller's slot keeps no value.
-  Assignment values(known.size(), none);
+RuledRequest with_rules(const PackageFile& file, const Request& request) {
+  const format::Index& index = file.index();
+  RuledRequest ruled{.query = {.given = request.given}};
+  std::tie(ruled.rules, ruled.query.member) = read_rules(file, request.kernel);
+  ruled.rules.architectures = architectures_of(index, request.kernel);
   for (const std::uint32_t position : parts_reached(index, request)) {
+    // An axis that only chose the implementation of a caller's slot needs no value.
     const format::Part& part = *index.parts()->Get(position);
     const bool replaced = part.slot() && request.slots.contains(view(part.name()));
     for (const std::uint32_t axis : *(replaced ? part.declared_axes() : part.axes())) {
-      const format::Axis& named = *at(index.axes(), axis);
-      values[axis] = known[axis];
-      if (values[axis] != none) continue;
-      refuse(concat(describe_kernel(index, request.kernel), " needs a value for axis '",
-                    view(named.name()), "'. Valid: ", join(strings_of(named.values()))));
+      if (axis >= request.given.size()) throw_inconsistent();
+      ruled.query.needed.insert(axis);
     }
   }
-  const format::Case* const option = case_for(kernel, known, architecture);
-  const bool own_list = option != nullptr && option->excluded() != nullptr;
-  const Conditions& exclusions = *(own_list ? option->excluded() : kernel.excluded());
-  for (const format::Condition* excluded : exclusions) {
-    if (!holds(*excluded, values)) continue;
-    const std::string combination = join(*excluded->terms(), " with ", [&](const auto* term) {
-      const format::Axis& axis = *at(index.axes(), term->axis());
-      return concat(view(axis.name()), '=', view(at(axis.values(), values[term->axis()])));
-    });
-    refuse(concat(describe_kernel(index, request.kernel), " does not offer ", combination,
-                  alternatives(index, *excluded, exclusions, values)));
+  return ruled;
+}
+
+std::string describe_refusal(const format::Index& index, std::uint32_t kernel, const Rules& rules,
+                             const Resolution& resolution) {
+  if (resolution.verdict == Resolution::Verdict::other_device)
+    return "built for " + devices_served(resolution.architecture);
+  if (resolution.verdict == Resolution::Verdict::missing_value) {
+    const format::Axis& axis = *at(index.axes(), resolution.axis);
+    return concat(describe_kernel(index, kernel), " needs a value for axis '", view(axis.name()),
+                  "'. Valid: ", join(strings_of(axis.values())));
   }
-  return values;
+  const std::string combination = join(*resolution.exclusion, " with ", [&](const auto& term) {
+    const format::Axis& axis = *at(index.axes(), term.first);
+    return concat(view(axis.name()), '=', view(at(axis.values(), resolution.values[term.first])));
+  });
+  return concat(describe_kernel(index, kernel), " does not offer ", combination,
+                alternatives(index, rules, resolution));
 }
 
 std::vector<std::pair<std::string, std::string>> named_values(const format::Index& index,
                                                               std::uint32_t kernel,
-                                                              const Assignment& values) {
+                                                              const Values& values) {
   std::vector<std::pair<std::string, std::string>> named;
   for (const std::uint32_t position : *at(index.kernels(), kernel)->axes()) {
     const format::Axis& axis = *at(index.axes(), position);

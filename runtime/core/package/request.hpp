@@ -14,12 +14,9 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-/// For each axis of the package, the position of its value, or `none`.
-using Assignment = std::vector<std::uint32_t>;
-
 struct Request {
   std::uint32_t kernel = 0;
-  Assignment given;
+  Values given;
   /// Callers' code, by slot.
   std::map<std::string, std::shared_ptr<CodeState>, std::less<>> slots = {};
   std::optional<Form> form = {};
@@ -35,21 +32,27 @@ Request parse_request(const format::Index& index, std::uint32_t kernel,
                       const std::vector<AxisValue>& values);
 
 /// Throws unless the request names only open slots, and the kernel offers it for some architecture.
-void check_request(const format::Index& index, const Request& request);
+void check_request(const PackageFile& file, const Request& request);
 
 /// The architectures that the kernel is built for, most specific first.
 std::vector<Architecture> architectures_of(const format::Index& index, std::uint32_t kernel);
 
-/// The request's values with the defaults of one architecture. Throws if an axis has no value, or
-/// if the combination is not offered.
-Assignment complete(const format::Index& index, const Request& request, Architecture architecture);
+/// A request beside the rules of its kernel, ready for `resolve`.
+struct RuledRequest {
+  Rules rules;
+  Query query;
+};
 
-bool holds(const format::Condition& condition, const Assignment& values);
+RuledRequest with_rules(const PackageFile& file, const Request& request);
+
+/// Why a resolution is not offered, and what would be valid.
+std::string describe_refusal(const format::Index& index, std::uint32_t kernel, const Rules& rules,
+                             const Resolution& resolution);
 
 /// The kernel's axes that have a value, in order, as pairs of text.
 std::vector<std::pair<std::string, std::string>> named_values(const format::Index& index,
                                                               std::uint32_t kernel,
-                                                              const Assignment& values);
+                                                              const Values& values);
 
 /// As "kernel 'scan' of package 'search'".
 std::string describe_kernel(const format::Index& index, std::uint32_t kernel);

@@ -13,7 +13,9 @@ namespace kernpack_device {
 /// The layout is part of the package format.
 struct ErrorRecord {
   static constexpr int max_values = 8;
+  static constexpr unsigned being_written = 2;
 
+  /// 0, then `being_written`, then 1.
   unsigned raised;
   int line;
   unsigned block[3];
@@ -67,7 +69,8 @@ __device__ __noinline__ void raise(const char (&file)[FileSize], int line,
   static_assert(sizeof...(Values) <= ErrorRecord::max_values, "KERNPACK_RAISE takes 8 values");
   static_assert(MessageSize <= sizeof(ErrorRecord::message), "the message has over 255 bytes");
   ErrorRecord& record = kernpack_device_error;
-  if (atomicCAS(&record.raised, 0U, 1U) != 0U) return;
+  if (atomicCAS(&record.raised, 0U, static_cast<unsigned>(ErrorRecord::being_written)) != 0U)
+    return;
   record.line = line;
   record.block[0] = blockIdx.x;
   record.block[1] = blockIdx.y;
@@ -82,6 +85,9 @@ __device__ __noinline__ void raise(const char (&file)[FileSize], int line,
   }
   copy_text(record.file, file);
   copy_text(record.message, message);
+  // The host may be reading, for another stream.
+  __threadfence();
+  atomicExch(&record.raised, 1U);
 }
 
 }  // namespace kernpack_device

@@ -71,6 +71,22 @@ typedef struct kernpack_launch_config {
 /* The message of the calling thread's latest failure, valid until its next one. */
 KERNPACK_API const char* kernpack_last_error(void);
 
+/* Overrides an environment variable, such as "KERNPACK_CACHE_DIR", for this copy of the runtime. A
+ * null or empty value puts the variable in force again. */
+KERNPACK_API kernpack_status kernpack_configure(const char* name, const char* value);
+
+typedef enum kernpack_log_level {
+  KERNPACK_LOG_WARNING = 0,
+  KERNPACK_LOG_INFO = 1,
+  KERNPACK_LOG_DEBUG = 2
+} kernpack_log_level;
+
+typedef void (*kernpack_log_callback)(kernpack_log_level level, const char* message, void* data);
+
+/* The callback receives every message, in place of stderr, from any thread. Null restores stderr.
+ */
+KERNPACK_API kernpack_status kernpack_set_log_callback(kernpack_log_callback callback, void* data);
+
 KERNPACK_API kernpack_status kernpack_package_open(const char* path, kernpack_package** package);
 /* The bytes must outlive the package and its kernels. */
 KERNPACK_API kernpack_status kernpack_package_from_memory(const void* bytes, size_t size,

@@ -9,4 +9,5 @@
 #include <kernpack/launch.hpp>
 #include <kernpack/linker.hpp>
 #include <kernpack/package.hpp>
+#include <kernpack/settings.hpp>
 #include <kernpack/version.hpp>

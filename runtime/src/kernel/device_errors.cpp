@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstring>
 
+#include <chrono>
 #include <kernpack/device_error.cuh>
 
 #include "base/text.hpp"
@@ -63,6 +64,15 @@ void Kernel::check_on(Stream stream) const {
   const CUdeviceptr address = locate_symbol(binding, std::string(error_record_symbol)).address;
   ErrorRecord record = {};
   copy_to_host(&record, address, sizeof record, stream);
+  if (record.raised == 0) return;
+  // A kernel on another stream may be writing it, or may have ended while it was being copied.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(1);
+  for (bool whole = false; !whole;) {
+    whole =
+        record.raised != ErrorRecord::being_written || std::chrono::steady_clock::now() > deadline;
+    copy_to_host(&record, address, sizeof record, stream);
+  }
+  // Another thread has reported it.
   if (record.raised == 0) return;
   const ErrorRecord cleared = {};
   copy_to_device(address, &cleared, sizeof cleared, stream);

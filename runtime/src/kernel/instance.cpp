@@ -4,6 +4,7 @@
 
 #include "base/background.hpp"
 #include "base/log.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "code/code_state.hpp"
 #include "kernel/package_state.hpp"
@@ -13,9 +14,13 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-std::vector<size_t> parameter_sizes(const format::Entry& entry, CUkernel kernel) {
-  if (const auto* recorded = entry.parameter_sizes()) return {recorded->begin(), recorded->end()};
+std::vector<size_t> parameter_sizes(const PackageFile& file, const format::Entry& entry,
+                                    CUkernel kernel) {
   std::vector<size_t> sizes;
+  if (const auto recorded = parameters_of(entry, file.header().version)) {
+    for (const format::ParameterT& parameter : *recorded) sizes.push_back(parameter.size);
+    return sizes;
+  }
   size_t offset = 0;
   size_t size = 0;
   while (driver().kernel_get_parameter(kernel, sizes.size(), &offset, &size) == CUDA_SUCCESS) {
@@ -24,18 +29,38 @@ std::vector<size_t> parameter_sizes(const format::Entry& entry, CUkernel kernel)
   return sizes;
 }
 
-std::pair<Recipe, Linked> dry_run(const PackageFile& file, const Request& request,
-                                  const Machine& machine) {
-  Policy policy = Policy::from_settings(request.form);
-  policy.dry_run = true;
-  return link_request(file, request, machine, policy);
-}
+/// What binding to a device would do.
+struct DryRun {
+  DryRun(const PackageFile& file, const Request& request, CUdevice device) {
+    const Settings settings = current_settings();
+    // Its search for nvJitLink is kept, so that an instant start looks only once here.
+    machine = machine_of_device(file.toolkit(), device, settings);
+    machine.find_linker = [find = machine.find_linker, found = std::make_shared<Found>()] {
+      if (!*found) *found = find();
+      return **found;
+    };
+    Policy policy = Policy::of(settings, request.form);
+    policy.dry_run = true;
+    Linked linked;
+    std::tie(recipe, linked) = link_request(file, request, machine, policy);
+    route = linked.route;
+  }
+
+  using Found = std::optional<std::optional<NvidiaLibrary>>;
+
+  Machine machine;
+  Recipe recipe;
+  Route route;
+};
 
 }  // namespace
 
 Instance::Instance(PackageState& package, Request request, std::shared_ptr<PackageState> owner,
-                   bool quick)
-    : package_(package), owner_(std::move(owner)), request_(std::move(request)), quick_(quick) {}
+                   bool is_stand_in)
+    : package_(package),
+      owner_(std::move(owner)),
+      request_(std::move(request)),
+      is_stand_in_(is_stand_in) {}
 
 const PackageFile& Instance::file() const { return package_.file(); }
 
@@ -44,10 +69,11 @@ std::string Instance::description() const { return describe_kernel(index(), requ
 const Binding& Instance::load(CUdevice device) {
   const Activity activity(Activity::Kind::link);
   const PackageFile& file = package_.file();
-  const Machine machine = machine_of_device(file.toolkit(), device);
-  Policy policy = Policy::from_settings(quick_ ? Form::cubin : request_.form);
-  policy.quick = quick_;
-  policy.use_cache = policy.use_cache && !quick_;
+  const Settings settings = current_settings();
+  const Machine machine = machine_of_device(file.toolkit(), device, settings);
+  Policy policy = Policy::of(settings, is_stand_in_ ? Form::cubin : request_.form);
+  policy.driver_first = is_stand_in_;
+  if (is_stand_in_) policy.cache = {};
 
   auto binding = std::make_unique<Binding>();
   std::vector<Loss> losses;
@@ -66,7 +92,7 @@ const Binding& Instance::load(CUdevice device) {
   });
   const Recipe& recipe = binding->recipe;
   losses.insert(losses.begin(), earlier.begin(), earlier.end());
-  if (!quick_) warn_of_slower_route(file, recipe, binding->library->form(), losses);
+  if (!is_stand_in_) warn_of_slower_route(file, recipe, binding->library->form(), losses);
   for (const FilledSlot& slot : recipe.filled) {
     const std::scoped_lock lock(slot.code->mutex);
     slot.code->libraries.insert(binding->library);
@@ -76,7 +102,7 @@ const Binding& Instance::load(CUdevice device) {
   const format::Entry& entry = *at(recipe.variant->entries(), member);
   binding->device = device;
   binding->kernel = binding->library->kernel(member);
-  binding->parameter_sizes = parameter_sizes(entry, binding->kernel);
+  binding->parameter_sizes = parameter_sizes(file, entry, binding->kernel);
   binding->check_after_launch = recipe.debug && binding->library->raises();
 
   const std::scoped_lock lock(mutex_);
@@ -90,24 +116,22 @@ const Binding& Instance::load(CUdevice device) {
 void Instance::load_linker() const {
   try {
     const Activity activity;
-    const Machine machine = machine_of_device(file().toolkit(), current_device());
-    const Route route = dry_run(file(), request_, machine).second.route;
-    if (route == Route::lto || route == Route::nvjitlink) load_nvjitlink(*machine.nvjitlink);
+    DryRun run(file(), request_, current_device());
+    if (run.route != Route::lto && run.route != Route::nvjitlink) return;
+    if (const auto& linker = run.machine.with_linker().nvjitlink) load_nvjitlink(*linker);
   } catch (const Error& error) {
     log(LogLevel::debug, "the background link will find this too: " + error.cause());
   }
 }
 
 bool Instance::worth_a_stand_in(CUdevice device) const {
-  const PackageFile& file = package_.file();
-  const Machine machine = machine_of_device(file.toolkit(), device);
-  const auto [recipe, full] = dry_run(file, request_, machine);
-  if (full.route != Route::lto || recipe.stateful || !recipe.filled.empty()) return false;
+  DryRun full(file(), request_, device);
+  if (full.route != Route::lto || full.recipe.stateful || !full.recipe.filled.empty()) return false;
   // The stand-in must be the same variant: another architecture's may have other defaults.
-  const auto attempts = select_routes(offer_of(file, recipe, machine.device), machine);
-  return std::ranges::any_of(attempts, [](const Attempt& attempt) {
-    return attempt.form == Form::cubin && attempt.obstacle.empty();
-  });
+  const Offer offer = offer_of(file(), full.recipe, full.machine.device);
+  return std::ranges::any_of(
+      linking_routes(offer, full.machine.with_linker()),
+      [](const Attempt& each) { return each.form == Form::cubin && !each.obstacle; });
 }
 
 std::shared_ptr<Instance> Instance::start_instantly(const std::shared_ptr<Instance>& full) {
@@ -150,12 +174,11 @@ void bind_in_background(const std::shared_ptr<Instance>& handle,
   const Activity activity;
   auto instance = Instance::for_background(handle);
   const CUdevice device = current_device();
-  CUcontext context = nullptr;
-  check(driver().context_get_current(&context), "find the current context");
-  run_in_background([instance = std::move(instance), done = std::move(done), device, context] {
+  run_in_background([instance = std::move(instance), done = std::move(done), device] {
     std::exception_ptr error;
     try {
-      check(driver().context_set_current(context), "use the caller's context");
+      // The caller may destroy a context of its own meanwhile, and a library belongs to none.
+      const PrimaryContext context(device);
       instance->bind(device);
     } catch (...) {
       error = std::current_exception();

@@ -28,9 +28,9 @@ struct Binding {
 
 class Instance {
  public:
-  /// The package outlives the instance, or `owner` keeps it alive. A quick instance links cubins.
+  /// The package outlives the instance, or `owner` keeps it alive. A stand-in links cubins.
   Instance(PackageState& package, Request request, std::shared_ptr<PackageState> owner = nullptr,
-           bool quick = false);
+           bool is_stand_in = false);
 
   [[nodiscard]] const Request& request() const { return request_; }
   [[nodiscard]] const PackageFile& file() const;
@@ -69,14 +69,14 @@ class Instance {
   PackageState& package_;
   std::shared_ptr<PackageState> owner_;
   Request request_;
-  bool quick_;
+  bool is_stand_in_;
   Mutex mutex_;
   std::unique_ptr<Binding> bindings_;
   std::atomic<const Binding*> first_ = nullptr;
   std::unique_ptr<Instance> stand_in_;
 };
 
-/// Binds the instance on a background thread, in the calling thread's context. `done` receives the
+/// Binds the instance on a background thread, for the calling thread's device. `done` receives the
 /// exception, or null.
 void bind_in_background(const std::shared_ptr<Instance>& handle,
                         std::function<void(const std::exception_ptr&)> done);

@@ -5,7 +5,6 @@
 #include <array>
 #include <span>
 
-#include "base/text.hpp"
 #include "kernel/limits.hpp"
 
 namespace kernpack {
@@ -13,20 +12,6 @@ namespace kernpack {
 using namespace detail;
 
 namespace {
-
-[[noreturn]] void refuse_arguments(const Instance& instance, const Binding& binding,
-                                   std::span<const size_t> sizes) {
-  const auto& expected = binding.parameter_sizes;
-  if (sizes.size() != expected.size()) {
-    throw Error(ErrorCode::invalid_argument,
-                concat(instance.description(), " takes ", expected.size(), " arguments, but got ",
-                       sizes.size()));
-  }
-  const size_t wrong = std::ranges::mismatch(sizes, expected).in1 - sizes.begin();
-  throw Error(ErrorCode::invalid_argument,
-              concat("argument ", wrong + 1, " of ", instance.description(), " must have ",
-                     expected[wrong], " bytes, but has ", sizes[wrong]));
-}
 
 bool in_range(const Dim3& size) {
   return static_cast<unsigned long long>(size.x | size.y | size.z) <= INT32_MAX;

@@ -80,6 +80,25 @@ void allow_own_cluster(const Binding& binding) {
   binding.own_cluster_allowed.store(true, std::memory_order_release);
 }
 
+void refuse_arguments(const Instance& instance, const Binding& binding,
+                      std::span<const size_t> sizes) {
+  const auto& expected = binding.parameter_sizes;
+  if (sizes.size() != expected.size()) {
+    throw Error(ErrorCode::invalid_argument,
+                concat(instance.description(), " takes ", expected.size(), " arguments, but got ",
+                       sizes.size()));
+  }
+  const size_t wrong = std::ranges::mismatch(sizes, expected).in1 - sizes.begin();
+  const auto member = at(instance.index().kernels(), binding.recipe.kernel)->member();
+  const auto recorded = parameters_of(*at(binding.recipe.variant->entries(), member),
+                                      instance.file().header().version);
+  const std::string name = recorded ? (*recorded)[wrong].name : "";
+  throw Error(ErrorCode::invalid_argument,
+              concat("argument ", wrong + 1, name.empty() ? "" : concat(" ('", name, "')"), " of ",
+                     instance.description(), " must have ", expected[wrong], " bytes, but has ",
+                     sizes[wrong]));
+}
+
 void refuse_launch(const Instance& instance, const Binding& binding, const LaunchConfig& config,
                    CUresult result) {
   std::string cause =

@@ -1,6 +1,7 @@
 // The limits that the driver puts on a launch until it is asked to lift them.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "kernel/instance.hpp"
@@ -22,6 +23,10 @@ void allow_large_clusters(const Binding& binding);
 /// Does that if the kernel's own `__cluster_dims__` needs it. A refused launch cannot be tried
 /// again instead, since it ends a capture.
 void allow_own_cluster(const Binding& binding);
+
+/// Throws the error for arguments that are not as many or as large as the parameters.
+[[noreturn]] void refuse_arguments(const Instance& instance, const Binding& binding,
+                                   std::span<const size_t> sizes);
 
 /// Throws the error for a launch that the driver refused, with its cause if that can be told.
 [[noreturn]] void refuse_launch(const Instance& instance, const Binding& binding,

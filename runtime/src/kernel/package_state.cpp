@@ -7,7 +7,7 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 Request request_of(const format::Index& index, std::uint32_t kernel, std::span<const Word> words) {
-  Request request{.kernel = kernel, .given = Assignment(index.axes()->size(), none)};
+  Request request{.kernel = kernel, .given = Values(index.axes()->size(), none)};
   for (size_t i = 0; i < words.size(); ++i) {
     const std::uint32_t position = at(at(index.kernels(), kernel)->axes(), i);
     const format::Axis& axis = *at(index.axes(), position);
@@ -26,7 +26,7 @@ Instance& PackageState::instance(const Request& request) {
   const std::scoped_lock lock(mutex_);
   const auto key = std::tie(request.kernel, request.given, request.form);
   if (const auto known = instances_.find(key); known != instances_.end()) return *known->second;
-  check_request(file_.index(), request);
+  check_request(file_, request);
   return *instances_.emplace(key, std::make_unique<Instance>(*this, request)).first->second;
 }
 
@@ -41,7 +41,7 @@ Kernel kernel_for(const std::shared_ptr<PackageState>& package, Request request,
   request.form = options.form;
   for (const auto& [slot, code] : options.slots) request.slots.emplace(slot, Access::state(code));
   if (!request.slots.empty()) {
-    check_request(package->file().index(), request);
+    check_request(package->file(), request);
     return Access::kernel(std::make_shared<Instance>(*package, std::move(request), package));
   }
   std::shared_ptr<Instance> instance(package, &package->instance(request));

@@ -38,7 +38,7 @@ class PackageState {
   Instance& add_typed(std::uint32_t kernel, std::span<const Word> words);
 
  private:
-  using RequestKey = std::tuple<std::uint32_t, Assignment, std::optional<Form>>;
+  using RequestKey = std::tuple<std::uint32_t, Values, std::optional<Form>>;
 
   struct Lease {
     /// Breaking it is the signal.

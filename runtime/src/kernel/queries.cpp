@@ -1,6 +1,7 @@
 // What a Kernel tells of its code.
 #include <kernpack/kernel.hpp>
 
+#include "base/settings.hpp"
 #include "kernel/limits.hpp"
 
 namespace kernpack {
@@ -17,8 +18,9 @@ void Kernel::preload() const {
 std::string Kernel::link_for(Capability device) const {
   const PackageFile& file = instance_->file();
   const Request& request = instance_->request();
-  return link_request(file, request, machine_for(file.toolkit(), device),
-                      Policy::from_settings(request.form))
+  const Settings settings = current_settings();
+  return link_request(file, request, machine_for(file.toolkit(), device, settings),
+                      Policy::of(settings, request.form))
       .second.code;
 }
 

@@ -69,10 +69,14 @@ TEST_F(Commands, ExplainShowsWhatIsChosenAndWhyTheRestIsNot) {
 
 TEST_F(Commands, VerifyFindsDamageAnywhere) {
   EXPECT_THAT(succeeds("verify p.kernpack"), HasSubstr("trial links passed"));
-  std::string bytes = read("p.kernpack");
-  bytes[bytes.size() - 100] ^= 1;
-  write("p.kernpack", bytes);
-  EXPECT_THAT(fails("verify p.kernpack"), HasSubstr("wrong checksum"));
+  const std::string sound = read("p.kernpack");
+  constexpr size_t places = 24;
+  for (size_t i = 1; i <= places; ++i) {
+    std::string bytes = sound;
+    bytes[(bytes.size() - 1) * i / places] ^= 1;
+    write("p.kernpack", bytes);
+    EXPECT_THAT(fails("verify p.kernpack"), HasSubstr("damaged")) << i;
+  }
 }
 
 TEST_F(Commands, ExtractWritesEveryImageAsAFatbin) {
@@ -204,6 +208,22 @@ TEST_F(OtherLinkers, AnOlderOneThatComesFirstOrIsLoadedIsPassedOver) {
   EXPECT_THAT(succeeds("link -o x " + request),
               AllOf(HasSubstr("nvJitLink 12.9 at " + path("first")),
                     HasSubstr("older than 13.0; using 13.")));
+}
+
+TEST_F(OtherLinkers, NoneIsTakenUnaskedFromAFolderThatAnyoneCanWrite) {
+  set("LD_LIBRARY_PATH", std::nullopt);
+  fs::create_directories(path("user/bin"));
+  fs::copy_file(KERNPACK_PROGRAM, path("user/bin/kernpack"));
+  const std::string library = "nvidia/zz/lib/libnvJitLink.so.13";
+  place(new_linker, library);
+  const auto doctor = [&] { return run({path("user/bin/kernpack"), "doctor"}).output; };
+  EXPECT_THAT(doctor(), HasSubstr("13.2 at " + path(library)));
+
+  fs::permissions(path("nvidia/zz"), fs::perms::all);
+  EXPECT_THAT(doctor(),
+              AllOf(lacks("13.2 at"), HasSubstr("anyone can write " + path("nvidia/zz"))));
+  set("PYTHONPATH", folder);
+  EXPECT_THAT(doctor(), HasSubstr("13.2 at " + path(library)));
 }
 
 TEST_F(OtherLinkers, OneIsFoundInAPipInstallAndInACondaPrefix) {

@@ -16,13 +16,12 @@ class Damage : public Project {
     try {
       const PackageFile file(package, "test");
       std::string all(package.substr(sizeof(PackageHeader), file.header().index_size));
-      for (const format::Prelink* prelink : *file.index().prelinks()) {
-        all += file.read(prelink->image(), 0, "a prelink");
-      }
+      for (std::uint32_t i = 0; i < prelink_count(file.index()); ++i)
+        all += file.image(prelink_at(file.index(), i));
       for (std::uint32_t unit = 0; unit < file.index().units()->size(); ++unit) {
         const LoadedSection& section = file.section(unit, {90});
         all += section.bytes;
-        for (std::uint32_t i = 0; i < section.details().images()->size(); ++i) {
+        for (std::uint32_t i = 0; i < image_count(section.details()); ++i) {
           all += file.image(section, i);
         }
       }
@@ -62,8 +61,9 @@ TEST_F(Damage, ExtractStaysInItsFolderWhateverTheNames) {
   index.units.at(0)->name = "../escaped";
   index.units.at(1)->name = path("absolute");
   index.parts.at(0)->name = std::string("../\0", 4) + std::string(300, 'x');
-  write("p.kernpack", PackageWriter(std::move(index)).bytes() +
-                          bytes.substr(sizeof(PackageHeader) + file.header().index_size));
+  write("p.kernpack",
+        package_bytes(serialise(index),
+                      bytes.substr(sizeof(PackageHeader) + file.header().index_size), 1));
   std::filesystem::create_directory(path("outer"));
 
   succeeds("extract p.kernpack -o outer/inner");

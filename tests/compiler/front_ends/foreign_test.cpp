@@ -1,5 +1,6 @@
 // Sources that are not C++: ready-made files, LLVM IR and Python.
 #include "compiler/project.hpp"
+#include "nvidia/library_search.hpp"
 
 namespace {
 
@@ -89,6 +90,39 @@ TEST_F(Foreign, AReadyMadeFileMayDefineTheSlotItselfEvenForADebugKernel) {
   EXPECT_THAT(succeeds("explain p.kernpack k --device 9.0"), testing::ContainsRegex("lto +chosen"));
 }
 
+TEST_F(Foreign, PtxForAChipsFormerNumberLinksForIt) {
+  if (kernpack::detail::own_toolkit().major < 13) GTEST_SKIP() << "sm_110 came with CUDA 13";
+  write("r.cu", "extern \"C\" __global__ void r(int* p) { *p = 1; }");
+  nvcc(
+      "-rdc=true -fatbin --no-compress -gencode arch=compute_110a,code=compute_110a r.cu -o "
+      "r.fatbin");
+  // This is what CUDA 12 writes for the same chip.
+  constexpr size_t number_offset = 44;
+  std::string fatbin = kernpack::detail::replace_all(read("r.fatbin"), "sm_110a", "sm_101a");
+  ASSERT_EQ(std::exchange(fatbin.at(number_offset), 101), 110);
+  write("r.fatbin", fatbin);
+  build("kernels: {r: {sources: r.fatbin}}", "--arch 110a");
+  EXPECT_THAT(link("r", "11.0"), HasSubstr(".text.r"));
+}
+
+TEST_F(Foreign, AReadyMadeCubinServesTheDevicesThatItWasMadeFor) {
+  write("r.cu", "extern \"C\" __global__ void k(int* p) { *p = 1; }");
+  const auto explain = [&](const std::string& device) {
+    return kernpack("explain p.kernpack k --device " + device).succeeded;
+  };
+  for (const std::string relocatable : {"false", "true"}) {
+    nvcc("-cubin -arch=sm_80 r.cu -o r.cubin -rdc=" + relocatable);
+    build("kernels: {k: {sources: r.cubin}}", "--arch 86");
+    EXPECT_THAT(link("k", "8.9"), HasSubstr(".text.k"));
+    EXPECT_FALSE(explain("8.7"));
+
+    nvcc("-cubin -arch=sm_100a r.cu -o r.cubin -rdc=" + relocatable);
+    build("kernels: {k: {sources: r.cubin}}", "--arch 100");
+    EXPECT_THAT(link("k", "10.0"), HasSubstr(".text.k"));
+    EXPECT_FALSE(explain("10.3"));
+  }
+}
+
 class Ir : public Foreign {
  protected:
   void SetUp() override {
@@ -98,6 +132,21 @@ class Ir : public Foreign {
 
   const std::string cases = "-I " KERNPACK_SOURCE "/tests/ir/cases";
 };
+
+TEST_F(Ir, AVariableWithADotInItsNameIsStateLikeAnyOther) {
+  write("k.ll", R"(@the.count = addrspace(1) global i32 0
+define ptx_kernel void @store() {
+  store i32 1, ptr addrspace(1) @the.count
+  ret void
+}
+define ptx_kernel void @load(ptr %out) {
+  %value = load i32, ptr addrspace(1) @the.count
+  store i32 %value, ptr %out
+  ret void
+})");
+  build("kernels: {store: {sources: k.ll}, load: {sources: k.ll}}");
+  EXPECT_THAT(ptx_of("load"), AllOf(HasSubstr(".entry store"), HasSubstr("ld.global")));
+}
 
 TEST_F(Ir, WithoutKernpackIrTheMessageSaysWhatToInstall) {
   fs::copy_file(KERNPACK_PROGRAM, path("kernpack"));

@@ -104,8 +104,9 @@ TEST(Manifest, EachMistakeHasItsPlaceAndItsCause) {
       {with_axes("{m: [int, int_]}"), "would both be 'M::int_'"},
   };
   for (const auto& [text, expected] : mistakes) {
-    EXPECT_THAT(messages_of(text), AllOf(testing::ContainsRegex("^m.yaml:[0-9]+:[0-9]+: error: "),
-                                         HasSubstr(expected)))
+    EXPECT_THAT(
+        messages_of(text),
+        AllOf(testing::ContainsRegex("(^|\n)m.yaml:[0-9]+:[0-9]+: error: "), HasSubstr(expected)))
         << text;
   }
 }
@@ -128,7 +129,7 @@ TEST(Manifest, DoubtfulThingsWarn) {
               HasSubstr("warning: both `debug` and `opt` are on"));
   EXPECT_THAT(messages_of(slot("impl: g", "entry: k")),
               HasSubstr("warning: no kernel uses slot 's'"));
-  EXPECT_EQ(messages_of(slot("impl: g")), "");
+  EXPECT_EQ(messages_of(slot("impl: g<$n>", "uses: s, entry: k<$T>")), "");
 }
 
 std::string digest_of(const std::string& text) {

@@ -129,7 +129,7 @@ TEST_F(Definitions, UnitsThatAreNeverLinkedTogetherMayDiffer) {
   const std::string by_n = ", options: {defines: {N: $n}}";
   EXPECT_THAT(build_error(axes + manifest("P*", by_n, ", options: {defines: {N: $m}}")),
               HasSubstr("'P' different layouts"));
-  EXPECT_THAT(build(axes + manifest("P*", by_n, by_n)), lacks("warning"));
+  EXPECT_THAT(build("axes: {n: [1, 2]}\n" + manifest("P*", by_n, by_n)), lacks("warning"));
 }
 
 TEST_F(Definitions, PrototypesUnderLinkAreComparedByType) {
@@ -184,9 +184,8 @@ TEST_F(Definitions, ASlotsMathOptionsAreComparedWithTheBuildsFlags) {
   write("s.cuh", "inline __device__ int g(float x) { return 3 / x; }");
   const std::string exact = ", options: {prec_div: true}";
   const std::string flags = "--forms lto --nvcc-flag=--use_fast_math";
-  EXPECT_THAT(
-      build_error(manifest("float", "", exact), flags),
-      HasSubstr("m.yaml:4:9: error: slot 'f' asks for other math options than the build's"));
+  EXPECT_THAT(build_error(manifest("float", "", exact), flags),
+              HasSubstr("error: slot 'f' asks for other math options than a kernel that uses it"));
   build(manifest("float", exact, exact), flags);
   EXPECT_THAT(ptx_of("k"), HasSubstr("div.rn"));
 }

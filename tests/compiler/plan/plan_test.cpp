@@ -1,6 +1,8 @@
 // Planning: which variants are built, for what, and in which units.
 #include <random>
 
+#include <kernpack/error.hpp>
+
 #include "compiler/planning.hpp"
 #include "plan/architectures.hpp"
 
@@ -110,6 +112,61 @@ TEST(Plan, ArchitecturesAreReadAsCMakeWritesThem) {
   EXPECT_EQ(read("all-major"), "75, 80, 90, 100, 110, 120");
   EXPECT_THAT(read("all"), testing::HasSubstr("86, 87, 88, 89"));
   EXPECT_EQ(read("90-real") + read("100f-virtual") + read("8.6") + read("sm_86"), "90100f8686");
+}
+
+TEST(Plan, TheToolkitSaysWhichArchitecturesExist) {
+  const Platform platform{{13, 0}, {{7, 5}, {10, 0}, {10, 7}, {14, 2}}};
+  EXPECT_EQ(list_architectures(resolve_architecture("all", platform)), "75, 100, 107, 142");
+  EXPECT_EQ(list_architectures(resolve_architecture("107f", platform)), "107f");
+  EXPECT_THROW(resolve_architecture("90", platform), Error);
+  EXPECT_THAT(devices_named({Architecture::parse("100f")}, platform.devices),
+              ElementsAre(Capability{10, 0}, Capability{10, 7}));
+}
+
+TEST(Plan, AnAxisThatNothingVariesOverDrawsAWarning) {
+  EXPECT_THAT(
+      messages_of("package: p\naxes: {t: {a: {v: [1, 2]}}, spare: [1]}\n"
+                  "kernels: {k: {sources: k.cu, entry: k<$v>}}"),
+      testing::AllOf(testing::HasSubstr(
+                         "m.yaml:2:29: warning: no kernel or slot varies over the axis 'spare'"),
+                     testing::Not(testing::HasSubstr("'t'"))));
+}
+
+TEST(Plan, OptionsThatOnlyTheBuildsFlagsCanJudgeWaitForThem) {
+  const auto messages = [](const std::string& kernel, const std::optional<Options>& build) {
+    Diagnostics diagnostics(
+        "m.yaml",
+        concat("package: p\nkernels: {k: {sources: k.cu, uses: s, options: ", kernel, "}}\n",
+               "slots: {s: {function: f, signature: void(), impl: g, options: {ftz: true}}}"));
+    try {
+      make_plan(diagnostics, {.platform = {{13, 0}}, .build_options = build});
+    } catch (const Failure& failure) {
+      return std::string(failure.what());
+    }
+    return diagnostics.render();
+  };
+  const auto refused = testing::HasSubstr("slot 's' asks for other math options");
+  EXPECT_EQ(messages("{}", std::nullopt), "");
+  EXPECT_EQ(messages("{}", fast_math(true)), "");
+  EXPECT_THAT(messages("{}", Options()), refused);
+  EXPECT_THAT(messages("{ftz: false}", std::nullopt), refused);
+}
+
+TEST(Plan, EveryOptionKeepsUnitsApartAndReachesItsStep) {
+  const std::string digest = unit_digest({});
+  for_each_option([&]<class T>(const Option<T>& option) {
+    UnitSpec unit;
+    T& field = unit.options.*option.field;
+    if constexpr (std::is_same_v<T, List>) {
+      field = {"\xff"};
+    } else if constexpr (std::is_same_v<T, Macros>) {
+      field = {{"A", "1"}};
+    } else {
+      field.emplace();
+    }
+    EXPECT_NE(unit_digest(unit), digest) << option.key;
+    EXPECT_TRUE(decode_unit(encode_unit(unit)).options == unit.options) << option.key;
+  });
 }
 
 TEST(Plan, APrelinkExpandsListsOmittedAxesAndFamiliesButNotDefaults) {

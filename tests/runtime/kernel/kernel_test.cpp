@@ -80,9 +80,10 @@ TEST_F(Kernels, ADeviceThatNothingServesGetsEachReason) {
               fails_with(ErrorCode::no_route, "sm_90a   built for 9.0 alone"));
   devices.version = 12040;
   EXPECT_THAT([] { launch(scale(fresh())); },
-              testing::ThrowsMessage<Error>(testing::AllOf(
-                  HasSubstr("cannot run on device 0 (X, 12.0)"), HasSubstr("or later; found none"),
-                  HasSubstr("; found 12.4"), HasSubstr("`prelink` for sm_120"))));
+              testing::ThrowsMessage<Error>(
+                  testing::AllOf(HasSubstr("cannot run on device 0 (X, 12.0)"),
+                                 HasSubstr("machine code for 7.5 does not run on 12.0"),
+                                 HasSubstr("; found 12.4"), HasSubstr("`prelink` for sm_120"))));
 }
 
 TEST_F(Kernels, NoLinkPrintsThePrelinkLineToAdd) {

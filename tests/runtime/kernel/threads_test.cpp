@@ -8,7 +8,9 @@
 
 #include <fixture/kernels.hpp>
 
+#include "access.hpp"
 #include "base/background.hpp"
+#include "kernel/word_table.hpp"
 #include "runtime/fake_driver.hpp"
 
 namespace {
@@ -62,20 +64,41 @@ TEST_F(Threads, LinkOnceForEachKey) {
   EXPECT_EQ(devices.launches, 16);
 }
 
-TEST_F(Threads, TypedLookUpsAgreeWhileTheTableGrows) {
-  at_once(8, [](int) {
+TEST_F(Threads, TypedLookUpsGiveTheInstanceThatWasAskedFor) {
+  const auto agrees = [](const Kernel& typed, const char* type, int factor, const char* op) {
+    const Kernel named =
+        fixture::package().kernel("scale", {{"type", type}, {"factor", factor}, {"op", op}});
+    return detail::Access::instance(typed) == detail::Access::instance(named);
+  };
+  at_once(8, [&](int) {
     for (int round = 0; round < 50; ++round) {
-      for (const auto op : {fixture::Op::keep, fixture::Op::negate}) {
+      for (const auto& [op, name] :
+           {std::pair(fixture::Op::keep, "keep"), {fixture::Op::negate, "negate"}}) {
         for (const int factor : {2, 3, 5})
-          EXPECT_EQ(fixture::scale<float>({.factor = factor, .op = op}).name(), "scale");
+          EXPECT_TRUE(
+              agrees(fixture::scale<float>({.factor = factor, .op = op}), "f32", factor, name));
         for (const int factor : {2, 3})
-          EXPECT_EQ(fixture::scale<int>({.factor = factor, .op = op}).name(), "scale");
-        EXPECT_EQ(fixture::scale<float>({.op = op}).name(), "scale");
-        EXPECT_EQ(fixture::scale<int>({.op = op}).name(), "scale");
+          EXPECT_TRUE(
+              agrees(fixture::scale<int>({.factor = factor, .op = op}), "i32", factor, name));
       }
-      EXPECT_EQ(fixture::add().name(), "add");
-      EXPECT_EQ(fixture::report().name(), "report");
-      EXPECT_EQ(fixture::guard().name(), "guard");
+    }
+  });
+}
+
+TEST_F(Threads, TheTableOfLookUpsLosesAndMixesNothingWhileItGrows) {
+  constexpr detail::Word count = 2000;
+  detail::WordTable table;
+  const auto instance = [](detail::Word word) {
+    return reinterpret_cast<detail::Instance*>(word + 1);
+  };
+  at_once(8, [&](int thread) {
+    for (detail::Word step = 0; step < count; ++step) {
+      const detail::Word word = (step * 7 + thread * detail::Word{250}) % count;
+      const std::array words = {word / 40, word % 40};
+      EXPECT_THAT(table.find(3, words), testing::AnyOf(nullptr, instance(word)));
+      table.insert(3, words, instance(word));
+      EXPECT_EQ(table.find(3, words), instance(word));
+      EXPECT_EQ(table.find(4, words), nullptr);
     }
   });
 }

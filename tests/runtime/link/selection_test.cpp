@@ -51,6 +51,28 @@ TEST(Selection, MachineCodeRunsOnlyWithinItsMajorVersion) {
   EXPECT_FALSE(Architecture::parse("80").runs_on({9, 0}));
 }
 
+TEST(Selection, TegraPartsShareNoMachineCodeWithOthers) {
+  for (const auto& [code, device] : {std::pair("87", "8.9"),
+                                     {"88", "8.9"},
+                                     {"80", "8.7"},
+                                     {"86", "8.8"},
+                                     {"87", "8.8"},
+                                     {"72", "7.5"},
+                                     {"70", "7.2"},
+                                     {"60", "6.2"},
+                                     {"100", "10.1"}}) {
+    EXPECT_FALSE(Architecture::parse(code).runs_on(Capability::parse(device))) << code << device;
+    EXPECT_TRUE(Architecture::parse(code).serves(Capability::parse(device))) << code << device;
+  }
+  EXPECT_TRUE(Architecture::parse("87").runs_on({8, 7}));
+}
+
+TEST(Selection, CodeForARenamedChipServesItButItsMachineCodeDoesNot) {
+  EXPECT_EQ(best_for("100f 101a 101f 103a", "11.0"), "101a 101f");
+  EXPECT_EQ(best_for("100f 101f 103f", "10.7"), "103f 100f");
+  EXPECT_FALSE(Architecture::parse("101a").runs_on({11, 0}));
+}
+
 TEST(Selection, FamilyCodeIsLinkedForTheDevicesOwnSpecificTarget) {
   EXPECT_EQ(link_target(Architecture::parse("100f"), {10, 3}).name(), "103a");
   EXPECT_EQ(link_target(Architecture::parse("90a"), {9, 0}).name(), "90a");
@@ -58,7 +80,7 @@ TEST(Selection, FamilyCodeIsLinkedForTheDevicesOwnSpecificTarget) {
 }
 
 Offer offer(CudaVersion toolkit, const char* architecture = "75") {
-  const Forms all{.lto = true, .ptx = true, .cubin = true};
+  const PieceForms all{.lto = true, .ptx = true, .cubin = true};
   return {Architecture::parse(architecture), toolkit, {all, all}};
 }
 
@@ -70,7 +92,7 @@ Machine machine(Capability device, CudaVersion driver, std::optional<CudaVersion
 /// The routes without an obstacle.
 std::string usable(const Offer& offer, const Machine& machine) {
   auto attempts = select_routes(offer, machine);
-  std::erase_if(attempts, [](const Attempt& each) { return !each.obstacle.empty(); });
+  std::erase_if(attempts, [](const Attempt& each) { return each.obstacle.has_value(); });
   return join(attempts, ", ", [](const Attempt& each) {
     return describe_route(each.route, each.form) + (each.stops_at_ptx ? " to ptx" : "");
   });
@@ -103,6 +125,24 @@ TEST(Selection, VersionsDecideWhichLinkerCanReadWhat) {
   EXPECT_EQ(usable(offer({13, 0}), machine({9, 0}, {12, 8}, {{13, 0}})), "");
 }
 
+TEST(Selection, AnOldDriverIsNamedBeforeAMissingLinker) {
+  for (const Attempt& attempt : select_routes(offer({13, 0}), machine({7, 5}, {12, 4}, {})))
+    EXPECT_EQ(attempt.obstacle.value().cause, Cause::old_driver);
+}
+
+TEST(Selection, ReadyMadeMachineCodeBringsItsOwnTargetAndToolkit) {
+  Offer finished{{100}, {12, 9}, {{.ready_made = true}}, {Architecture::parse("100a")}};
+  finished.cubin_toolkit = {13, 0};
+  EXPECT_EQ(usable(finished, machine({10, 0}, {13, 0}, {})), "prelinked");
+  EXPECT_EQ(usable(finished, machine({10, 3}, {13, 0}, {})), "");
+  EXPECT_EQ(usable(finished, machine({10, 0}, {12, 9}, {})), "");
+
+  Offer relocatable{{90}, {12, 9}, {{.cubin = true, .ready_made = true}}};
+  relocatable.cubin_toolkit = {13, 0};
+  EXPECT_EQ(usable(relocatable, machine({9, 0}, {13, 0}, {{12, 9}})), "cubin, cubin (driver)");
+  EXPECT_EQ(usable(relocatable, machine({9, 0}, {12, 9}, {{12, 9}})), "");
+}
+
 TEST(Selection, NoRouteIgnoresAStatedOption) {
   const Machine hopper = machine({9, 0}, {13, 0}, {{13, 0}});
   Offer stated = offer({13, 0}, "90");
@@ -126,7 +166,7 @@ TEST(Selection, AnyUsableRouteHasEachPieceInAFormThatItsLinkerReads) {
   };
   for (int round = 0; round < 5000; ++round) {
     Offer some = offer(version(), flip() ? "80" : "75");
-    for (Forms& piece : some.pieces) {
+    for (PieceForms& piece : some.pieces) {
       const unsigned forms = 1 + random() % 7;
       piece = {.lto = (forms & 1U) != 0,
                .ptx = (forms & 2U) != 0,
@@ -137,7 +177,7 @@ TEST(Selection, AnyUsableRouteHasEachPieceInAFormThatItsLinkerReads) {
                                  flip() ? std::optional(version()) : std::nullopt);
     const bool cubins_run = some.architecture.runs_on(host.device);
     for (const Attempt& attempt : select_routes(some, host)) {
-      for (const Forms& piece : attempt.obstacle.empty() ? some.pieces : std::vector<Forms>()) {
+      for (const PieceForms& piece : !attempt.obstacle ? some.pieces : std::vector<PieceForms>()) {
         const Form form = form_for(piece, attempt.form, cubins_run);
         ASSERT_TRUE(form == Form::lto   ? piece.lto
                     : form == Form::ptx ? piece.ptx

@@ -18,10 +18,13 @@ class Packages : public WithFakeDriver {
     const PackageFile file(package, "test");
     const Request request = parse_request(file.index(), find_kernel(file.index(), "scale"),
                                           {{"type", "f32"}, {"op", "keep"}});
-    const Recipe recipe = make_recipe(file, request, {75}, complete(file.index(), request, {75}));
+    const auto [rules, query] = with_rules(file, request);
+    const Recipe recipe =
+        make_recipe(file, request, resolve(rules, query, Architecture{75})).value();
     std::string all = recipe.key.name();
     for (const Ingredient& each : recipe.ingredients)
-      all += file.image(*each.section, each.images(Form::lto).Get(0));
+      all += file.image(*each.section, each.images(Form::lto).Get(0)) +
+             file.image(*each.section, each.images(Form::ptx).Get(0));
     return all;
   }
 
@@ -72,9 +75,9 @@ TEST_F(Packages, WithAFlippedBitAreRefusedOrGiveTheSameKernel) {
 }
 
 TEST_F(Packages, OfANewerFormatAreRefusedByName) {
-  bytes[offsetof(PackageHeader, version)] = 2;
+  bytes[offsetof(PackageHeader, version)] = format_version + 1;
   EXPECT_THAT([&] { return contents(bytes); },
-              fails_with(ErrorCode::bad_package, "has format version 2"));
+              fails_with(ErrorCode::bad_package, "has format version 3"));
 }
 
 TEST_F(Packages, ThatAreMissingOrOtherFilesAreNamed) {

@@ -1,9 +1,10 @@
-#include "front_ends/ir_sources.hpp"
-
+// The front ends for LLVM IR and for Numba, which both run kernpack-ir.
 #include <algorithm>
 
 #include <nlohmann/json.hpp>
 
+#include "base/system.hpp"
+#include "front_ends/front_end.hpp"
 #include "generate/unit_source.hpp"
 
 namespace kernpack::compiler {
@@ -32,7 +33,8 @@ std::vector<std::string> root_arguments(const UnitSpec& unit) {
   return arguments;
 }
 
-Command ir_command(Workspace& workspace, const std::vector<Text>& sources) {
+Command ir_command(Workspace& workspace, const std::vector<Text>& sources,
+                   const List& own_arguments) {
   const UnitSpec& unit = workspace.unit;
   const Options& options = workspace.options;
   fs::path tool = fs::path(workspace.settings.program).parent_path() / "kernpack-ir";
@@ -82,19 +84,27 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources) {
   if (workspace.debug()) add({"--debug"});
   if (*options.intrinsics) add({"--fastmath"});
   if (options.lineinfo == true) add({"--lineinfo"});
-  if (!workspace.settings.python.empty()) add({"--python", workspace.settings.python});
-  const VariantSpec& first = unit.variants[0];
-  const Text& signature = first.entries.empty() ? first.signature : first.entries[0].signature;
-  if (!signature.value.empty()) add({"--signature", signature.value});
+  add(own_arguments);
   add(root_arguments(unit));
   for (const Text& source : sources) add({workspace.find_source(source)});
   return command;
 }
 
-}  // namespace
+/// kernpack-ir gives the result and then each parameter as a letter and a size.
+Prototype read_ir_prototype(const std::vector<std::string>& list) {
+  std::vector<ValueType> types;
+  types.reserve(list.size());
+  for (const std::string_view type : list) {
+    types.push_back({static_cast<ValueType::Kind>(type.at(0)),
+                     parse_number<std::uint32_t>(type.substr(1)).value_or(0)});
+  }
+  return {types.at(0), {types.begin() + 1, types.end()}};
+}
 
-std::vector<Compiled> compile_ir(Workspace& workspace, const std::vector<Text>& sources) {
-  const Outcome outcome = run(ir_command(workspace, sources));
+std::vector<Compiled> run_kernpack_ir(const Job& job, const List& own_arguments) {
+  Workspace& workspace = job.workspace;
+  const std::vector<Text>& sources = job.sources;
+  const Outcome outcome = run(ir_command(workspace, sources, own_arguments));
   if (!outcome.succeeded) {
     workspace.fail(sources[0].at,
                    concat(workspace.unit.title.value, " for sm_", workspace.architecture.name(),
@@ -111,11 +121,9 @@ std::vector<Compiled> compile_ir(Workspace& workspace, const std::vector<Text>& 
   }
 
   const auto description = nlohmann::json::parse(read_file(workspace.folder / "ir.json"));
-  std::map<std::string, std::string> types;
-  for (const auto& [symbol, list] : description["prototypes"].items()) {
-    const auto kinds = list.get<std::vector<std::string>>();
-    types[symbol] = concat(kinds[0], '(', join(std::span(kinds).subspan(1)), ')');
-  }
+  std::map<std::string, Prototype> types;
+  for (const auto& [symbol, list] : description["prototypes"].items())
+    types[symbol] = read_ir_prototype(list);
   std::vector<Compiled> modules;
   for (const std::string& path : description["ptx"].get<std::vector<std::string>>()) {
     modules.push_back({.source = sources[std::min(modules.size(), sources.size() - 1)],
@@ -128,6 +136,20 @@ std::vector<Compiled> compile_ir(Workspace& workspace, const std::vector<Text>& 
         workspace.wrap(read_file(workspace.folder / "ir.ltoir"), Form::lto);
   }
   return modules;
+}
+
+}  // namespace
+
+std::vector<Compiled> compile_ir(const Job& job) { return run_kernpack_ir(job, {}); }
+
+std::vector<Compiled> compile_numba(const Job& job) {
+  const VariantSpec& only = job.workspace.unit.variants[0];
+  const Text& signature = only.entries.empty() ? only.signature : only.entries[0].signature;
+  List arguments;
+  if (!signature.value.empty()) arguments = {"--signature", signature.value};
+  if (const std::string& python = job.workspace.settings.python; !python.empty())
+    arguments.insert(arguments.end(), {"--python", python});
+  return run_kernpack_ir(job, arguments);
 }
 
 }  // namespace kernpack::compiler

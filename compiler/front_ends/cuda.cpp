@@ -1,0 +1,132 @@
+// The front end for CUDA C++: generates the unit's source, compiles it, and reads its tables.
+#include <kernpack/error.hpp>
+
+#include "front_ends/front_end.hpp"
+#include "front_ends/nvcc.hpp"
+#include "step/inspection.hpp"
+#include "step/ir_view.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+namespace {
+
+/// The symbols in a compiled unit's address table, in order.
+std::vector<std::string> read_addresses(const Workspace& workspace, const PtxModule& module,
+                                        const UnitSource& source) {
+  const PtxItem* const table = module.find(source.address_table);
+  if (source.addresses.empty()) return {};
+  const UnitSpec& unit = workspace.unit;
+  if (table == nullptr) {
+    workspace.fail(unit.title.at, concat("the sources of ", unit.title.value,
+                                         " change the meaning of the code that follows them"));
+  }
+  if (table->references.size() != source.addresses.size() || contains(table->body, "+")) {
+    const auto& globals = unit.variants[0].globals;
+    workspace.fail(
+        globals.empty() ? unit.title.at : globals[0].at,
+        concat("each of the `globals` of ", unit.title.value, " must be a whole device variable"));
+  }
+  return {table->references.begin(), table->references.end()};
+}
+
+/// A type table has three bytes for the result and for each parameter: a kind, and a size.
+Prototype read_type_table(const PtxModule& module, const std::string& table) {
+  const PtxItem* const item = module.find(table);
+  if (item == nullptr)
+    throw Error(ErrorCode::compile_failed, "its sources change the meaning of its signature");
+  std::vector<unsigned> bytes;
+  PtxTokens tokens(item->body);
+  for (auto token = tokens.next(); !token.empty(); token = tokens.next()) {
+    if (const auto value = parse_number<unsigned>(token)) bytes.push_back(*value);
+  }
+  // PTX leaves out the zeros at the end.
+  bytes.resize(item->size);
+  std::vector<ValueType> types;
+  for (size_t i = 0; i + 2 < bytes.size(); i += 3)
+    types.push_back({static_cast<ValueType::Kind>(bytes[i]), bytes[i + 1] + 256 * bytes[i + 2]});
+  return {types.at(0), {types.begin() + 1, types.end()}};
+}
+
+void read_tables(const Workspace& workspace, const UnitSource& source, Compiled& code) {
+  code.roots = read_addresses(workspace, *code.readable(), source);
+  for (const auto& [text, table] : source.type_tables) {
+    const ListedSymbol* const pointer = code.listing->find(table + signature_pointer_suffix);
+    const bool listed = pointer != nullptr && !pointer->type.parts.empty();
+    code.signatures[text] = {read_type_table(*code.readable(), table),
+                             listed ? pointer->type.parts[0] : DeviceType()};
+  }
+}
+
+/// Where in the address table the variants' symbols are. Foreign ones are not there.
+void name_symbols(const Job& job, const UnitSource& source, Compiled& code) {
+  const UnitSpec& unit = job.workspace.unit;
+  for (size_t i = 0; i < job.count; ++i) {
+    const VariantLayout& layout = source.variants[i];
+    CppSymbols& symbols = code.variants.emplace_back(
+        CppSymbols{.selector = layout.selector, .implementation = layout.implementation});
+    const size_t kernels = unit.foreign ? 0 : unit.variants[job.first + i].entries.size();
+    for (size_t next = 0; next < (unit.kind == UnitKind::slot ? 1 : kernels); ++next)
+      symbols.code.push_back(code.roots[layout.first_code + next]);
+    for (const size_t position : layout.globals) symbols.globals.push_back(code.roots[position]);
+  }
+}
+
+Compiled compile_source(const Job& job, const UnitSource& source) {
+  Workspace& workspace = job.workspace;
+  const UnitSpec& unit = workspace.unit;
+  Compiled code{.source = unit.sources.empty() ? unit.title : unit.sources[0],
+                .shipped = !unit.foreign || unit.kind == UnitKind::slot};
+  const bool as_ir = code.shipped && workspace.builds(Form::lto);
+  if (as_ir) code.fatbins[Form::lto] = compile_unit(workspace, source, Form::lto, &code.listing);
+  // LTO would show nothing of code that is only ever called from other units.
+  if (as_ir && !workspace.builds(Form::ptx) && !workspace.builds(Form::cubin) &&
+      unit.kind != UnitKind::link) {
+    code.view = view_of_ir(workspace, {code.fatbins[Form::lto]});
+    if (!view_shows_all_state(code, read_addresses(workspace, *code.view, source), unit))
+      code.view.reset();
+  }
+  if (!code.view && (code.shipped || !source.type_tables.empty()))
+    code.ptx.emplace(compile_unit(workspace, source, Form::ptx, as_ir ? nullptr : &code.listing));
+  if (code.readable() != nullptr) read_tables(workspace, source, code);
+  name_symbols(job, source, code);
+  return code;
+}
+
+InPlace tensor_map_parameters(const Job& job, const Compiled& code) {
+  InPlace in_place;
+  for (size_t variant = 0; variant < job.count; ++variant) {
+    const auto& entries = job.workspace.unit.variants[job.first + variant].entries;
+    for (size_t i = 0; i < entries.size(); ++i) {
+      if (entries[i].is_body)
+        in_place.merge(
+            parameters_to_keep_in_place(code, code.variants[variant].code[i], entries[i]));
+    }
+  }
+  return in_place;
+}
+
+}  // namespace
+
+std::vector<Compiled> compile_cuda(const Job& job) {
+  Workspace& workspace = job.workspace;
+  std::vector<Include> includes;
+  for (const Text& source : job.sources) {
+    const std::filesystem::path path = workspace.find_source(source);
+    includes.push_back(
+        {concat(workspace.staged(path.parent_path()), '/', path.filename().string()), source.at});
+  }
+  const auto compile = [&](const InPlace& in_place) {
+    return compile_source(job,
+                          generate_unit(workspace.unit, job.first, job.count,
+                                        defines_in_source(workspace.options), includes, in_place));
+  };
+  std::vector<Compiled> only;
+  only.push_back(compile({}));
+  if (const InPlace in_place = tensor_map_parameters(job, only[0]); !in_place.empty())
+    only[0] = compile(in_place);
+  return only;
+}
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,52 @@
+#include "manifest/languages.hpp"
+
+#include <algorithm>
+
+#include "base/system.hpp"
+#include "base/text.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+namespace {
+
+constexpr LanguageTraits languages[] = {
+    {Language::cuda, "CUDA C++", ".cu .cuh .h .hpp"},
+    {Language::ir, "LLVM IR", ".ll .bc"},
+    {.language = Language::numba,
+     .name = "Python",
+     .extensions = ".py",
+     .typed_by_signature = true},
+    {.language = Language::ready_made,
+     .name = "ready-made code",
+     .extensions = ".ptx .ltoir .cubin .fatbin",
+     .compiled = false},
+};
+
+}  // namespace
+
+const LanguageTraits* traits_of(std::string_view path) {
+  for (const LanguageTraits& each : languages) {
+    if (std::ranges::count(split(each.extensions, ' '), ending_of(path)) > 0) return &each;
+  }
+  return nullptr;
+}
+
+std::optional<Language> language_of(std::string_view path) {
+  const LanguageTraits* const traits = traits_of(path);
+  return traits != nullptr ? std::optional(traits->language) : std::nullopt;
+}
+
+std::string list_extensions(std::optional<Language> language) {
+  std::vector<std::string_view> all;
+  for (const LanguageTraits& each : languages) {
+    if (language.value_or(each.language) != each.language) continue;
+    for (const std::string_view extension : split(each.extensions, ' ')) all.push_back(extension);
+  }
+  const std::string_view last = all.back();
+  all.pop_back();
+  return concat(join(all), all.empty() ? "" : " or ", last);
+}
+
+}  // namespace kernpack::compiler

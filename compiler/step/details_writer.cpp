@@ -1,0 +1,122 @@
+#include "step/details_writer.hpp"
+
+#include <map>
+#include <typeinfo>
+
+#include "base/text.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+namespace {
+
+using flatbuffers::Offset;
+
+/// Lists that are empty are left out.
+class DetailsWriter {
+ public:
+  explicit DetailsWriter(const std::optional<Block>& sources) : sources_(sources) {}
+
+  std::string write(const format::DetailsT& from, const std::vector<Image>& images) {
+    const auto variants = list(from.variants, [&](const auto& each) { return variant(*each); });
+    const auto stored = list(images, [&](const Image& each) {
+      const auto shared = whole(table_of(each.block));
+      return format::CreateImage(builder_, static_cast<std::uint8_t>(each.form), shared, each.start,
+                                 each.size);
+    });
+    const auto flags = strings(from.ptxas_flags);
+    const auto definitions = text(from.definitions);
+    const auto inline_definitions = text(from.inline_definitions);
+    builder_.Finish(format::CreateDetails(builder_, from.toolkit, from.flavor, from.ftz,
+                                          from.prec_div, from.prec_sqrt, from.fma, from.debug,
+                                          from.lineinfo, from.opt, from.max_registers, flags, 0,
+                                          variants, definitions, inline_definitions, stored));
+    return {reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize()};
+  }
+
+ private:
+  Offset<format::Variant> variant(const format::VariantT& from) {
+    const auto pieces = wholes(from.pieces);
+    const auto entries = list(from.entries, [&](const auto& each) { return entry(*each); });
+    const auto globals = wholes(from.globals);
+    const auto uses = strings(from.uses);
+    const auto links = strings(from.links);
+    Offset<format::Declaration> declaration;
+    if (from.declaration) {
+      format::DeclarationT own = *from.declaration;
+      if (sources_) own.sources = std::make_unique<format::BlockT>(table_of(*sources_));
+      declaration = whole(own);
+    }
+    return format::CreateVariant(builder_, pieces, entries, globals, uses, links, declaration,
+                                 from.stateful);
+  }
+
+  Offset<format::Entry> entry(const format::EntryT& from) {
+    const auto symbol = builder_.CreateSharedString(from.symbol);
+    const auto parameters = wholes(from.parameters);
+    return format::CreateEntry(builder_, symbol, 0, from.register_budget, parameters, from.opaque);
+  }
+
+  template <class T, class Make>
+  Offset<T> once(const std::string& content, const Make& make) {
+    std::uint32_t& offset = written_[concat(typeid(T).name(), ' ', content)];
+    if (offset == 0) offset = make().o;
+    return offset;
+  }
+
+  /// A table that shares nothing but all of itself.
+  template <class Object, class Table = typename Object::TableType>
+  Offset<Table> whole(const Object& object) {
+    return once<Table>(serialise(object), [&] { return Table::Pack(builder_, &object); });
+  }
+
+  template <class Object, class Table = typename Object::TableType>
+  Offset<Tables<Table>> wholes(const std::vector<std::unique_ptr<Object>>& objects) {
+    return list(objects, [&](const auto& each) { return whole(*each); });
+  }
+
+  template <class Items, class Make,
+            class Element = std::invoke_result_t<Make, typename Items::const_reference>>
+  Offset<flatbuffers::Vector<Element>> list(const Items& items, const Make& make) {
+    if (items.empty()) return {};
+    std::vector<Element> offsets;
+    offsets.reserve(items.size());
+    for (const auto& item : items) offsets.push_back(make(item));
+    return once<flatbuffers::Vector<Element>>(
+        join(offsets, " ", [](Element each) { return each.o; }),
+        [&] { return builder_.CreateVector(offsets); });
+  }
+
+  Offset<flatbuffers::String> text(const std::string& value) {
+    return value.empty() ? 0 : builder_.CreateSharedString(value);
+  }
+
+  Offset<Tables<flatbuffers::String>> strings(const std::vector<std::string>& values) {
+    return list(values, [&](const std::string& each) { return builder_.CreateSharedString(each); });
+  }
+
+  const std::optional<Block>& sources_;
+  flatbuffers::FlatBufferBuilder builder_;
+  std::map<std::string, std::uint32_t> written_;
+};
+
+}  // namespace
+
+format::BlockT table_of(const Block& block) {
+  format::BlockT table;
+  table.offset = block.offset;
+  table.size = block.size;
+  table.checksum = block.checksum;
+  table.compression =
+      block.unpacked_size != 0 ? format::Compression::zstd : format::Compression::none;
+  table.unpacked_size = block.unpacked_size;
+  return table;
+}
+
+std::string write_details(const format::DetailsT& details, const std::vector<Image>& images,
+                          const std::optional<Block>& sources) {
+  return DetailsWriter(sources).write(details, images);
+}
+
+}  // namespace kernpack::compiler

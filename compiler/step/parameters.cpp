@@ -1,0 +1,117 @@
+#include "step/parameters.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "facts/c_tokens.hpp"
+#include "manifest/signature.hpp"
+#include "step/details_writer.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+namespace {
+
+using format::ValueKind;
+
+/// The name in a parameter's declaration, or nothing. It is the last word, if a type comes before.
+std::string_view declared_name(std::span<const std::string_view> tokens) {
+  std::string_view name;
+  bool has_type = false;
+  int depth = 0;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const std::string_view token = tokens[i];
+    depth += token == "<" || token == "[" ? 1 : token == ">" || token == "]" ? -1 : 0;
+    // What follows is the list of a function that it points to.
+    if (depth == 0 && token == ")" && has_type) break;
+    const bool qualifies =
+        contains(" const volatile struct class union enum typename ", concat(' ', token, ' ')) ||
+        (token.starts_with("__") && token.ends_with("__"));
+    if (depth != 0 || !is_identifier(token) || qualifies) continue;
+    const bool in_scope = (i > 0 && tokens[i - 1] == ":");
+    if (has_type && !in_scope && !is_cpp_keyword(token) && !token.starts_with("__")) name = token;
+    has_type = true;
+  }
+  return name;
+}
+
+/// The names in the first parentheses of the text.
+std::vector<std::string_view> names_in(std::string_view text) {
+  const std::vector<std::string_view> tokens = c_tokens_of(text.substr(0, text.find('{')));
+  std::vector<std::string_view> names;
+  int depth = 0;
+  for (size_t i = 0, start = 0; i < tokens.size(); ++i) {
+    const std::string_view token = tokens[i];
+    if (depth == 1 && (token == "," || token == ")"))
+      names.push_back(declared_name(std::span(tokens).subspan(start, i - start)));
+    depth += token == "(" ? 1 : token == ")" ? -1 : 0;
+    if (depth == 1 && (token == "(" || token == ",")) start = i + 1;
+    if (depth == 0 && token == ")") break;
+  }
+  return names;
+}
+
+/// A body's kernel is generated, so its names are those of the one function that it calls.
+std::vector<std::string_view> names_in_source(const Listing& listing, std::string_view symbol,
+                                              bool is_body) {
+  const ListedSymbol* const kernel = listing.find(symbol);
+  if (kernel == nullptr) return {};
+  if (!is_body) return names_in(kernel->text);
+  for (const std::string_view token : c_tokens_of(kernel->text)) {
+    const ListedSymbol* const body = listing.find(token);
+    if (body != nullptr && body->type.parts.size() == kernel->type.parts.size())
+      return names_in(body->text);
+  }
+  return {};
+}
+
+ValueKind kind_of_value(const DeviceType& type) {
+  using Kind = DeviceType::Kind;
+  if (type.name == "bool") return ValueKind::boolean;
+  switch (type.kind) {
+    case Kind::nothing:
+      return ValueKind::nothing;
+    case Kind::signed_integer:
+      return ValueKind::signed_integer;
+    case Kind::unsigned_integer:
+      return ValueKind::unsigned_integer;
+    case Kind::floating:
+      return ValueKind::floating;
+    case Kind::pointer:
+      return ValueKind::pointer;
+    case Kind::record:
+      return ValueKind::record;
+    default:
+      return ValueKind::unknown;
+  }
+}
+
+void describe_type(const DeviceType& type, format::ParameterT& parameter) {
+  parameter.kind = kind_of_value(type);
+  const DeviceType& held = type.kind == DeviceType::Kind::pointer ? type.parts[0] : type;
+  if (held.kind == DeviceType::Kind::record) parameter.type_name = demangle(held.name);
+  if (&held == &type) return;
+  parameter.element = kind_of_value(held);
+  parameter.constant = held.constant;
+  if (parameter.element != ValueKind::unknown) parameter.element_size = held.size;
+}
+
+}  // namespace
+
+void add_parameters(const PtxItem& kernel, const DeviceType& type, const EntrySpec& entry,
+                    const Listing* listing, format::EntryT& into) {
+  const size_t count = kernel.parameter_sizes.size();
+  const auto stated = parse_signature(entry.signature.value).value_or(Signature()).parameters;
+  const auto own = listing != nullptr ? names_in_source(*listing, kernel.name, entry.is_body)
+                                      : std::vector<std::string_view>();
+  for (size_t i = 0; i < count; ++i) {
+    format::ParameterT& parameter = add_table(into.parameters);
+    parameter.size = kernel.parameter_sizes[i];
+    if (type.parts.size() == count + 1) describe_type(type.parts[i + 1], parameter);
+    if (stated.size() == count) parameter.name = declared_name(c_tokens_of(stated[i]));
+    if (parameter.name.empty() && own.size() == count) parameter.name = own[i];
+  }
+}
+
+}  // namespace kernpack::compiler

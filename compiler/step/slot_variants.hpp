@@ -1,0 +1,33 @@
+// Puts together the variants of a slot.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "step/unit_code.hpp"
+
+namespace kernpack::compiler {
+
+class SlotBuilder {
+ public:
+  SlotBuilder(const UnitCode& code, SectionBuilder& section);
+
+  BuiltVariant build(const VariantSpec& spec, const CppSymbols& symbols);
+
+ private:
+  void cut_implementation(Wanted wanted, const CppSymbols& symbols, BuiltVariant& variant) const;
+  void declare(const VariantSpec& spec, const std::string& symbol, BuiltVariant& variant) const;
+  void add_snippet(const CppSymbols& symbols, BuiltVariant& variant);
+
+  const UnitCode& code_;
+  const UnitSpec& unit_;
+  SectionBuilder& section_;
+  /// The instances of the slot's function that the C++ defines.
+  std::set<std::string> instances_;
+  bool has_selectors_ = false;
+  /// For each instance, the image that holds its probe.
+  std::map<std::string, std::uint32_t> probes_;
+};
+
+}  // namespace kernpack::compiler

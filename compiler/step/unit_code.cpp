@@ -1,0 +1,38 @@
+#include "step/unit_code.hpp"
+
+#include "step/details_writer.hpp"
+#include "step/symbols.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+Wanted UnitCode::begin(const VariantSpec& spec, const CppSymbols& symbols,
+                       BuiltVariant& variant) const {
+  const UnitSpec& unit = workspace.unit;
+  variant.table.uses = spec.uses;
+  variant.table.links = spec.links;
+  const Text& code = spec.entries.empty() ? spec.impl : spec.entries[0].code;
+  Wanted wanted{.title = {unit.describe(spec), code.value.empty() ? unit.title.at : code.at}};
+  for (size_t i = 0; i < spec.globals.size(); ++i) {
+    const Text& name = spec.globals[i];
+    format::GlobalT& global = add_table(variant.table.globals);
+    global.name = name.value;
+    global.symbol = unit.foreign
+                        ? find_foreign(workspace, foreign, name, CubinSymbol::Kind::variable).symbol
+                        : symbols.globals[i];
+    wanted.globals.push_back(global.symbol);
+    if (unit.foreign) continue;
+    const std::string_view space = cpp.readable()->find(global.symbol)->space;
+    if (space != ".global" && space != ".const")
+      workspace.fail(name.at,
+                     concat("'", name.value, "' is no __device__ or __constant__ variable"));
+  }
+  return wanted;
+}
+
+void UnitCode::cut_foreign(const Wanted& wanted, BuiltVariant& variant) const {
+  for (PieceCutter& cutter : foreign_cutters) cutter.cut_for(wanted, variant);
+}
+
+}  // namespace kernpack::compiler

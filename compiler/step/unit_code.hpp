@@ -1,0 +1,26 @@
+// All that the front ends have made for some variants of a unit.
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "step/pieces.hpp"
+
+namespace kernpack::compiler {
+
+struct UnitCode {
+  Workspace& workspace;
+  const Compiled& cpp;
+  /// Null if the C++ is not shipped.
+  PieceCutter* cpp_cutter;
+  const std::vector<Compiled>& foreign;
+  /// One for each of those.
+  std::deque<PieceCutter>& foreign_cutters;
+
+  /// What every kind of variant begins with: its globals, and what it calls and links.
+  Wanted begin(const VariantSpec& spec, const CppSymbols& symbols, BuiltVariant& variant) const;
+  /// Adds a piece of each foreign source.
+  void cut_foreign(const Wanted& wanted, BuiltVariant& variant) const;
+};
+
+}  // namespace kernpack::compiler
