@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import build_time
+import disk_cache
 import run_time
 from workspace import Bench
 
@@ -27,6 +28,7 @@ def main() -> None:
                 run_time.launches(bench)
             else:
                 print("There is no GPU, so first uses and launches are skipped.")
+            disk_cache.entries(bench)
         finally:
             bench.report.write(arguments.output)
             print(bench.report.table())
