@@ -6,6 +6,7 @@
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "pack/coverage.hpp"
+#include "pack/integrity.hpp"
 #include "pack/trial_link.hpp"
 #include "tools/parallel.hpp"
 
@@ -22,10 +23,8 @@ void verify_command(const Arguments& arguments) {
   for (std::uint32_t unit = 0; unit < index.units()->size(); ++unit) {
     for (const Section& entry : sections_of(*index.units()->Get(unit))) {
       const LoadedSection& section = file.section(unit, entry.architecture);
-      for (std::uint32_t i = 0; i < image_count(section.details()); ++i, ++images)
-        static_cast<void>(file.image(section, i));
-      const format::Declaration* const slot = at(section.details().variants(), 0)->declaration();
-      if (slot != nullptr) static_cast<void>(file.sources(section, *slot));
+      check_section(file, section);
+      images += image_count(section.details());
     }
   }
   const std::vector<Recipe> recipes = covering_recipes(file, arguments.all);

@@ -7,6 +7,7 @@
 
 #include "pack/coverage.hpp"
 #include "pack/index_editor.hpp"
+#include "pack/integrity.hpp"
 #include "pack/package_writer.hpp"
 
 namespace kernpack::compiler {
@@ -66,12 +67,6 @@ Kept units_kept(const PackageFile& file, const Kept& parts) {
     }
   }
   return units;
-}
-
-/// So that no damage is passed on.
-void check_section(const PackageFile& file, const LoadedSection& section) {
-  for (std::uint32_t i = 0; i < image_count(section.details()); ++i)
-    static_cast<void>(file.image(section, i));
 }
 
 }  // namespace

@@ -106,6 +106,23 @@ TEST_F(Format, StripKeepsAFieldThatItDoesNotKnow) {
   EXPECT_TRUE(link("k n=2", "8.0") == whole);
 }
 
+TEST_F(Format, StripAndVerifyFindDamageInAnOpenSlotsHeaders) {
+  write("d.cuh", "__device__ int f();");
+  write("k.cu", "__global__ void k(int* p) { *p = f(); }");
+  build(
+      "sources: d.cuh\nkernels: {k: {sources: k.cu, uses: f}}\n"
+      "slots: {f: {function: f, signature: int(), open: true}}");
+  const std::string sound = read("p.kernpack");
+  const PackageFile file(sound, "p");
+  const LoadedSection& slot = file.section(1, architectures_of(file.index(), 0)[0]);
+  std::string bytes = sound;
+  bytes.at(sizeof(PackageHeader) + file.header().index_size + slot.offset +
+           at(slot.details().variants(), 0)->declaration()->sources()->offset()) ^= 1;
+  write("p.kernpack", bytes);
+  for (const char* command : {"verify p.kernpack", "strip p.kernpack --arch 90 -o s.kernpack"})
+    EXPECT_THAT(fails(command), HasSubstr("wrong checksum for the declarations"));
+}
+
 TEST_F(Format, ARequestThatFallsToALowerArchitectureIsPrelinkedAndSurvivesStrip) {
   build(two + "cases: {when: {arch: 90}, exclude: {n: 2}}, prelink: all}",
         "--forms lto --arch 75,90");
