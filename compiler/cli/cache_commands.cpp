@@ -10,6 +10,7 @@
 #include "link/routes.hpp"
 #include "pack/coverage.hpp"
 #include "pack/trial_link.hpp"
+#include "tools/parallel.hpp"
 
 namespace kernpack::compiler {
 
@@ -102,22 +103,23 @@ void cache_warm_command(const Arguments& arguments) {
         link_request(file, request, machines[number % machines.size()], policy);
     return std::pair(recipe, taken.route == Route::cache || taken.route == Route::prelinked);
   };
-  std::vector<bool> at_level_zero(total);
-  for (size_t i = 0; i < total; ++i) at_level_zero[i] = links_at_level_zero(take(i, true).first);
+  const auto at_level_zero = [&](size_t i) { return links_at_level_zero(take(i, true).first); };
   std::atomic<size_t> linked = 0;
   {
     Progress progress;
-    link_in_parallel(at_level_zero, arguments.jobs, [&](size_t number) {
+    link_in_parallel(total, arguments.jobs, at_level_zero, [&](size_t number) {
       progress.begin(describe_kernel(file.index(), requests[number / machines.size()].kernel),
                      total);
       if (!take(number, false).second) ++linked;
     });
   }
-  size_t lost = 0;
-  for (size_t i = 0; i < total; ++i) lost += take(i, true).second ? 0 : 1;
+  std::atomic<size_t> lost = 0;
+  for_each_in_parallel(total, arguments.jobs, [&](size_t number) {
+    if (!take(number, true).second) ++lost;
+  });
   if (lost > 0) {
     throw Error(ErrorCode::system,
-                concat(lost, " of ", total, " kernels did not stay in ", cache.folder()),
+                concat(lost.load(), " of ", total, " kernels did not stay in ", cache.folder()),
                 "The folder must be writable, KERNPACK_CACHE_SIZE large enough, and nvJitLink must "
                 "know the device.");
   }

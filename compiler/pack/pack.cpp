@@ -50,15 +50,13 @@ void add_prelinks(std::vector<Prelinked> prelinks, const PackageFile& file, cons
   if (prelinks.empty()) return;
   const ScratchFolder scratch;
   std::mutex mutex;
-  std::vector<bool> at_level_zero;
-  at_level_zero.reserve(prelinks.size());
-  for (const Prelinked& each : prelinks) at_level_zero.push_back(links_at_level_zero(each.recipe));
   if (lto_is_impaired()) {
     diagnostics.fail(prelinks[0].at,
                      "cannot prelink: this process has linked at -O0, after which "
                      "nvJitLink makes slower code. Build in a new process");
   }
-  link_in_parallel(at_level_zero, jobs, [&](size_t number) {
+  const auto at_level_zero = [&](size_t i) { return links_at_level_zero(prelinks[i].recipe); };
+  link_in_parallel(prelinks.size(), jobs, at_level_zero, [&](size_t number) {
     Prelinked& prelink = prelinks[number];
     std::vector<Loss> losses;
     try {

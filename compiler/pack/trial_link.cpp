@@ -1,5 +1,7 @@
 #include "pack/trial_link.hpp"
 
+#include <deque>
+
 #include <kernpack/error.hpp>
 
 #include "link/final_link.hpp"
@@ -40,11 +42,13 @@ void trial_link(const PackageFile& file, const Recipe& recipe, Machine machine) 
   throw Error(ErrorCode::no_route, "no route can link it", "", obstacles);
 }
 
-void link_in_parallel(const std::vector<bool>& at_level_zero, unsigned jobs,
+void link_in_parallel(size_t count, unsigned jobs, const std::function<bool(size_t)>& at_level_zero,
                       const std::function<void(size_t)>& link) {
+  std::deque<bool> waits(count);
+  for_each_in_parallel(count, jobs, [&](size_t number) { waits[number] = at_level_zero(number); });
   for (const bool last : {false, true}) {
-    for_each_in_parallel(at_level_zero.size(), jobs, [&](size_t number) {
-      if (at_level_zero[number] == last) link(number);
+    for_each_in_parallel(count, jobs, [&](size_t number) {
+      if (waits[number] == last) link(number);
     });
   }
 }

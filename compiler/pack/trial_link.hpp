@@ -12,7 +12,7 @@ void trial_link(const detail::PackageFile& file, const detail::Recipe& recipe,
 
 /// Calls `link` with each position, for links whose code is kept. Those at -O0 come when all the
 /// rest are done, since they impair every link that follows.
-void link_in_parallel(const std::vector<bool>& at_level_zero, unsigned jobs,
+void link_in_parallel(size_t count, unsigned jobs, const std::function<bool(size_t)>& at_level_zero,
                       const std::function<void(size_t)>& link);
 
 }  // namespace kernpack::compiler
