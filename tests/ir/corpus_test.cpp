@@ -21,7 +21,7 @@ TEST_P(EachArchitecture, EveryFeatureReachesACubinByBothForms) {
                 HasSubstr(".text.k"));
     ++count;
   }
-  EXPECT_GT(count, 0);
+  EXPECT_GE(count, 28);
 }
 
 TEST_P(EachArchitecture, ListedGlobalsAreNeitherFoldedNorDropped) {

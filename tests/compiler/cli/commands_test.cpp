@@ -77,6 +77,10 @@ TEST_F(Commands, VerifyFindsDamageAnywhere) {
     write("p.kernpack", bytes);
     EXPECT_THAT(fails("verify p.kernpack"), HasSubstr("damaged")) << i;
   }
+  std::string bytes = sound;
+  bytes[bytes.size() - 100] ^= 1;
+  write("p.kernpack", bytes);
+  EXPECT_THAT(fails("verify p.kernpack"), HasSubstr("wrong checksum"));
 }
 
 TEST_F(Commands, ExtractWritesEveryImageAsAFatbin) {

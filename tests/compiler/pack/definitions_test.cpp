@@ -185,7 +185,8 @@ TEST_F(Definitions, ASlotsMathOptionsAreComparedWithTheBuildsFlags) {
   const std::string exact = ", options: {prec_div: true}";
   const std::string flags = "--forms lto --nvcc-flag=--use_fast_math";
   EXPECT_THAT(build_error(manifest("float", "", exact), flags),
-              HasSubstr("error: slot 'f' asks for other math options than a kernel that uses it"));
+              testing::ContainsRegex("m.yaml:4:[0-9]+: error: slot 'f' asks for other math options "
+                                     "than a kernel that uses it"));
   build(manifest("float", exact, exact), flags);
   EXPECT_THAT(ptx_of("k"), HasSubstr("div.rn"));
 }

@@ -84,6 +84,10 @@ TEST_F(Kernels, ADeviceThatNothingServesGetsEachReason) {
                   testing::AllOf(HasSubstr("cannot run on device 0 (X, 12.0)"),
                                  HasSubstr("machine code for 7.5 does not run on 12.0"),
                                  HasSubstr("; found 12.4"), HasSubstr("`prelink` for sm_120"))));
+  // With a driver that fits, the missing linker is what stands in LTO's way.
+  devices.version = 13020;
+  EXPECT_THAT([] { launch(scale(fresh(), "keep", {.form = Form::lto})); },
+              fails_with(ErrorCode::no_route, "or later; found none"));
 }
 
 TEST_F(Kernels, NoLinkPrintsThePrelinkLineToAdd) {

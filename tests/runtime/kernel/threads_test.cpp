@@ -80,7 +80,12 @@ TEST_F(Threads, TypedLookUpsGiveTheInstanceThatWasAskedFor) {
         for (const int factor : {2, 3})
           EXPECT_TRUE(
               agrees(fixture::scale<int>({.factor = factor, .op = op}), "i32", factor, name));
+        EXPECT_EQ(fixture::scale<float>({.op = op}).name(), "scale");
+        EXPECT_EQ(fixture::scale<int>({.op = op}).name(), "scale");
       }
+      EXPECT_EQ(fixture::add().name(), "add");
+      EXPECT_EQ(fixture::report().name(), "report");
+      EXPECT_EQ(fixture::guard().name(), "guard");
     }
   });
 }
