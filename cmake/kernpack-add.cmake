@@ -48,7 +48,7 @@ function(add_cuda_jit_kernels name)
       COMMAND "${compiler}" cmake-step pack "${manifest}" ${choices} ${kernpack_architectures}
               --folder "${folder}" --settings "${built}/settings.txt"
               --output "${folder}.kernpack" --include "${types}"
-      DEPENDS ${results} "${manifest}" "${compiler}"
+      DEPENDS ${results} "${root}/${kernpack_package}/manifest.digest" "${compiler}"
       COMMENT "Packing ${kernpack_package}"
       VERBATIM)
   endforeach()

@@ -28,15 +28,7 @@ void add_requests(const PackageFile& file, std::uint32_t kernel, const Arguments
   const format::Kernel& table = *index.kernels()->Get(kernel);
   Request request{kernel, Values(index.axes()->size(), none)};
   add_code(request, arguments);
-  Choices choices;
-  for (const std::string& text : arguments.values) {
-    const auto [axis, list] = split_setting(text, "axis=value,value");
-    for (const std::string_view value : split(list, ',')) {
-      const Values one = parse_request(index, kernel, {{axis, value}}).given;
-      const auto given = std::ranges::find_if(one, [](std::uint32_t each) { return each != none; });
-      choices[given - one.begin()].push_back(*given);
-    }
-  }
+  Choices choices = choices_of(index, kernel, arguments);
   AxisSet rest(table.axes()->begin(), table.axes()->end());
   for (const format::Setting* each : *table.defaults()) rest.erase(each->axis());
   choices.merge(every_value(axis_sizes(index), rest));
@@ -94,14 +86,15 @@ void cache_warm_command(const Arguments& arguments) {
   std::vector<Machine> machines = machines_of(file, arguments, settings);
   for (Machine& machine : machines) machine.with_linker();
   const size_t total = requests.size() * machines.size();
-  // Gives the recipe, and whether its code was there already.
+  // Gives the recipe, and whether its code was there already. The driver caches native PTX itself.
   const auto take = [&](size_t number, bool dry_run) {
     const Request& request = requests[number / machines.size()];
     Policy policy = Policy::of(settings, request.form);
     policy.dry_run = dry_run;
     const auto [recipe, taken] =
         link_request(file, request, machines[number % machines.size()], policy);
-    return std::pair(recipe, taken.route == Route::cache || taken.route == Route::prelinked);
+    return std::pair(recipe, taken.route == Route::cache || taken.route == Route::prelinked ||
+                                 taken.form == Form::native);
   };
   const auto at_level_zero = [&](size_t i) { return links_at_level_zero(take(i, true).first); };
   std::atomic<size_t> linked = 0;

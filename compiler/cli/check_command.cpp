@@ -26,14 +26,14 @@ struct PartCount {
 
 PartCount count_part(const Plan& plan, std::uint32_t part) {
   PartCount count;
+  std::set<Place> variants;
   for (auto grid = plan.grids.lower_bound({part});
        grid != plan.grids.end() && grid->first.part == part; ++grid) {
     for (const Place place : grid->second) {
-      if (place.unit != none && count.units.insert(place.unit).second) {
-        count.variants += plan.units[place.unit].variants.size();
-      }
+      if (place.unit != none && variants.insert(place).second) count.units.insert(place.unit);
     }
   }
+  count.variants = variants.size();
   return count;
 }
 
@@ -78,7 +78,7 @@ struct Summary {
       for (const PartSpec* spec : part.members) parts.emplace_back(summary).spec = spec;
     }
     for (const UnitSpec& unit : plan.units) {
-      variants += unit.kind == UnitKind::link ? 0 : unit.variants.size();
+      variants += unit.kind == UnitKind::link || !unit.slots.empty() ? 0 : unit.variants.size();
       steps += unit.architectures.size();
     }
   }

@@ -4,11 +4,13 @@
 #include "cli/outputs.hpp"
 #include "cli/planning.hpp"
 #include "cli/terminal.hpp"
+#include "front_ends/snippets.hpp"
 #include "generate/accessor.hpp"
 #include "generate/header.hpp"
 #include "pack/index.hpp"
 #include "pack/package_writer.hpp"
 #include "pipeline/build.hpp"
+#include "pipeline/steps.hpp"
 #include "step/ir_view.hpp"
 #include "step/unit_builder.hpp"
 
@@ -95,9 +97,10 @@ void plan_step(const Arguments& arguments) {
     write_if_changed(folder + unit.name + ".unit", encode_unit(unit));
     write_if_changed(folder + unit.name + ".digest", unit_digest(unit));
     names.insert(unit.name);
-    for (const Architecture each : unit.architectures)
-      steps.push_back(concat(unit.name, '-', each.name()));
   }
+  for (const Step& step : steps_of(plan)) steps.push_back(step.name());
+  write_if_changed(concat(arguments.folder, '/', package, "/manifest.digest"),
+                   plan.manifest->digest.name());
   for (const std::string& name : folder_entries(folder)) {
     if (!names.contains(name.substr(0, name.rfind('.')))) remove_file(folder + name);
   }
@@ -108,7 +111,8 @@ void plan_step(const Arguments& arguments) {
 
   std::vector<std::string> architectures;
   architectures.reserve(plan.architectures.size());
-  for (const Architecture each : plan.architectures) architectures.push_back(each.name());
+  for (const Architecture each : plan.architectures)
+    architectures.push_back(each.name() + plan.native_code.at(each.name()).suffix());
   const bool local_headers =
       std::ranges::any_of(plan.manifest->host_includes, [&](const Text& header) {
         return fs::exists(fs::absolute(arguments.file).parent_path() / header.value);
@@ -126,8 +130,10 @@ void unit_step(const Arguments& arguments) {
   const Toolkit toolkit(settings.nvcc, settings.host_compiler);
   const UnitSpec unit = decode_unit(read_file(arguments.unit));
   Diagnostics diagnostics = Diagnostics::of_file(arguments.file);
-  Workspace workspace(unit, Architecture::parse(arguments.architectures.at(0)), settings, toolkit,
-                      fs::absolute(arguments.output + ".work"), diagnostics);
+  const std::string target = replace_all(arguments.architectures.at(0), ".", "-");
+  Workspace workspace(unit, Architecture::parse(target.substr(0, target.find('-'))), settings,
+                      toolkit, fs::absolute(arguments.output + ".work"), diagnostics);
+  workspace.native_code = native_code_of(target, true);
   const std::string built = encode_built(build_unit(workspace));
   print_diagnostics(workspace.warnings + diagnostics.render());
   workspace.dependencies.insert(toolkit.nvcc());
@@ -158,6 +164,8 @@ void pack_step(const Arguments& arguments) {
 }
 
 void view_step(const Arguments& arguments) { answer_view(arguments.file); }
+
+void snippets_step(const Arguments& arguments) { answer_snippets(arguments.file); }
 
 void import_step(const Arguments& arguments) {
   if (!arguments.source.empty()) return write_output(arguments.source, accessor_text(arguments));

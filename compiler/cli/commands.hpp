@@ -1,6 +1,7 @@
 // The commands of the kernpack program. Each throws on failure.
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -27,6 +28,8 @@ struct Arguments {
   std::vector<std::string> devices;
   std::string driver, emit, form;
   bool all = false;
+  unsigned samples = 4;
+  std::optional<double> fail_above;
 
   /// For the steps that CMake runs.
   std::string folder, settings, unit, depfile, source;
@@ -42,6 +45,7 @@ class UsageError : public std::runtime_error {
 
 void check_command(const Arguments& arguments);
 void build_command(const Arguments& arguments);
+void compare_command(const Arguments& arguments);
 void list_command(const Arguments& arguments);
 void explain_command(const Arguments& arguments);
 void link_command(const Arguments& arguments);
@@ -61,7 +65,8 @@ void plan_step(const Arguments& arguments);
 void unit_step(const Arguments& arguments);
 void pack_step(const Arguments& arguments);
 void import_step(const Arguments& arguments);
-/// Any unit step may start this one.
+/// Any unit step may start these.
 void view_step(const Arguments& arguments);
+void snippets_step(const Arguments& arguments);
 
 }  // namespace kernpack::compiler

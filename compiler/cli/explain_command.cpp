@@ -68,10 +68,8 @@ void explain_command(const Arguments& arguments) {
              (line.form == attempt.form || attempt.route == Route::prelinked);
     };
     if (std::ranges::any_of(lines, is_same)) continue;
-    const bool forced_out =
-        policy.form && (attempt.form != *policy.form || attempt.route == Route::prelinked);
     const std::string reason =
-        forced_out ? "another form was asked for" : "usable, but ranks lower";
+        attempt.serves(policy.form) ? "usable, but ranks lower" : "another form was asked for";
     add(recipe.architecture, attempt.obstacle ? attempt.obstacle->reason : reason, attempt.route,
         attempt.form);
   }

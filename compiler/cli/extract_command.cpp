@@ -6,7 +6,8 @@
 #include "cli/commands.hpp"
 #include "cli/outputs.hpp"
 #include "cli/terminal.hpp"
-#include "package/package_file.hpp"
+#include "code/fatbin.hpp"
+#include "pack/images.hpp"
 
 namespace kernpack::compiler {
 
@@ -24,21 +25,18 @@ void extract_command(const Arguments& arguments) {
     write_output(concat(arguments.output, '/', name, '-', rest, ".fatbin"), bytes);
     ++count;
   };
-  for (std::uint32_t unit = 0; unit < index.units()->size(); ++unit) {
-    for (const Section& entry : sections_of(*index.units()->Get(unit))) {
-      const LoadedSection& section = file.section(unit, entry.architecture);
-      for (std::uint32_t i = 0; i < image_count(section.details()); ++i) {
-        write(section.unit,
-              concat("sm_", entry.architecture.name(), '-',
-                     name_of(image_at(section.details(), i).form), '-', i),
-              file.image(section, i));
-      }
+  ImageReader reader(file);
+  for (const StoredImage& each : images_of(file)) {
+    std::string bytes = reader.read(each);
+    if (!is_fatbin(bytes)) bytes = wrap_in_fatbin(std::move(bytes));
+    const std::string target = concat("sm_", each.architecture.name(), '-');
+    if (each.section != nullptr) {
+      write(each.section->unit, concat(target, name_of(each.image.form), '-', each.position),
+            bytes);
+    } else {
+      write(view(at(index.parts(), each.owner)->name()),
+            concat(target, "prelinked-", hexadecimal(each.position)), bytes);
     }
-  }
-  for (std::uint32_t i = 0; i < prelink_count(index); ++i) {
-    const Prelink prelink = prelink_at(index, i);
-    write(view(at(index.parts(), prelink.part)->name()),
-          concat("sm_", prelink.target.name(), "-prelinked-", hexadecimal(i)), file.image(prelink));
   }
   print(concat(arguments.output, ": ", counted(count, "fatbin"), '\n'));
 }

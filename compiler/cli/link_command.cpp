@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "code/elf.hpp"
 #include "link/routes.hpp"
+#include "step/native.hpp"
 
 namespace kernpack::compiler {
 
@@ -34,19 +35,29 @@ void link_command(const Arguments& arguments) {
       std::chrono::steady_clock::now() - start);
   warn_of_slower_route(file, recipe, linked.form, linked.losses);
   const bool fell_short = policy.output == Output::cubin && !is_cubin(linked.code);
+  const bool is_native = linked.form == Form::native;
+  if (fell_short && is_native && arguments.emit == "cubin") {
+    throw Error(ErrorCode::no_route,
+                concat("the package has only native PTX for device ", machine.device.name(),
+                       ", which its driver assembles"),
+                "Add the device to `architectures` or `prelink`.");
+  }
   if (fell_short && arguments.emit == "cubin") {
     throw Error(ErrorCode::no_route,
                 concat("nvJitLink does not know device ", machine.device.name(),
                        ", so only its driver can make a cubin"),
                 "Use --emit ptx.");
   }
-  write_output(arguments.output, linked.code);
+  const std::string code = is_native && fell_short ? ptx_in(linked.code) : linked.code;
+  write_output(arguments.output, code);
   print_diagnostics(concat(
-      arguments.output, ": ", counted(linked.code.size(), "byte"), " of ",
+      arguments.output, ": ", counted(code.size(), "byte"), " of ",
       is_cubin(linked.code) ? "cubin" : "PTX", " for sm_", linked.target.name(), ", from sm_",
       recipe.architecture.name(), ' ', describe_route(linked.route, linked.form), ", in ",
       elapsed.count(), " ms",
-      fell_short ? "; the device is newer than nvJitLink, so its driver must finish" : "", '\n'));
+      fell_short && !is_native ? "; the device is newer than nvJitLink, so its driver must finish"
+                               : "",
+      '\n'));
 }
 
 }  // namespace kernpack::compiler

@@ -7,6 +7,7 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "link/losses.hpp"
+#include "pack/images.hpp"
 #include "package/request.hpp"
 
 namespace kernpack::compiler {
@@ -40,46 +41,58 @@ Report kernel_json(const format::Index& index, std::uint32_t position) {
   return json;
 }
 
-/// One row for each owner, architecture and form.
-Report images_json(const PackageFile& file) {
-  const format::Index& index = file.index();
-  const auto title = [](const format::Part& part) {
-    return concat(part.slot() ? "slot " : "kernel ", view(part.name()));
-  };
-  std::map<std::uint32_t, std::string> owners;
-  for (const format::Part* part : *index.parts()) {
-    for (const format::Grid* grid : *part->grids()) {
+std::string title_of(const format::Part& part) {
+  return concat(part.slot() ? "slot " : "kernel ", view(part.name()));
+}
+
+/// For each unit, the kernels or the slot whose variants it holds.
+std::vector<std::string> owners_of_units(const format::Index& index) {
+  std::vector<std::set<std::uint32_t>> parts(index.units()->size());
+  for (std::uint32_t part = 0; part < index.parts()->size(); ++part) {
+    for (const format::Grid* grid : *index.parts()->Get(part)->grids()) {
       for (const format::Cell* cell : *grid->cells()) {
-        if (!owners.contains(cell->unit())) owners[cell->unit()] = title(*part);
+        if (cell->unit() < parts.size()) parts[cell->unit()].insert(part);
       }
     }
   }
-  std::map<std::tuple<std::string, int, std::string, std::string>, std::pair<size_t, std::uint64_t>>
+  std::vector<std::string> owners;
+  for (const std::set<std::uint32_t>& each : parts) {
+    std::string owner = each.empty()
+                            ? concat("link ", view(index.units()->Get(owners.size())->name()))
+                            : title_of(*index.parts()->Get(*each.begin()));
+    if (each.size() > 1) owner += concat(" and ", counted(each.size() - 1, "other"));
+    owners.push_back(owner);
+  }
+  return owners;
+}
+
+/// A group's bytes are shared out by the sizes of its runs, each to the first image that has it.
+double stored_size(const format::Index& index, const Image& image,
+                   std::set<std::pair<std::uint32_t, std::uint32_t>>& counted_runs) {
+  auto size = static_cast<double>(image.block.size);
+  for (const format::Run* run : items(image.runs)) {
+    if (!counted_runs.emplace(run->group(), run->start()).second) continue;
+    const format::Group& group = *at(index.groups(), run->group());
+    size +=
+        run->size() * (group.unpacked_size() == 0 ? 1 : 1.0 * group.size() / group.unpacked_size());
+  }
+  return size;
+}
+
+/// One row for each owner, architecture and form.
+Report images_json(const format::Index& index, const std::vector<StoredImage>& images) {
+  const std::vector<std::string> owners = owners_of_units(index);
+  std::map<std::tuple<std::string, int, std::string, std::string>, std::pair<size_t, double>>
       totals;
-  const auto add = [&](const std::string& owner, Architecture architecture, std::string_view form,
-                       std::uint64_t size) {
+  std::set<std::pair<std::uint32_t, std::uint32_t>> counted_runs;
+  for (const StoredImage& each : images) {
+    const bool prelinked = each.section == nullptr;
     auto& [count, bytes] =
-        totals[{owner, architecture.number, architecture.name(), std::string(form)}];
+        totals[{prelinked ? title_of(*at(index.parts(), each.owner)) : owners[each.owner],
+                each.architecture.number, each.architecture.name(),
+                std::string(prelinked ? "prelinked" : name_of(each.image.form))}];
     ++count;
-    bytes += size;
-  };
-  for (std::uint32_t unit = 0; unit < index.units()->size(); ++unit) {
-    const format::Unit& entry = *index.units()->Get(unit);
-    const std::string owner =
-        owners.contains(unit) ? owners[unit] : concat("link ", view(entry.name()));
-    for (const Section& section : sections_of(entry)) {
-      const format::Details& details = file.section(unit, section.architecture).details();
-      // A group's bytes are counted with its first image.
-      for (std::uint32_t i = 0; i < image_count(details); ++i) {
-        const Image image = image_at(details, i);
-        add(owner, section.architecture, name_of(image.form),
-            image.start == 0 ? image.block.size : 0);
-      }
-    }
-  }
-  for (std::uint32_t i = 0; i < prelink_count(index); ++i) {
-    const Prelink prelink = prelink_at(index, i);
-    add(title(*at(index.parts(), prelink.part)), prelink.target, "prelinked", prelink.image.size);
+    bytes += stored_size(index, each.image, counted_runs);
   }
   Report rows = Report::array();
   for (const auto& [key, total] : totals) {
@@ -87,29 +100,41 @@ Report images_json(const PackageFile& file) {
                     {"architecture", std::get<2>(key)},
                     {"form", std::get<3>(key)},
                     {"count", total.first},
-                    {"bytes", total.second}});
+                    {"bytes", static_cast<std::uint64_t>(total.second)}});
   }
   return rows;
 }
 
-Report routes_json(const PackageFile& file) {
+Report routes_json(const PackageFile& file, const std::vector<StoredImage>& images) {
   std::set<Form> forms;
-  for (std::uint32_t unit = 0; unit < file.index().units()->size(); ++unit) {
-    for (const Section& section : sections_of(*file.index().units()->Get(unit))) {
-      const format::Details& details = file.section(unit, section.architecture).details();
-      for (std::uint32_t i = 0; i < image_count(details); ++i)
-        forms.insert(image_at(details, i).form);
+  std::set<const LoadedSection*> sections;
+  for (const StoredImage& each : images) {
+    if (each.section == nullptr) continue;
+    forms.insert(each.image.form);
+    sections.insert(each.section);
+  }
+  std::set<Route> native;
+  for (const LoadedSection* section : sections) {
+    for (const format::Variant* variant : *section->details().variants()) {
+      for (const format::Piece* piece : items(variant->pieces())) {
+        if (piece->native_cubin() >= 0) native.insert(Route::prelinked);
+        if (piece->native_ptx() >= 0) native.insert(Route::driver);
+      }
     }
   }
   Report routes = Report::array();
-  for (const auto& [route, form] : {std::pair(Route::prelinked, Form::cubin),
+  for (const auto& [route, form] : {std::pair(Route::prelinked, Form::native),
+                                    {Route::prelinked, Form::cubin},
+                                    {Route::driver, Form::native},
                                     {Route::lto, Form::lto},
                                     {Route::nvjitlink, Form::cubin},
                                     {Route::nvjitlink, Form::ptx},
                                     {Route::driver, Form::cubin},
                                     {Route::driver, Form::ptx}}) {
-    if (route == Route::prelinked ? prelink_count(file.index()) == 0 : !forms.contains(form))
-      continue;
+    const bool present = form == Form::native        ? native.contains(route)
+                         : route == Route::prelinked ? prelink_count(file.index()) > 0
+                                                     : forms.contains(form);
+    if (!present) continue;
     const auto [driver, linker] = requirements_of(route, file.toolkit());
     routes.push_back({{"route", describe_route(route, form)},
                       {"driver", driver.name()},
@@ -144,13 +169,14 @@ void print_kernel(const Report& kernel) {
 
 void list_command(const Arguments& arguments) {
   const PackageFile file(arguments.file);
+  const std::vector<StoredImage> images = images_of(file);
   Report json = {{"package", file.name()},           {"format_version", file.header().version},
                  {"toolkit", file.toolkit().name()}, {"bytes", file.header().file_size},
-                 {"kernels", Report::array()},       {"images", images_json(file)}};
+                 {"kernels", Report::array()},       {"images", images_json(file.index(), images)}};
   for (std::uint32_t kernel = 0; kernel < file.index().kernels()->size(); ++kernel) {
     json["kernels"].push_back(kernel_json(file.index(), kernel));
   }
-  json["routes"] = routes_json(file);
+  json["routes"] = routes_json(file, images);
   if (arguments.json)
     return print(json.dump(2, ' ', false, Report::error_handler_t::replace) + '\n');
 

@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
+#include "code/targets.hpp"
 #include "manifest/diagnostics.hpp"
 #include "tools/process.hpp"
 
@@ -77,10 +78,22 @@ class CommandLine {
     list(app, "--arch", arguments_.architectures,
          "Architectures, as 75,90a (default: the manifest's)")
         ->delimiter(',');
-    list(app, "--forms", arguments_.forms, "Some of lto,ptx,cubin (default: the manifest's)")
+    list(app, "--forms", arguments_.forms, "Some of lto,ptx,cubin,native (default: the manifest's)")
         ->delimiter(',');
     list(app, "-I", arguments_.include_dirs, "A folder of the include path");
     app.add_option("--nvcc", arguments_.nvcc, "The nvcc to use (default: CUDACXX, or the PATH's)");
+  }
+
+  void building(CLI::App& app) {
+    list(app, "-D", arguments_.defines, "A macro, as NAME or NAME=VALUE");
+    list(app, "--nvcc-flag", arguments_.nvcc_flags, "A flag for nvcc, as --nvcc-flag=-lineinfo");
+    app.add_option("--host-compiler", arguments_.host_compiler,
+                   "nvcc's host compiler (default: CUDAHOSTCXX)");
+    app.add_option("--launcher", arguments_.launcher,
+                   "A program to put before nvcc, such as ccache");
+    app.add_option("--python", arguments_.python,
+                   "The interpreter for .py sources (default: python3)");
+    jobs(app);
   }
 
   void request(CLI::App& app, bool several) {
@@ -91,8 +104,8 @@ class CommandLine {
     auto* const device = list(app, "--device", arguments_.devices,
                               "A capability, as 9.0 (default: the present device)");
     several ? device->delimiter(',') : device->expected(1);
-    app.add_option("--form", arguments_.form, "Link from this form alone")
-        ->check(CLI::IsMember({"lto", "ptx", "cubin"}));
+    app.add_option("--form", arguments_.form, "Take this form alone")
+        ->check(CLI::IsMember(std::vector<std::string>(form_names.begin(), form_names.end())));
     list(app, "--with", arguments_.with,
          "Code for an open slot, as SLOT=FILE or SLOT=FILE:FUNCTION");
   }
@@ -107,17 +120,27 @@ class CommandLine {
                       "build search.yaml -o search.kernpack --arch 75,90a");
     planning(build);
     output(build, "The package to write");
-    list(build, "-D", arguments_.defines, "A macro, as NAME or NAME=VALUE");
-    list(build, "--nvcc-flag", arguments_.nvcc_flags, "A flag for nvcc, as --nvcc-flag=-lineinfo");
     build.add_option("--header", arguments_.header,
                      "Also write the header with the typed launchers");
-    build.add_option("--host-compiler", arguments_.host_compiler,
-                     "nvcc's host compiler (default: CUDAHOSTCXX)");
-    build.add_option("--launcher", arguments_.launcher,
-                     "A program to put before nvcc, such as ccache");
-    build.add_option("--python", arguments_.python,
-                     "The interpreter for .py sources (default: python3)");
-    jobs(build);
+    building(build);
+
+    auto& compare =
+        add(app_, "compare", compare_command, "Set a package's machine code beside plain nvcc's",
+            "compare search.yaml scan type=f32,f16 --device 9.0 --fail-above 5");
+    planning(compare);
+    compare.add_option("KERNEL", arguments_.kernel, "Default: every kernel");
+    compare.add_option("VALUES", arguments_.values, "As axis=value or axis=value,value");
+    list(compare, "--device", arguments_.devices,
+         "A capability, as 9.0 (default: the present device)")
+        ->expected(1);
+    compare.add_option("--samples", arguments_.samples, "Combinations of each kernel (default: 4)")
+        ->check(CLI::Range(1, 100'000));
+    compare
+        .add_option("--fail-above", arguments_.fail_above,
+                    "Fail if registers, spills or instructions are this many percent above nvcc's")
+        ->check(CLI::NonNegativeNumber);
+    compare.add_flag("--json", arguments_.json, "Print JSON");
+    building(compare);
   }
 
   void add_package_commands() {
@@ -177,11 +200,9 @@ class CommandLine {
 
   void add_cmake_steps() {
     auto& steps = *app_.add_subcommand("cmake-step")->group("")->require_subcommand(1);
-    const std::pair<const char*, Command> commands[] = {{"plan", plan_step},
-                                                        {"unit", unit_step},
-                                                        {"view", view_step},
-                                                        {"pack", pack_step},
-                                                        {"import", import_step}};
+    const std::pair<const char*, Command> commands[] = {
+        {"plan", plan_step},         {"unit", unit_step}, {"view", view_step},
+        {"snippets", snippets_step}, {"pack", pack_step}, {"import", import_step}};
     for (const auto& [name, command] : commands) {
       auto& step = add(steps, name, command, "", "");
       planning(step);

@@ -3,6 +3,8 @@
 #include <kernpack/error.hpp>
 
 #include "base/settings.hpp"
+#include "cli/terminal.hpp"
+#include "manifest/nvcc_flags.hpp"
 #include "nvidia/driver.hpp"
 
 namespace kernpack::compiler {
@@ -10,6 +12,8 @@ namespace kernpack::compiler {
 using namespace detail;
 
 namespace {
+
+namespace fs = std::filesystem;
 
 std::vector<Capability> present_devices() {
   try {
@@ -36,9 +40,34 @@ PlanSettings plan_settings(const Arguments& arguments, const Toolkit* toolkit) {
   settings.platform.present_devices = present_devices;
   for (const std::string& name : arguments.forms) {
     const auto form = parse_form(name);
-    if (!form) throw UsageError{unknown_name("form", name, "", {"lto", "ptx", "cubin"})};
+    if (!form) throw UsageError{unknown_form(name)};
     settings.forms.push_back(*form);
   }
+  return settings;
+}
+
+BuildSettings build_settings(const Arguments& arguments) {
+  BuildSettings settings{
+      .nvcc = arguments.nvcc, .host_compiler = arguments.host_compiler, .python = arguments.python};
+  if (settings.host_compiler.empty()) settings.host_compiler = environment("CUDAHOSTCXX");
+  settings.dump_dir = environment("KERNPACK_DUMP");
+  std::string launcher = arguments.launcher;
+  for (std::string* program : {&settings.host_compiler, &settings.python, &launcher}) {
+    if (contains(*program, "/")) *program = fs::absolute(*program);
+  }
+  if (fs::path(launcher).filename() == "sccache") {
+    print_diagnostics(
+        "kernpack: warning: sccache cannot run these nvcc commands, and is bypassed. ccache "
+        "can.\n");
+  } else if (!launcher.empty()) {
+    settings.launcher = {launcher};
+  }
+  for (const std::string& define : arguments.defines) add_define(define, settings.options);
+  settings.options.include_dirs = arguments.include_dirs;
+  for (const FlagProblem& problem : absorb_flags(arguments.nvcc_flags, settings.options)) {
+    throw UsageError{problem.message};
+  }
+  for (std::string& folder : settings.options.include_dirs) folder = fs::absolute(folder);
   return settings;
 }
 

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "plan/plan.hpp"
+#include "step/settings.hpp"
 #include "tools/toolkit.hpp"
 
 namespace kernpack::compiler {
@@ -10,5 +11,7 @@ namespace kernpack::compiler {
 /// With the architectures and forms of the command line. Without a toolkit, the one that kernpack
 /// was built with is assumed.
 PlanSettings plan_settings(const Arguments& arguments, const Toolkit* toolkit);
+
+BuildSettings build_settings(const Arguments& arguments);
 
 }  // namespace kernpack::compiler

@@ -12,6 +12,26 @@ namespace kernpack::compiler {
 
 using namespace detail;
 
+namespace {
+
+Capability parse_device(const std::string& text) {
+  try {
+    return Capability::parse(text);
+  } catch (const Error&) {
+    throw UsageError(concat("--device takes a capability such as 9.0, not '", text, "'"));
+  }
+}
+
+int present_device() {
+  try {
+    return current_device();
+  } catch (const Error& error) {
+    throw Error(error.code(), error.cause(), "Without a GPU, name the device, as in --device 9.0.");
+  }
+}
+
+}  // namespace
+
 std::pair<std::string, std::string> split_setting(const std::string& text, std::string_view shape) {
   const size_t equals = text.find('=');
   if (equals == std::string::npos)
@@ -23,12 +43,7 @@ std::vector<Machine> machines_of(const PackageFile& file, const Arguments& argum
                                  const Settings& settings) {
   std::vector<Machine> machines;
   for (const std::string& device : arguments.devices) {
-    try {
-      machines.push_back(machine_for(file.toolkit(), Capability::parse(device), settings));
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::invalid_argument) throw;
-      throw UsageError(concat("--device takes a capability such as 9.0, not '", device, "'"));
-    }
+    machines.push_back(machine_for(file.toolkit(), parse_device(device), settings));
     if (arguments.driver.empty()) continue;
     machines.back().driver = CudaVersion::parse(arguments.driver);
     if (!machines.back().driver) {
@@ -37,11 +52,25 @@ std::vector<Machine> machines_of(const PackageFile& file, const Arguments& argum
     }
   }
   if (!machines.empty()) return machines;
-  try {
-    return {machine_of_device(file.toolkit(), current_device(), settings)};
-  } catch (const Error& error) {
-    throw Error(error.code(), error.cause(), "Without a GPU, name the device, as in --device 9.0.");
+  return {machine_of_device(file.toolkit(), present_device(), settings)};
+}
+
+Capability device_of(const Arguments& arguments) {
+  return arguments.devices.empty() ? capability_of(present_device())
+                                   : parse_device(arguments.devices[0]);
+}
+
+Choices choices_of(const format::Index& index, std::uint32_t kernel, const Arguments& arguments) {
+  Choices choices;
+  for (const std::string& text : arguments.values) {
+    const auto [axis, list] = split_setting(text, "axis=value,value");
+    for (const std::string_view value : split(list, ',')) {
+      const Values one = parse_request(index, kernel, {{axis, value}}).given;
+      const auto given = std::ranges::find_if(one, [](std::uint32_t each) { return each != none; });
+      choices[given - one.begin()].push_back(*given);
+    }
   }
+  return choices;
 }
 
 void add_code(Request& request, const Arguments& arguments) {

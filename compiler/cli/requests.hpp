@@ -8,6 +8,7 @@
 #include "cli/commands.hpp"
 #include "link/machine.hpp"
 #include "package/recipe.hpp"
+#include "plan/requests.hpp"
 
 namespace kernpack::compiler {
 
@@ -17,6 +18,13 @@ std::pair<std::string, std::string> split_setting(const std::string& text, std::
 /// One for each --device, or else the present device.
 std::vector<detail::Machine> machines_of(const detail::PackageFile& file,
                                          const Arguments& arguments, const Settings& settings);
+
+/// That of --device, or else of the present device.
+Capability device_of(const Arguments& arguments);
+
+/// The values that arguments of the form axis=value,value name.
+Choices choices_of(const detail::format::Index& index, std::uint32_t kernel,
+                   const Arguments& arguments);
 
 /// Adds what --with and --form say.
 void add_code(detail::Request& request, const Arguments& arguments);

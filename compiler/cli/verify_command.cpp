@@ -6,7 +6,7 @@
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "pack/coverage.hpp"
-#include "pack/integrity.hpp"
+#include "pack/images.hpp"
 #include "pack/trial_link.hpp"
 #include "tools/parallel.hpp"
 
@@ -18,13 +18,14 @@ void verify_command(const Arguments& arguments) {
   const PackageFile file(arguments.file);
   const format::Index& index = file.index();
   const Settings settings = current_settings();
-  size_t images = prelink_count(index);
-  for (std::uint32_t i = 0; i < images; ++i) static_cast<void>(file.image(prelink_at(index, i)));
+  const std::vector<StoredImage> images = images_of(file);
+  ImageReader reader(file);
+  for (const StoredImage& each : images) reader.read(each);
   for (std::uint32_t unit = 0; unit < index.units()->size(); ++unit) {
     for (const Section& entry : sections_of(*index.units()->Get(unit))) {
       const LoadedSection& section = file.section(unit, entry.architecture);
-      check_section(file, section);
-      images += image_count(section.details());
+      const format::Declaration* const slot = at(section.details().variants(), 0)->declaration();
+      if (slot != nullptr) static_cast<void>(file.sources(section, *slot));
     }
   }
   const std::vector<Recipe> recipes = covering_recipes(file, arguments.all);
@@ -43,7 +44,7 @@ void verify_command(const Arguments& arguments) {
                   error.remedy(), error.log());
     }
   });
-  print(concat(arguments.file, ": ", counted(images, "image"), " intact, ",
+  print(concat(arguments.file, ": ", counted(images.size(), "image"), " intact, ",
                counted(recipes.size(), "trial link"), " passed\n"));
 }
 

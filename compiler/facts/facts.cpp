@@ -26,8 +26,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariableFacts, name, use, listed, has_initial
                                    in_shared_memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, needs, variables, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantFacts, needs, provides, types, foreign_calls, footprint,
-                                   exports, kernel_types, slot_symbol, shared_memory, opaque)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitFacts, variants, definitions, architecture_tests)
+                                   exports, kernel_types, slot_symbol, shared_memory, opaque,
+                                   forwarded)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitFacts, variants, definitions, architecture_tests,
+                                   native_flags)
 
 std::string encode_facts(const UnitFacts& facts) { return encode(facts); }
 

@@ -31,6 +31,8 @@ struct VariantFacts {
   std::uint64_t shared_memory = 0;
   /// Some of its code cannot be read, so only a link can check it.
   bool opaque = false;
+  /// It is a slot's, and has a forwarder of its own.
+  bool forwarded = false;
 };
 
 struct UnitFacts {
@@ -38,6 +40,8 @@ struct UnitFacts {
   /// Its symbols are there only if it is linked with other units.
   Definitions definitions;
   ArchitectureTests architecture_tests;
+  /// For ptxas, if a prelink is made from the unit's native PTX.
+  std::vector<std::string> native_flags;
 };
 
 std::string encode_facts(const UnitFacts& facts);

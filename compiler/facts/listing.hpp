@@ -33,6 +33,7 @@ struct ListedSymbol {
   SourceFile file = {};
   /// A function's parameters and body, or a variable's initial value.
   std::string_view text = {};
+  bool never_inlined = false;
 };
 
 /// The views point into the text, which copies share.

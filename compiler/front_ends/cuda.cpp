@@ -1,10 +1,13 @@
 // The front end for CUDA C++: generates the unit's source, compiles it, and reads its tables.
 #include <kernpack/error.hpp>
 
+#include "code/fatbin.hpp"
 #include "front_ends/front_end.hpp"
 #include "front_ends/nvcc.hpp"
+#include "front_ends/stray_kernels.hpp"
 #include "step/inspection.hpp"
 #include "step/ir_view.hpp"
+#include "step/native.hpp"
 
 namespace kernpack::compiler {
 
@@ -65,7 +68,7 @@ void name_symbols(const Job& job, const UnitSource& source, Compiled& code) {
   for (size_t i = 0; i < job.count; ++i) {
     const VariantLayout& layout = source.variants[i];
     CppSymbols& symbols = code.variants.emplace_back(
-        CppSymbols{.selector = layout.selector, .implementation = layout.implementation});
+        CppSymbols{.implementation = layout.implementation, .is_fallback = layout.is_fallback});
     const size_t kernels = unit.foreign ? 0 : unit.variants[job.first + i].entries.size();
     for (size_t next = 0; next < (unit.kind == UnitKind::slot ? 1 : kernels); ++next)
       symbols.code.push_back(code.roots[layout.first_code + next]);
@@ -73,23 +76,63 @@ void name_symbols(const Job& job, const UnitSource& source, Compiled& code) {
   }
 }
 
+/// Fills in the LTO-IR, the PTX and the view, as far as the forms need them.
+void compile_relocatable(Workspace& workspace, const UnitSource& source, Compiled& code) {
+  const UnitSpec& unit = workspace.unit;
+  const bool as_ir = code.shipped && workspace.builds(Form::lto);
+  // LTO would show nothing of code that is only ever called from other units.
+  const bool as_ptx =
+      workspace.builds(Form::ptx) || workspace.builds(Form::cubin) || unit.kind == UnitKind::link;
+  // LTO-IR is optimised when it is linked, so a stated level is for the PTX alone.
+  if (as_ir && as_ptx && !workspace.options.opt) {
+    const std::string fatbin = compile_unit(workspace, source, Product::ir_and_ptx, &code.listing);
+    for (const FatbinEntry& entry : read_fatbin(fatbin)) {
+      if (entry.code.empty()) continue;
+      if (entry.form == Form::lto)
+        code.images[Form::lto] = workspace.wrap_ir(entry.code, entry.flags());
+      if (entry.form == Form::ptx) code.ptx.emplace(ptx_in(entry.as_fatbin()));
+    }
+  }
+  if (as_ir && !code.images.contains(Form::lto))
+    code.images[Form::lto] = compile_unit(workspace, source, Product::ir, &code.listing);
+  if (as_ir && !as_ptx) {
+    code.view = view_of_ir(workspace, {code.images[Form::lto]});
+    if (!view_shows_all_state(code, read_addresses(workspace, *code.view, source), unit))
+      code.view.reset();
+  }
+  if (code.readable() == nullptr && (code.shipped || !source.type_tables.empty()))
+    code.ptx.emplace(
+        compile_unit(workspace, source, Product::ptx, as_ir ? nullptr : &code.listing));
+}
+
+/// Static kernels and variables have other symbols without -rdc, and a variant has only one set.
+PtxModule compile_whole_beside(Workspace& workspace, const UnitSource& source,
+                               const Compiled& code) {
+  const PtxModule whole(compile_unit(workspace, source, Product::whole_ptx));
+  const std::vector<std::string> own = read_addresses(workspace, whole, source);
+  Renaming renaming;
+  for (size_t i = 0; i < own.size(); ++i) renaming.emplace(own[i], code.roots[i]);
+  return PtxModule(with_symbols_renamed(whole.text(), renaming));
+}
+
 Compiled compile_source(const Job& job, const UnitSource& source) {
   Workspace& workspace = job.workspace;
   const UnitSpec& unit = workspace.unit;
   Compiled code{.source = unit.sources.empty() ? unit.title : unit.sources[0],
                 .shipped = !unit.foreign || unit.kind == UnitKind::slot};
-  const bool as_ir = code.shipped && workspace.builds(Form::lto);
-  if (as_ir) code.fatbins[Form::lto] = compile_unit(workspace, source, Form::lto, &code.listing);
-  // LTO would show nothing of code that is only ever called from other units.
-  if (as_ir && !workspace.builds(Form::ptx) && !workspace.builds(Form::cubin) &&
-      unit.kind != UnitKind::link) {
-    code.view = view_of_ir(workspace, {code.fatbins[Form::lto]});
-    if (!view_shows_all_state(code, read_addresses(workspace, *code.view, source), unit))
-      code.view.reset();
+  const bool native = code.shipped && workspace.builds(Form::native);
+  if (native && unit.forms.size() == 1) {
+    code.whole =
+        code.ptx.emplace(compile_unit(workspace, source, Product::whole_ptx, &code.listing));
+  } else {
+    compile_relocatable(workspace, source, code);
   }
-  if (!code.view && (code.shipped || !source.type_tables.empty()))
-    code.ptx.emplace(compile_unit(workspace, source, Form::ptx, as_ir ? nullptr : &code.listing));
   if (code.readable() != nullptr) read_tables(workspace, source, code);
+  if (native && !code.whole) code.whole = compile_whole_beside(workspace, source, code);
+  if (code.images.contains(Form::lto)) {
+    if (auto ir = ir_without_strays(workspace, source, code))
+      code.images[Form::lto] = std::move(*ir);
+  }
   name_symbols(job, source, code);
   return code;
 }
@@ -111,12 +154,7 @@ InPlace tensor_map_parameters(const Job& job, const Compiled& code) {
 
 std::vector<Compiled> compile_cuda(const Job& job) {
   Workspace& workspace = job.workspace;
-  std::vector<Include> includes;
-  for (const Text& source : job.sources) {
-    const std::filesystem::path path = workspace.find_source(source);
-    includes.push_back(
-        {concat(workspace.staged(path.parent_path()), '/', path.filename().string()), source.at});
-  }
+  const std::vector<Include> includes = includes_for(workspace, job.sources);
   const auto compile = [&](const InPlace& in_place) {
     return compile_source(job,
                           generate_unit(workspace.unit, job.first, job.count,

@@ -132,8 +132,7 @@ std::vector<Compiled> run_kernpack_ir(const Job& job, const List& own_arguments)
                        .types = types});
   }
   if (workspace.builds(Form::lto)) {
-    modules[0].fatbins[Form::lto] =
-        workspace.wrap(read_file(workspace.folder / "ir.ltoir"), Form::lto);
+    modules[0].images[Form::lto] = workspace.wrap_ir(read_file(workspace.folder / "ir.ltoir"));
   }
   return modules;
 }

@@ -6,6 +6,7 @@
 
 #include "base/hash.hpp"
 #include "base/system.hpp"
+#include "front_ends/dependencies.hpp"
 
 namespace kernpack::compiler {
 
@@ -21,19 +22,32 @@ bool belongs_on_command_line(const std::string& name, const std::string& value) 
          is_identifier(name) && std::ranges::all_of(value, is_word_character);
 }
 
-std::vector<std::string> nvcc_arguments(Workspace& workspace, Form form) {
+bool has_ir(Product product) { return product <= Product::ir_and_ptx; }
+
+std::vector<std::string> nvcc_arguments(Workspace& workspace, Product product) {
   const Options& options = workspace.options;
   const std::string architecture = workspace.architecture.name();
-  std::vector<std::string> arguments = {workspace.toolkit.nvcc(), "-rdc=true", "-c"};
+  std::vector<std::string> arguments = {workspace.toolkit.nvcc(), "-c"};
   const auto add = [&](const std::vector<std::string>& more) {
     arguments.insert(arguments.end(), more.begin(), more.end());
   };
-  if (form == Form::lto) {
-    add({"-fatbin", "-gencode", concat("arch=compute_", architecture, ",code=lto_", architecture),
+  const std::string from = concat("arch=compute_", architecture, ",code=");
+  if (product == Product::ir) {
+    add({"-rdc=true", "-fatbin", "-gencode", concat(from, "lto_", architecture),
          "-Xfatbin=--compress-all", "--compress-mode=size"});
+  } else if (product == Product::ir_and_ptx) {
+    add({"-rdc=true", "-fatbin", "-gencode",
+         concat(from, "[lto_", architecture, ",compute_", architecture, ']'), "--no-compress"});
+  } else if (product == Product::whole_cubin) {
+    add({"-cubin", "-arch=compute_" + architecture});
+    for (const std::string& flag : options.ptxas_flags) add({"-Xptxas", flag});
+    if (options.opt && !workspace.debug()) add({concat("-Xptxas=-O", *options.opt)});
   } else {
+    if (product == Product::ptx) add({"-rdc=true"});
     add({"-ptx", "-arch=compute_" + architecture});
   }
+  if (product >= Product::whole_ptx && options.max_registers)
+    add({concat("-maxrregcount=", *options.max_registers)});
   if (!workspace.settings.host_compiler.empty())
     add({"-ccbin=" + workspace.settings.host_compiler});
   add({concat("-std=c++", *options.standard), "-Wno-deprecated-gpu-targets",
@@ -44,7 +58,7 @@ std::vector<std::string> nvcc_arguments(Workspace& workspace, Form form) {
   if (workspace.debug()) {
     add({"-G"});
     if (*options.opt > 0) add({"-dopt=on"});
-  } else if (options.opt && form != Form::lto) {
+  } else if (options.opt && !has_ir(product)) {
     add({concat("-Xcicc=-O", *options.opt)});
   }
   if (options.lineinfo == true && !workspace.debug()) add({"-lineinfo"});
@@ -63,12 +77,12 @@ std::vector<std::string> nvcc_arguments(Workspace& workspace, Form form) {
 
 /// nvcc's output depends on its source file's real path and on PWD, and ccache caches -fatbin only
 /// beside -c. This form is the same in every checkout, but spoils line tables.
-Command nvcc_command(Workspace& workspace, Form form, const std::vector<std::string>& outputs,
+Command nvcc_command(Workspace& workspace, Product product, const std::vector<std::string>& outputs,
                      bool launched) {
   Command command{launched ? workspace.settings.launcher : std::vector<std::string>(),
                   workspace.folder,
                   {"TMPDIR=."}};
-  for (const auto& list : {nvcc_arguments(workspace, form), outputs}) {
+  for (const auto& list : {nvcc_arguments(workspace, product), outputs}) {
     command.arguments.insert(command.arguments.end(), list.begin(), list.end());
   }
   if (workspace.has_line_tables()) {
@@ -87,7 +101,7 @@ std::optional<Text> failing_address(Workspace& workspace, const UnitSource& sour
   const auto fails_with_first = [&](size_t count) {
     std::string text = source.text.substr(0, source.addresses[count].first);
     write_file(workspace.folder / "unit.cu", text + "    nullptr};\n");
-    return !run(nvcc_command(workspace, Form::lto, {"-o", "unit.fatbin"}, false)).succeeded;
+    return !run(nvcc_command(workspace, Product::ir, {"-o", "unit.fatbin"}, false)).succeeded;
   };
   if (source.addresses.empty() || fails_with_first(0)) return std::nullopt;
   size_t good = 0;
@@ -127,7 +141,7 @@ Text origin_of(std::string_view output, Workspace& workspace, const UnitSource& 
   }
   const UnitSpec& unit = workspace.unit;
   const std::string title =
-      unit.variants.size() == 1 ? unit.describe(unit.variants[0]) : unit.title.value;
+      unit.variants.size() == 1 ? unit.variants[0].describe() : unit.title.value;
   for (const auto* list : {&unit.sources, &unit.shared_sources}) {
     for (const Text& file : *list) {
       if (contains(first, fs::path(file.value).filename().string())) return {title, file.at};
@@ -136,21 +150,31 @@ Text origin_of(std::string_view output, Workspace& workspace, const UnitSource& 
   return {title, unit.sources.empty() ? unit.title.at : unit.sources[0].at};
 }
 
+[[noreturn]] void refuse(Workspace& workspace, const UnitSource& source,
+                         const std::string& output) {
+  const Text origin = origin_of(output, workspace, source);
+  workspace.fail(origin.at,
+                 concat(origin.value, " for sm_", workspace.architecture.name(), ": ",
+                        workspace.unstaged(explain_mismatch(first_error(output)))),
+                 workspace.unstaged(output));
+}
+
 /// Runs nvcc, and gives the listing's text too. A compiler cache keeps no such file, but it keeps
 /// standard output, so under a launcher the file is a link to that.
-Outcome run_for_listing(Workspace& workspace, Form form, std::vector<std::string> outputs,
+Outcome run_for_listing(Workspace& workspace, Product product, std::vector<std::string> outputs,
                         std::string& text) {
   const fs::path kept = workspace.folder / "kept";
-  const std::string name = workspace.has_line_tables() ? "unit.cudafe1.gpu" : "null.cudafe1.gpu";
-  if (form == Form::lto) {
+  const std::string stem = workspace.has_line_tables() ? "unit" : "null";
+  const std::string name = stem + ".cudafe1.gpu";
+  if (has_ir(product) || workspace.settings.launcher.empty())
     outputs.insert(outputs.end(), {"--keep", "--keep-dir=kept"});
-  } else {
+  if (!has_ir(product)) {
     outputs.push_back(concat("-Xcicc=--gen_device_file_name,kept/", name,
                              ",--gen_c_file_name,kept/host.c,--stub_file_name,kept/stub.c"));
   }
   const auto attempt = [&](bool launched) {
     fs::create_directories(kept);
-    Command command = nvcc_command(workspace, form, outputs, launched);
+    Command command = nvcc_command(workspace, product, outputs, launched);
     if (launched) {
       fs::create_symlink("/dev/stdout", kept / name);
       command.output_file = kept / "output";
@@ -158,6 +182,9 @@ Outcome run_for_listing(Workspace& workspace, Form form, std::vector<std::string
     Outcome outcome = run(command);
     const fs::path file = launched ? command.output_file : kept / name;
     text = fs::exists(file) ? read_file(file) : "";
+    const fs::path preprocessed = kept / (stem + ".cpp1.ii");
+    if (outcome.succeeded && !workspace.has_read_cpp && fs::exists(preprocessed))
+      read_line_markers(workspace, read_file(preprocessed));
     fs::remove_all(kept);
     return outcome;
   };
@@ -182,19 +209,13 @@ Listing listing_of(const Workspace& workspace, std::string text) {
   });
 }
 
-/// nvcc writes one path a line, and escapes nothing but blanks.
-void read_dependencies(Workspace& workspace, const fs::path& depfile) {
-  const std::string text = read_file(depfile);
-  for (std::string_view line : split(std::string_view(text).substr(text.find(':') + 1), '\n')) {
-    line = trim(line);
-    if (line.ends_with('\\')) line = trim(line.substr(0, line.size() - 1));
-    const std::string name = replace_all(std::string(line), "\\ ", " ");
-    const fs::path path = workspace.folder / name;
-    std::error_code missing;
-    const fs::path real = fs::canonical(path.parent_path(), missing) / path.filename();
-    const bool own = real.string().starts_with(fs::canonical(workspace.folder).string() + '/');
-    if (!missing && !own && fs::is_regular_file(real)) workspace.dependencies.insert(real);
-  }
+/// An older ccache does not restore nvcc's depfile.
+Outcome write_depfile(Workspace& workspace, Product product) {
+  Command command = nvcc_command(workspace, product, {"-M", "-MF", "unit.d"}, false);
+  std::erase_if(command.arguments, [](const auto& each) {
+    return each == "-c" || each == "-ptx" || each == "-fatbin";
+  });
+  return run(command);
 }
 
 }  // namespace
@@ -206,61 +227,52 @@ std::map<std::string, std::string> defines_in_source(const Options& options) {
   return defines;
 }
 
-std::string compile_unit(Workspace& workspace, const UnitSource& source, Form form,
+std::vector<Include> includes_for(Workspace& workspace, const std::vector<Text>& sources) {
+  std::vector<Include> includes;
+  for (const Text& source : sources) {
+    const fs::path path = workspace.find_source(source);
+    includes.push_back(
+        {concat(workspace.staged(path.parent_path()), '/', path.filename().string()), source.at});
+  }
+  return includes;
+}
+
+std::string compile_unit(Workspace& workspace, const UnitSource& source, Product product,
                          std::optional<Listing>* listing) {
   write_file(workspace.folder / "unit.cu", source.text);
-  const std::string output = form == Form::lto ? "unit.fatbin" : "unit.ptx";
+  const std::string output = has_ir(product) ? "unit.fatbin" : "unit.ptx";
   const fs::path depfile = workspace.folder / "unit.d";
-  // The forms see the same headers, and listing them costs a second run of the preprocessor.
-  const bool first = !fs::exists(depfile);
+  // Each product sees the same headers, so only the first lists them.
+  const bool first = !workspace.has_read_cpp;
   std::vector<std::string> outputs = {"-o", output};
-  if (first) outputs.insert(outputs.end(), {"-MD", "-MF", "unit.d"});
+  if (first && !workspace.settings.launcher.empty())
+    outputs.insert(outputs.end(), {"-MD", "-MF", "unit.d"});
   std::string text;
-  Outcome outcome = listing != nullptr ? run_for_listing(workspace, form, outputs, text)
-                                       : run(nvcc_command(workspace, form, outputs, true));
-  // An older ccache does not restore nvcc's depfile.
-  if (outcome.succeeded && !fs::exists(depfile)) {
-    Command command = nvcc_command(workspace, form, {"-M", "-MF", "unit.d"}, false);
-    std::erase_if(command.arguments, [](const auto& each) {
-      return each == "-c" || each == "-ptx" || each == "-fatbin";
-    });
-    outcome = run(command);
-  }
-  if (!outcome.succeeded) {
-    const Text origin = origin_of(outcome.output, workspace, source);
-    workspace.fail(origin.at,
-                   concat(origin.value, " for sm_", workspace.architecture.name(), ": ",
-                          workspace.unstaged(explain_mismatch(first_error(outcome.output)))),
-                   workspace.unstaged(outcome.output));
-  }
+  Outcome outcome = listing != nullptr ? run_for_listing(workspace, product, outputs, text)
+                                       : run(nvcc_command(workspace, product, outputs, true));
+  if (outcome.succeeded && !workspace.has_read_cpp && !fs::exists(depfile))
+    outcome = write_depfile(workspace, product);
+  if (!outcome.succeeded) refuse(workspace, source, outcome.output);
   if (listing != nullptr) *listing = listing_of(workspace, std::move(text));
-  if (first) {
-    read_dependencies(workspace, depfile);
-    workspace.warnings += workspace.unstaged(outcome.output);
-  }
+  if (!workspace.has_read_cpp) read_depfile(workspace, read_file(depfile));
+  if (first) workspace.warnings += workspace.unstaged(outcome.output);
   const fs::path path = workspace.folder / output;
-  return form == Form::lto ? read_whole_code(path) : read_file(path);
+  return has_ir(product) ? read_whole_code(path) : read_file(path);
 }
 
-std::optional<Nvrtc> nvrtc_of(const Toolkit& toolkit) {
-  try {
-    const fs::path own = toolkit.library(concat("libnvrtc.so.", toolkit.version().major));
-    return Nvrtc::find(toolkit.version(), own.parent_path());
-  } catch (const Error&) {
-    return std::nullopt;
-  }
+std::string compile_plain(Workspace& workspace, const UnitSource& source, Architecture target) {
+  write_file(workspace.folder / "unit.cu", source.text);
+  const Outcome outcome = run(nvcc_command(
+      workspace, Product::whole_cubin, {"-code=sm_" + target.name(), "-o", "unit.cubin"}, false));
+  if (!outcome.succeeded) refuse(workspace, source, outcome.output);
+  return read_whole_code(workspace.folder / "unit.cubin");
 }
 
-std::string compile_snippet(Workspace& workspace, const std::string& text) {
-  // NVRTC takes 20 ms for what costs nvcc, with its headers, most of a second.
-  const auto nvrtc = nvrtc_of(workspace.toolkit);
-  std::vector<std::string> flags = workspace.options.math().compiler_flags();
-  if (nvrtc) {
-    flags.emplace_back("-minimal");
-    return workspace.wrap(nvrtc->compile({{text}, workspace.architecture, Form::lto, flags}),
-                          Form::lto);
-  }
-  return compile_unit(workspace, {.text = text}, Form::lto);
+Outcome try_compiling_ir(Workspace& workspace, const std::string& text) {
+  write_file(workspace.folder / "unit.cu", text);
+  Outcome outcome = run(nvcc_command(workspace, Product::ir, {"-o", "unit.fatbin"}, true));
+  if (outcome.succeeded) outcome.output = read_whole_code(workspace.folder / "unit.fatbin");
+  return outcome;
 }
 
 }  // namespace kernpack::compiler

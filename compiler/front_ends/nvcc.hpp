@@ -1,4 +1,4 @@
-// Runs nvcc and NVRTC for a step, and points their errors at the manifest.
+// Runs nvcc for a step, and points its errors at the manifest.
 #pragma once
 
 #include <optional>
@@ -6,7 +6,6 @@
 
 #include "facts/listing.hpp"
 #include "generate/unit_source.hpp"
-#include "nvidia/nvrtc.hpp"
 #include "step/workspace.hpp"
 
 namespace kernpack::compiler {
@@ -15,15 +14,30 @@ namespace kernpack::compiler {
 /// line, and a macro named T would break its headers.
 std::map<std::string, std::string> defines_in_source(const Options& options);
 
-/// Gives a fatbin for the LTO form, and PTX for any other. `listing` receives the listing, unless
-/// it is null.
-std::string compile_unit(Workspace& workspace, const UnitSource& source, Form form,
+/// The sources, by the names that nvcc is to know them by.
+std::vector<Include> includes_for(Workspace& workspace, const std::vector<Text>& sources);
+
+/// What one run of nvcc makes.
+enum class Product {
+  /// A compressed fatbin.
+  ir,
+  /// A fatbin that is not compressed.
+  ir_and_ptx,
+  ptx,
+  /// PTX without -rdc.
+  whole_ptx,
+  /// Machine code without -rdc, for a target that is still to be named.
+  whole_cubin,
+};
+
+/// `listing` receives the listing, unless it is null.
+std::string compile_unit(Workspace& workspace, const UnitSource& source, Product product,
                          std::optional<Listing>* listing = nullptr);
 
-/// A fatbin of LTO-IR from a few lines of C++ that include nothing.
-std::string compile_snippet(Workspace& workspace, const std::string& text);
+/// Machine code, as a build without kernpack would make it.
+std::string compile_plain(Workspace& workspace, const UnitSource& source, Architecture target);
 
-/// The toolkit's NVRTC, if it has one.
-std::optional<detail::Nvrtc> nvrtc_of(const Toolkit& toolkit);
+/// The output is the fatbin if it succeeds. A failure is no error of the step.
+Outcome try_compiling_ir(Workspace& workspace, const std::string& text);
 
 }  // namespace kernpack::compiler

@@ -5,7 +5,7 @@
 #include "code/fatbin.hpp"
 #include "code/glue.hpp"
 #include "front_ends/front_end.hpp"
-#include "front_ends/nvcc.hpp"
+#include "front_ends/snippets.hpp"
 #include "step/ir_view.hpp"
 
 namespace kernpack::compiler {
@@ -31,9 +31,7 @@ void take_cubin(Workspace& workspace, Compiled& code, const std::string& bytes) 
   const Architecture target = workspace.architecture;
   const bool stands_in = cubin.architecture.number == target.number;
   if (!stands_in) require_fit(cubin.architecture, Form::cubin, target);
-  code.fatbins[Form::cubin] =
-      workspace.toolkit.wrap(bytes, Form::cubin, cubin.architecture, workspace.folder,
-                             cubin.relocatable ? Wrapping::compressed : Wrapping::finished);
+  code.images[Form::cubin] = bytes;
 }
 
 void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
@@ -43,35 +41,35 @@ void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
   if (ending == ".ptx") {
     require_fit(code.ptx.emplace(bytes).architecture(), Form::ptx, target);
   } else if (ending == ".ltoir") {
-    code.fatbins[Form::lto] = workspace.wrap(bytes, Form::lto);
+    code.images[Form::lto] = workspace.wrap_ir(bytes);
   } else if (ending == ".cubin") {
     take_cubin(workspace, code, bytes);
   } else {
     const auto entries = read_fatbin(bytes);
     for (const Form form : {Form::lto, Form::ptx, Form::cubin}) {
       const auto entry = best_entry(entries, form, target);
-      if (entry) code.fatbins[form] = entry->as_fatbin();
+      if (entry) code.images[form] = entry->as_fatbin();
       if (entry && form == Form::cubin && !entry->code.empty())
         code.cubin = read_cubin(entry->code);
     }
-    if (code.fatbins.empty()) {
+    if (code.images.empty()) {
       const auto name = [](const FatbinEntry& each) {
         return concat("sm_", each.architecture.name(), ' ', name_of(each.form));
       };
       throw Misfit("it holds only " + join(entries, ", ", name));
     }
   }
-  if (!code.fatbins.contains(Form::lto)) return;
+  if (!code.images.contains(Form::lto)) return;
   // LTO drops a function that nothing calls, so a probe calls for those that the slot needs.
   std::set<std::string> functions;
   for (const VariantSpec& variant : workspace.unit.variants) {
     if (workspace.unit.foreign && is_identifier(variant.impl.value))
       functions.insert(variant.impl.value);
   }
-  std::vector<std::string> inputs = {code.fatbins[Form::lto]};
+  std::vector<std::string> inputs = {code.images[Form::lto]};
   if (!functions.empty())
     inputs.push_back(
-        compile_snippet(workspace, probe_source({functions.begin(), functions.end()})));
+        compile_snippets(workspace, {probe_source({functions.begin(), functions.end()})})[0]);
   code.view = view_of_ir(workspace, inputs);
 }
 

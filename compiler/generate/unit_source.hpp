@@ -13,12 +13,13 @@ namespace kernpack::compiler {
 
 /// Where a variant's symbols stand in the unit's address table, and how a slot is bound.
 struct VariantLayout {
-  /// Its kernels, or the slot's function and then, with a selector, the implementation.
+  /// Its kernels, or the slot's function and then, with a forwarder, the implementation.
   size_t first_code = 0;
   std::vector<size_t> globals;
-  /// The functions through which one of several implementations is chosen. Empty if there is no
-  /// choice.
-  std::string selector, implementation;
+  /// What the slot's forwarder calls. Empty if the unit defines the slot's function itself.
+  std::string implementation;
+  /// The unit has a weak forwarder to it, so it needs no other.
+  bool is_fallback = false;
 };
 
 struct UnitSource {
@@ -53,8 +54,9 @@ UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count,
                          const std::map<std::string, std::string>& defines,
                          const std::vector<Include>& includes, const InPlace& in_place = {});
 
-/// The source of the small module that picks one implementation at link time.
-std::string selector_source(const std::string& selector, const std::string& implementation);
+/// The source that a project without kernpack would have: it is host code that names the kernels.
+UnitSource generate_plain(const UnitSpec& unit, const std::map<std::string, std::string>& defines,
+                          const std::vector<Include>& includes);
 
 /// The symbol by which C++ calls the implementation in a foreign source.
 std::string foreign_symbol(const UnitSpec& unit, const VariantSpec& variant);

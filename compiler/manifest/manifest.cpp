@@ -7,6 +7,7 @@
 
 #include "base/settings.hpp"
 #include "base/system.hpp"
+#include "code/targets.hpp"
 #include "manifest/signature.hpp"
 
 namespace kernpack::compiler {
@@ -17,21 +18,40 @@ const std::vector<std::string> package_keys = {"package",       "sources", "host
                                                "architectures", "forms",   "options",
                                                "axes",          "kernels", "slots"};
 const std::vector<std::string> kernel_keys = {
-    "sources",   "options", "architectures", "entry",    "body",   "launch_bounds",
-    "signature", "uses",    "link",          "globals",  "module", "exclude",
-    "defaults",  "prelink", "cases",         "unit_size"};
+    "sources",   "options", "architectures", "entry",     "body",   "launch_bounds",
+    "signature", "uses",    "link",          "globals",   "module", "exclude",
+    "defaults",  "prelink", "cases",         "unit_size", "forms"};
 const std::vector<std::string> slot_keys = {"sources", "options",  "function", "signature",
                                             "impl",    "open",     "uses",     "globals",
                                             "cases",   "unit_size"};
 const std::vector<std::string> kernel_case_keys = {
-    "when", "sources", "options", "entry",   "body",     "launch_bounds",
-    "uses", "link",    "globals", "exclude", "defaults", "unit_size"};
+    "when", "sources", "options", "entry",    "body",      "launch_bounds", "uses",
+    "link", "globals", "exclude", "defaults", "unit_size", "forms"};
 const std::vector<std::string> slot_case_keys = {"when", "sources", "options", "function",
                                                  "impl", "uses",    "globals", "unit_size"};
 
 namespace {
 
 constexpr int max_unit_size = 100'000;
+
+std::vector<Form> read_forms(const Node& node, NodeReader& reader) {
+  if (NodeReader::items(node).empty()) reader.error(node.at, "`forms` is empty");
+  std::vector<Form> forms;
+  for (const Text& text : reader.texts(node, "`forms`")) {
+    const auto form = parse_form(text.value);
+    form ? forms.push_back(*form) : reader.error(text.at, unknown_form(text.value));
+  }
+  return forms;
+}
+
+/// Of what the tree says, wherever it stands and whatever comments it has.
+Key digest_of(const Node& node) {
+  KeyBuilder key;
+  key.add(static_cast<int>(node.kind)).add(node.text);
+  for (const auto& item : node.items) key.add(digest_of(*item));
+  for (const auto& [name, value] : node.entries) key.add(name.value).add(digest_of(*value));
+  return key.key();
+}
 
 /// Reads one kernel or slot.
 class PartReader {
@@ -111,6 +131,8 @@ class PartReader {
     } else if (key == "unit_size") {
       const auto text = reader_.text(node, what);
       if (text) into.unit_size = reader_.integer(*text, what, 1, max_unit_size);
+    } else if (key == "forms") {
+      into.forms = read_forms(node, reader_);
     } else if (key == "exclude") {
       into.exclude = read_exclusions(node);
     } else if (key == "defaults") {
@@ -263,17 +285,6 @@ std::vector<PartSpec> read_parts(const Node& node, bool slots, const Axes& axes,
   return parts;
 }
 
-std::vector<Form> read_forms(const Node& node, NodeReader& reader) {
-  if (NodeReader::items(node).empty()) reader.error(node.at, "`forms` is empty");
-  std::vector<Form> forms;
-  for (const Text& text : reader.texts(node, "`forms`")) {
-    const auto form = parse_form(text.value);
-    if (form) forms.push_back(*form);
-    if (!form) reader.error(text.at, unknown_name("form", text.value, "", {"lto", "ptx", "cubin"}));
-  }
-  return forms;
-}
-
 void check_includes(const Manifest& manifest, NodeReader& reader) {
   for (const Text& source : manifest.sources) {
     if (language_of(source.value) == Language::cuda) continue;
@@ -289,6 +300,10 @@ void check_includes(const Manifest& manifest, NodeReader& reader) {
 }
 
 }  // namespace
+
+std::string unknown_form(const std::string& name) {
+  return unknown_name("form", name, "", {form_names.begin(), form_names.end()});
+}
 
 std::string normal_path(const Text& source) {
   return contains(source.value, "/")
@@ -306,7 +321,7 @@ Manifest read_manifest(Diagnostics& diagnostics) {
   std::erase_if(root.entries, [](const auto& entry) { return entry.key.value.starts_with("x-"); });
 
   NodeReader reader(diagnostics);
-  Manifest manifest;
+  Manifest manifest{.digest = digest_of(root)};
   if (const Node* axes = root.find("axes")) manifest.axes.read(*axes, reader);
   for (const auto& [key, value] : reader.known_entries(root, "the manifest", package_keys)) {
     const std::string what = concat('`', key.value, '`');

@@ -8,6 +8,7 @@
 
 #include <kernpack/architecture.hpp>
 
+#include "base/hash.hpp"
 #include "manifest/axes.hpp"
 #include "manifest/languages.hpp"
 #include "manifest/option_reader.hpp"
@@ -25,6 +26,7 @@ struct Definition {
   std::optional<std::vector<Text>> sources, uses, link, globals;
   std::optional<Text> entry, body, launch_bounds, function, impl;
   std::optional<int> unit_size;
+  std::optional<std::vector<Form>> forms;
   std::optional<std::vector<Clause>> exclude;
   OptionsText options;
   Clause defaults;
@@ -78,6 +80,8 @@ struct Manifest {
   Axes axes;
   std::vector<PartSpec> kernels;
   std::vector<PartSpec> slots;
+  /// Comments and layout do not change it.
+  detail::Key digest;
 };
 
 /// The keys of each level, as the reader accepts them.
@@ -86,6 +90,9 @@ extern const std::vector<std::string> package_keys, kernel_keys, slot_keys, kern
 
 /// Errors go to `diagnostics`. If there are any, the result is only good for finding more.
 Manifest read_manifest(Diagnostics& diagnostics);
+
+/// The error for a name that is no form's.
+std::string unknown_form(const std::string& name);
 
 /// A source's path without `./` and its kind.
 std::string normal_path(const Text& source);

@@ -48,10 +48,10 @@ void check_architectures(const Assembly& assembly, Diagnostics& diagnostics) {
       }
     };
     std::ranges::for_each(assembly.members_of(part), note);
-    for (const Witness& witness : plan.witnesses) {
-      const auto link =
-          witness.part == part ? assembly.link_for(witness, witness.values) : std::nullopt;
-      for (const Member& member : link ? link->members : std::vector<Member>()) {
+    for (const Witness& witness :
+         std::ranges::equal_range(plan.witnesses, part, {}, &Witness::part)) {
+      const auto link = assembly.link_for(witness, witness.values);
+      for (const Member& member : link->members) {
         if (member.spec->kind == UnitKind::link) note(member);
       }
     }

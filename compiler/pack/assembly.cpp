@@ -10,7 +10,7 @@ using namespace detail;
 
 Location Member::at() const {
   if (!variant->entries.empty()) return variant->entries[0].code.at;
-  return variant->impl.value.empty() ? spec->title.at : variant->impl.at;
+  return variant->impl.value.empty() ? variant->owner.at : variant->impl.at;
 }
 
 Assembly::Assembly(const Plan& plan, const BuiltUnits& built)
@@ -18,11 +18,11 @@ Assembly::Assembly(const Plan& plan, const BuiltUnits& built)
   for (std::uint32_t unit = 0; unit < plan.units.size(); ++unit) {
     for (const Architecture architecture : plan.units[unit].architectures) {
       BuiltUnit step = built(plan.units[unit], architecture);
-      writer_.add_section(unit, architecture, step.section, step.details_offset);
+      writer_.add_section(unit, architecture, step);
       facts_[unit].push_back(std::move(step.facts));
     }
   }
-  bytes_ = writer_.bytes();
+  bytes_ = writer_.draft();
   file_.emplace(bytes_, plan.manifest->package.value);
 }
 

@@ -24,7 +24,7 @@ struct Member {
   const UnitFacts* unit_facts;
   const VariantFacts* facts;
 
-  [[nodiscard]] std::string title() const { return spec->describe(*variant); }
+  [[nodiscard]] std::string title() const { return variant->describe(); }
   [[nodiscard]] Location at() const;
 };
 

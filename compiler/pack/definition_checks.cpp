@@ -45,11 +45,11 @@ class PairChecker {
 
  private:
   [[nodiscard]] std::string both() const {
-    return concat(first_.spec->title.value, " and ", second_.spec->title.value);
+    return concat(first_.variant->owner.value, " and ", second_.variant->owner.value);
   }
 
   void report(bool certain, const std::string& message) {
-    const Location at = second_.spec->title.at;
+    const Location at = second_.variant->owner.at;
     certain ? diagnostics_.error(at, message) : diagnostics_.warning(at, message);
   }
 
@@ -77,8 +77,8 @@ class PairChecker {
     const auto [declared, defined] =
         mine.defined ? std::pair(&theirs, &mine) : std::pair(&mine, &theirs);
     diagnostics_.error(owner->at(),
-                       concat(user->spec->title.value, " declares '", demangle(symbol), "' as ",
-                              describe(declared->type), ", but ", owner->spec->title.value,
+                       concat(user->variant->owner.value, " declares '", demangle(symbol), "' as ",
+                              describe(declared->type), ", but ", owner->variant->owner.value,
                               " defines it as ", describe(defined->type)));
   }
 
@@ -114,9 +114,9 @@ void check_slot(const Link& link, const Member& slot, Diagnostics& diagnostics) 
     const auto own = symbols.find(chosen);
     if (own != symbols.end() && own->second.defined && own->second.reached) {
       diagnostics.error(slot.variant->function.at,
-                        concat("the sources of ", other.spec->title.value, " define '",
-                               demangle(chosen), "', so it would ignore ", slot.spec->title.value,
-                               ". A slot's function is only declared"));
+                        concat("the sources of ", other.variant->owner.value, " define '",
+                               demangle(chosen), "', so it would ignore ",
+                               slot.variant->owner.value, ". A slot's function is only declared"));
     }
     // Under LTO the slot's whole unit is in the link, and would answer.
     for (const auto& [symbol, prototype] : other.facts->needs) {

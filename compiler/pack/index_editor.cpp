@@ -9,14 +9,7 @@ using namespace detail;
 IndexEditor::IndexEditor(const PackageFile& file)
     : index_(file.index()), original_(file.index_bytes().begin()), bytes_(file.index_bytes()) {}
 
-template <class T>
-T* IndexEditor::copy_of(const T* original) {
-  return reinterpret_cast<T*>(bytes_.data() +
-                              (reinterpret_cast<const char*>(original) - original_));
-}
-
-/// Moves the elements that stay to the front, and shortens the list. `keeps` may change the copy of
-/// the element that it is asked about.
+/// Moves the elements that stay to the front, and shortens the list.
 template <class T>
 void IndexEditor::keep(const flatbuffers::Vector<T>* list,
                        const std::function<bool(std::uint32_t)>& keeps) {
@@ -49,40 +42,20 @@ void IndexEditor::keep_grids(const std::function<bool(std::uint32_t, Architectur
   }
 }
 
-// A field that is zero is not stored and cannot be set. But offsets only ever get smaller.
-
-void IndexEditor::keep_sections(const std::function<bool(std::uint32_t, const Section&)>& keeps,
-                                const Moves& moves) {
+void IndexEditor::keep_sections(const std::function<bool(std::uint32_t, const Section&)>& keeps) {
   for (std::uint32_t unit = 0; unit < index_.units()->size(); ++unit) {
     const format::Unit& stored = *index_.units()->Get(unit);
     const std::vector<Section> sections = sections_of(stored);
-    const auto edit = [&](const auto* list) {
-      keep(list, [&](std::uint32_t i) {
-        if (!keeps(unit, sections[i])) return false;
-        copy_of(list->Get(i))->mutate_offset(moves.at(sections[i].offset));
-        return true;
-      });
-    };
-    stored.sections() != nullptr ? edit(stored.sections()) : edit(stored.version1_sections());
+    const auto stays = [&](std::uint32_t i) { return keeps(unit, sections[i]); };
+    stored.sections() != nullptr ? keep(stored.sections(), stays)
+                                 : keep(stored.version1_sections(), stays);
   }
 }
 
-void IndexEditor::keep_prelinks(const std::function<bool(const Prelink&)>& keeps,
-                                const Moves& moves) {
-  const auto edit = [&](const auto* list, const auto& block_at) {
-    keep(list, [&](std::uint32_t i) {
-      const Prelink prelink = prelink_at(index_, i);
-      if (!keeps(prelink)) return false;
-      copy_of(block_at(list->Get(i)))->mutate_offset(moves.at(prelink.image.offset));
-      return true;
-    });
-  };
-  if (index_.prelinks() != nullptr) {
-    edit(index_.prelinks(), [](const format::Prelink* each) { return each->image(); });
-  } else {
-    edit(index_.version1_prelinks(),
-         [](const format::Version1Prelink* each) { return &each->image(); });
-  }
+void IndexEditor::keep_prelinks(const std::function<bool(const Prelink&)>& keeps) {
+  const auto stays = [&](std::uint32_t i) { return keeps(prelink_at(index_, i)); };
+  index_.prelinks() != nullptr ? keep(index_.prelinks(), stays)
+                               : keep(index_.version1_prelinks(), stays);
 }
 
 }  // namespace kernpack::compiler

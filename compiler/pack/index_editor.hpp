@@ -3,7 +3,6 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <string>
 
 #include "package/package_file.hpp"
@@ -12,22 +11,23 @@ namespace kernpack::compiler {
 
 class IndexEditor {
  public:
-  /// For each offset in the data that is kept, its new one.
-  using Moves = std::map<std::uint64_t, std::uint64_t>;
-
   explicit IndexEditor(const detail::PackageFile& file);
 
   void keep_grids(const std::function<bool(std::uint32_t part, Architecture)>& keeps);
-  void keep_sections(const std::function<bool(std::uint32_t unit, const detail::Section&)>& keeps,
-                     const Moves& moves);
-  void keep_prelinks(const std::function<bool(const detail::Prelink&)>& keeps, const Moves& moves);
+  void keep_sections(const std::function<bool(std::uint32_t unit, const detail::Section&)>& keeps);
+  void keep_prelinks(const std::function<bool(const detail::Prelink&)>& keeps);
 
-  [[nodiscard]] const std::string& bytes() const { return bytes_; }
+  /// The copy of something in the file's own index, which is only ever read. It may be changed
+  /// until entries are taken out. A field that is zero is not stored, and cannot be set.
+  template <class T>
+  T* copy_of(const T* original) {
+    return reinterpret_cast<T*>(bytes_.data() +
+                                (reinterpret_cast<const char*>(original) - original_));
+  }
+
+  [[nodiscard]] std::string& bytes() { return bytes_; }
 
  private:
-  /// The copy of something in the file's own index, which is only ever read.
-  template <class T>
-  T* copy_of(const T* original);
   template <class T>
   void keep(const flatbuffers::Vector<T>* list, const std::function<bool(std::uint32_t)>& keeps);
 

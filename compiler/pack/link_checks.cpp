@@ -44,14 +44,17 @@ class LinkChecker {
     }
   }
 
-  void link(const NvidiaLibrary& nvjitlink, unsigned jobs) {
+  void link(const NvidiaLibrary& nvjitlink, unsigned jobs, ResultCache& cache) {
     std::mutex mutex;
     for_each_in_parallel(trials_.size(), jobs, [&](size_t number) {
       const auto& [link, suspect] = trials_[number];
       const Recipe& recipe = link.recipe;
       try {
-        trial_link(assembly_.file(), recipe,
-                   {.device = recipe.architecture.capability(), .nvjitlink = nvjitlink});
+        cache.get(KeyBuilder().add("trial link").add(recipe.key), [&] {
+          trial_link(assembly_.file(), recipe,
+                     {.device = recipe.architecture.capability(), .nvjitlink = nvjitlink});
+          return "";
+        });
       } catch (const Error& error) {
         const std::scoped_lock lock(mutex);
         std::string message = concat(assembly_.describe(link), " does not link for sm_",
@@ -99,8 +102,9 @@ class LinkChecker {
     for (const Member& member : members) {
       const size_t variant =
           member.facts->opaque ? member.variant - member.spec->variants.data() : 0;
-      ask_trial(link, member.facts->opaque ? member : members[0],
-                concat("unit ", member.unit, ' ', variant));
+      ask_trial(
+          link, member.facts->opaque ? member : members[0],
+          concat("unit ", member.unit, ' ', variant, member.facts->forwarded ? " forwarded" : ""));
     }
     if (const std::uint64_t total = shared_memory(link); total > max_static_shared_memory) {
       ask_trial(link, members[0], concat(members[0].unit, " has shared memory ", total));
@@ -122,9 +126,9 @@ class LinkChecker {
       }
     }
     diagnostics_.error(
-        second.spec->title.at,
-        concat("'", demangle(symbol), "' is defined both by ", first.spec->title.value, " (",
-               files(first), ") and by ", second.spec->title.value, " (", files(second),
+        second.variant->owner.at,
+        concat("'", demangle(symbol), "' is defined both by ", first.variant->owner.value, " (",
+               files(first), ") and by ", second.variant->owner.value, " (", files(second),
                "), which are linked together. Make it inline if both mean the same by it, or else "
                "static"));
   }
@@ -132,8 +136,8 @@ class LinkChecker {
   /// The linkers accept a call through another prototype, and make wrong code of it.
   void check_call(const Member& caller, const std::string& symbol, const Member& provider) {
     const std::string start =
-        concat(caller.spec->title.value, " calls '", demangle(symbol), "' as ");
-    const std::string middle = concat(", but ", provider.spec->title.value, " defines it as ");
+        concat(caller.variant->owner.value, " calls '", demangle(symbol), "' as ");
+    const std::string middle = concat(", but ", provider.variant->owner.value, " defines it as ");
     const auto called = caller.facts->foreign_calls.find(symbol);
     const auto declared = provider.facts->types.find(symbol);
     if (called != caller.facts->foreign_calls.end() && declared != provider.facts->types.end() &&
@@ -152,7 +156,7 @@ class LinkChecker {
   void note_calls(const Link& link, const Member& slot) {
     const std::string& symbol = slot.facts->slot_symbol;
     if (symbol.empty()) return;
-    bool& called = calls_[{link.module, slot.spec->title.value}];
+    bool& called = calls_[{link.module, slot.variant->owner.value}];
     for (const Member& other : link.members)
       called |= other.facts->opaque || other.facts->needs.contains(symbol);
   }
@@ -201,15 +205,15 @@ class LinkChecker {
 }  // namespace
 
 std::function<void()> check_links(const Assembly& assembly, const NvidiaLibrary& nvjitlink,
-                                  unsigned jobs, Diagnostics& diagnostics) {
+                                  unsigned jobs, ResultCache& cache, Diagnostics& diagnostics) {
   LinkChecker checker(assembly, diagnostics);
   checker.read_symbols();
   diagnostics.throw_if_errors();
   check_definitions(assembly, diagnostics);
   check_state(assembly, diagnostics);
   diagnostics.throw_if_errors();
-  return [checker, &nvjitlink, jobs, &diagnostics]() mutable {
-    checker.link(nvjitlink, jobs);
+  return [checker, &nvjitlink, jobs, &cache, &diagnostics]() mutable {
+    checker.link(nvjitlink, jobs, cache);
     diagnostics.throw_if_errors();
   };
 }

@@ -10,6 +10,7 @@ namespace kernpack::compiler {
 /// each unit, and whatever cannot be judged by reading.
 [[nodiscard]] std::function<void()> check_links(const Assembly& assembly,
                                                 const detail::NvidiaLibrary& nvjitlink,
-                                                unsigned jobs, Diagnostics& diagnostics);
+                                                unsigned jobs, ResultCache& cache,
+                                                Diagnostics& diagnostics);
 
 }  // namespace kernpack::compiler

@@ -9,7 +9,7 @@
 namespace kernpack::compiler {
 
 /// Gives the bytes of the package.
-std::string pack(Assembly& assembly, const Toolkit& toolkit, unsigned jobs,
+std::string pack(Assembly& assembly, const Toolkit& toolkit, unsigned jobs, ResultCache& cache,
                  Diagnostics& diagnostics);
 
 }  // namespace kernpack::compiler

@@ -45,8 +45,8 @@ class StateChecker {
   void report_split(const Split& split) {
     const VariableFacts& variable = split.variable;
     report(
-        variable.changes(), split.second.spec->title.at,
-        concat(split.first.spec->title.value, " and ", split.second.spec->title.value,
+        variable.changes(), split.second.variant->owner.at,
+        concat(split.first.variant->owner.value, " and ", split.second.variant->owner.value,
                " both reach '", variable.name,
                "', which is static or in an anonymous namespace, so each would get its own ",
                "copy. To share it, make it `inline` in a named namespace, or its function if it ",

@@ -49,7 +49,7 @@ void note_splits(const Link& link, const std::vector<Footprint>& footprints, con
       const VariableFacts& variable = all.variables.at(key);
       if (!own.internal || &first == &second || !variable.may_change() || !variable.is_seen())
         continue;
-      const auto name = concat(key, first.spec->title.value, second.spec->title.value);
+      const auto name = concat(key, first.variant->owner.value, second.variant->owner.value);
       splits.emplace(name, Split{variable, first, second}).first->second.variable.merge(variable);
     }
   }
@@ -155,9 +155,11 @@ std::map<std::string, std::string> modules_to_share(const Assembly& assembly) {
       std::ranges::replace(groups, joined, kept);
     }
   }
+  std::vector<size_t> sizes(groups.size());
+  for (const std::uint32_t group : groups) ++sizes[group];
   std::map<std::string, std::string> modules;
   for (std::uint32_t part = 0; part < groups.size(); ++part) {
-    const auto others = std::ranges::count(groups, groups[part]) - 1;
+    const size_t others = sizes[groups[part]] - 1;
     for (const PartSpec* kernel : plan.graph.parts[part].members) {
       // No module of the manifest has such a name.
       if (others > 0)

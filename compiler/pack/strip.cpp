@@ -6,9 +6,8 @@
 #include <kernpack/error.hpp>
 
 #include "pack/coverage.hpp"
-#include "pack/index_editor.hpp"
-#include "pack/integrity.hpp"
 #include "pack/package_writer.hpp"
+#include "pack/stripped_data.hpp"
 
 namespace kernpack::compiler {
 
@@ -73,7 +72,6 @@ Kept units_kept(const PackageFile& file, const Kept& parts) {
 
 std::string strip_package(const PackageFile& file, const std::vector<Capability>& devices,
                           std::vector<std::string>& orphans) {
-  const format::Index& index = file.index();
   const Kept parts = parts_kept(file, devices, orphans);
   if (parts.empty())
     throw Error(ErrorCode::no_route, "no kernel of the package can run on these devices");
@@ -87,39 +85,14 @@ std::string strip_package(const PackageFile& file, const std::vector<Capability>
                                [&](Capability each) { return prelink.target.runs_on(each); });
   };
 
-  // Each run of the data begins at one of these offsets, and reaches to the next.
-  std::map<std::uint64_t, bool> runs = {{0, false}};
-  for (std::uint32_t unit = 0; unit < index.units()->size(); ++unit) {
-    for (const Section& section : sections_of(*index.units()->Get(unit))) {
-      runs[section.offset] |= keeps_section(unit, section);
-      if (keeps_section(unit, section))
-        check_section(file, file.section(unit, section.architecture));
-    }
-  }
-  for (std::uint32_t i = 0; i < prelink_count(index); ++i) {
-    const Prelink prelink = prelink_at(index, i);
-    runs[prelink.image.offset] |= keeps_prelink(prelink);
-    if (keeps_prelink(prelink)) static_cast<void>(file.image(prelink));
-  }
-  const PackageHeader& header = file.header();
-  const std::uint64_t start = sizeof header + header.index_size;
-  std::string data;
-  std::map<std::uint64_t, std::uint64_t> moved;
-  for (auto run = runs.begin(); run != runs.end(); ++run) {
-    if (!run->second) continue;
-    const std::uint64_t end =
-        std::next(run) == runs.end() ? header.file_size - start : std::next(run)->first;
-    moved[run->first] = data.size();
-    data += file.copy(start + run->first, end - run->first);
-  }
-
   IndexEditor editor(file);
+  const std::string data = stripped_data(file, {keeps_section, keeps_prelink}, editor);
   editor.keep_grids([&](std::uint32_t part, Architecture architecture) {
     return parts.contains({part, architecture.name()});
   });
-  editor.keep_sections(keeps_section, moved);
-  editor.keep_prelinks(keeps_prelink, moved);
-  return package_bytes(editor.bytes(), data, header.version);
+  editor.keep_sections(keeps_section);
+  editor.keep_prelinks(keeps_prelink);
+  return package_bytes(editor.bytes(), data, file.header().version);
 }
 
 }  // namespace kernpack::compiler

@@ -7,6 +7,7 @@
 #include "link/final_link.hpp"
 #include "link/offer.hpp"
 #include "link/prelinked.hpp"
+#include "step/native.hpp"
 #include "tools/parallel.hpp"
 
 namespace kernpack::compiler {
@@ -15,18 +16,21 @@ using namespace detail;
 
 void trial_link(const PackageFile& file, const Recipe& recipe, Machine machine) {
   machine.with_linker();
+  const Offer offer = offer_of(file, recipe, machine.device);
   bool linked = false;
   std::exception_ptr cubin_failure;
   std::string obstacles;
-  for (const Attempt& attempt : select_routes(offer_of(file, recipe, machine.device), machine)) {
-    if (attempt.route == Route::driver) continue;
+  for (const Attempt& attempt : select_routes(offer, machine)) {
+    if (attempt.route == Route::driver && attempt.form != Form::native) continue;
     if (attempt.obstacle) {
       obstacles += attempt.obstacle->reason + '\n';
       continue;
     }
     try {
       if (attempt.route == Route::prelinked) {
-        prelinked_cubin(file, recipe, attempt.target);
+        finished_cubin(file, recipe, {attempt.target, attempt.form});
+      } else if (attempt.form == Form::native) {
+        require_symbols(recipe, ptx_in(native_ptx(file, recipe)));
       } else {
         final_link(file, recipe, attempt, machine);
       }
@@ -37,7 +41,10 @@ void trial_link(const PackageFile& file, const Recipe& recipe, Machine machine) 
       cubin_failure = std::current_exception();
     }
   }
-  if (linked) return;
+  // A kernel that has slots and is only native has no code but its prelinks.
+  const PieceForms& kernel = offer.pieces[0];
+  const bool only_prelinks = recipe.variants.size() > 1 && !kernel.has_code();
+  if (linked || only_prelinks) return;
   if (cubin_failure) std::rethrow_exception(cubin_failure);
   throw Error(ErrorCode::no_route, "no route can link it", "", obstacles);
 }

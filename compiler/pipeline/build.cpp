@@ -24,19 +24,20 @@ Plan plan_with_flags(const Build& request, Diagnostics& diagnostics,
 
 /// Which kernels share state shows only once their units are built. Those are planned again as
 /// modules, and the units that the first plan lacked are built.
-std::string share_and_pack(const Build& request, const Plan& plan, const std::string& folder) {
+std::string share_and_pack(const Build& request, const Plan& plan, const std::string& folder,
+                           ResultCache& cache) {
   std::optional<Plan> shared;
-  std::optional<Assembly> assembly(std::in_place, plan, units_in(folder));
+  std::optional<Assembly> assembly(std::in_place, plan, units_in(plan, folder));
   const auto modules =
       plan.manifest->kernels.size() > 1 ? modules_to_share(*assembly) : request.plan.modules;
   if (!modules.empty()) {
     Diagnostics reported_before = request.manifest;
     shared = plan_with_flags(request, reported_before, modules);
     run_new_steps(request, plan, *shared, folder);
-    assembly.emplace(*shared, units_in(folder));
+    assembly.emplace(*shared, units_in(*shared, folder));
   }
   Diagnostics diagnostics = request.manifest;
-  std::string package = pack(*assembly, request.toolkit, request.jobs, diagnostics);
+  std::string package = pack(*assembly, request.toolkit, request.jobs, cache, diagnostics);
   request.events.warn(diagnostics.render());
   return package;
 }
@@ -57,12 +58,22 @@ std::string build(const Build& request) {
   const std::vector<Step> steps = steps_of(plan);
   run_steps(request, steps, scratch.path());
   request.events.begin("trial links", steps.size() + 1);
-  return share_and_pack(request, plan, scratch.path());
+  ResultCache nothing;
+  return share_and_pack(request, plan, scratch.path(), nothing);
 }
 
 std::string finish_build(const Build& request, const std::string& folder) {
   Diagnostics reported_before = request.manifest;
-  return share_and_pack(request, plan_with_flags(request, reported_before), folder);
+  KeyBuilder tools;
+  tools.add(request.toolkit.nvjitlink().identity);
+  for (const std::string& program : {request.settings.program, request.toolkit.nvcc().string()})
+    tools.add(program).add(
+        file_status(program).value_or(FileStatus()).modified.time_since_epoch().count());
+  ResultCache cache(folder + "/packed", tools.key());
+  std::string package =
+      share_and_pack(request, plan_with_flags(request, reported_before), folder, cache);
+  cache.prune();
+  return package;
 }
 
 }  // namespace kernpack::compiler

@@ -36,7 +36,7 @@ struct Build {
 std::string build(const Build& request);
 
 /// The last stage alone, for a build tool that has run the unit steps itself. `folder` has their
-/// results.
+/// results, and keeps what a later call can use again.
 std::string finish_build(const Build& request, const std::string& folder);
 
 /// The first stage alone. Warnings stay in `diagnostics`.

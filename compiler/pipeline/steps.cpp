@@ -19,7 +19,14 @@ namespace fs = std::filesystem;
 std::string shared_folder(const std::string& folder) { return folder + "/shared"; }
 
 std::string built_path(const std::string& folder, Step step) {
-  return concat(folder, '/', step.unit->name, '-', step.architecture.name(), ".built");
+  return concat(folder, '/', step.name(), ".built");
+}
+
+Step step_of(const Plan& plan, const UnitSpec& unit, Architecture architecture) {
+  // A whole program is assembled for each device of its prelinks, when the package is put together.
+  if (!unit.slots.empty()) return {&unit, architecture, {.machine = false}};
+  const bool native = std::ranges::count(unit.forms, Form::native) > 0;
+  return {&unit, architecture, native ? plan.native_code.at(architecture.name()) : NativeCode()};
 }
 
 std::optional<BuiltUnit> read_built(const std::string& folder, Step step) {
@@ -30,21 +37,26 @@ std::optional<BuiltUnit> read_built(const std::string& folder, Step step) {
 
 }  // namespace
 
+std::string Step::name() const {
+  return concat(unit->name, '-', architecture.name(), replace_all(native_code.suffix(), "-", "."));
+}
+
 std::vector<Step> steps_of(const Plan& plan) {
   std::vector<Step> steps;
   for (const UnitSpec& unit : plan.units) {
     for (const Architecture architecture : unit.architectures)
-      steps.push_back({&unit, architecture});
+      steps.push_back(step_of(plan, unit, architecture));
   }
   return steps;
 }
 
-BuiltUnits units_in(const std::string& folder) {
-  return [folder](const UnitSpec& unit, Architecture architecture) {
+BuiltUnits units_in(const Plan& plan, const std::string& folder) {
+  return [&plan, folder](const UnitSpec& unit, Architecture architecture) {
+    const Step step = step_of(plan, unit, architecture);
     for (const std::string& place : {folder, shared_folder(folder)}) {
-      if (auto built = read_built(place, {&unit, architecture})) return std::move(*built);
+      if (auto built = read_built(place, step)) return std::move(*built);
     }
-    const std::string path = built_path(folder, {&unit, architecture});
+    const std::string path = built_path(folder, step);
     remove_file(path);
     throw Failure(
         concat("kernpack: error: '", path,
@@ -60,6 +72,7 @@ void run_steps(const Build& request, const std::vector<Step>& steps, const std::
     Diagnostics own = request.manifest;
     Workspace workspace(*step.unit, step.architecture, request.settings, request.toolkit,
                         fs::absolute(concat(folder, '/', number)), own);
+    workspace.native_code = step.native_code;
     write_file(built_path(folder, step), encode_built(build_unit(workspace)));
     std::ranges::for_each(workspace.dependencies, request.events.read);
     request.events.warn(workspace.warnings + own.render());

@@ -12,12 +12,16 @@ namespace kernpack::compiler {
 struct Step {
   const UnitSpec* unit;
   Architecture architecture;
+  NativeCode native_code;
+
+  /// As "scan.0123456789-86". A native unit's ends in .real or .virtual if its architecture does.
+  [[nodiscard]] std::string name() const;
 };
 
 std::vector<Step> steps_of(const Plan& plan);
 
 /// Reads the results in `folder`. One that is damaged or stale is removed, and is an error.
-BuiltUnits units_in(const std::string& folder);
+BuiltUnits units_in(const Plan& plan, const std::string& folder);
 
 /// Leaves each result in `folder`.
 void run_steps(const Build& request, const std::vector<Step>& steps, const std::string& folder);

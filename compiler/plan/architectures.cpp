@@ -37,6 +37,12 @@ std::vector<Architecture> resolve_architecture(std::string_view text, const Plat
                          : ". It has " + list_architectures(known)));
 }
 
+NativeCode native_code_of(std::string_view text, bool is_newest) {
+  if (text == "all" || text == "all-major") return {.ptx = is_newest};
+  return {.machine = !text.ends_with("-virtual"),
+          .ptx = text != "native" && !text.ends_with("-real")};
+}
+
 std::vector<Capability> devices_named(const std::vector<Architecture>& named,
                                       const std::vector<Capability>& known) {
   std::vector<Capability> devices;

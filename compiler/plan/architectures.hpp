@@ -19,6 +19,20 @@ struct Platform {
   std::function<std::vector<Capability>()> present_devices = {};
 };
 
+/// What the native form holds for an architecture.
+struct NativeCode {
+  bool machine = true;
+  bool ptx = true;
+
+  /// "-real", "-virtual" or nothing, as CMake writes it.
+  [[nodiscard]] std::string suffix() const {
+    return machine == ptx ? "" : machine ? "-real" : "-virtual";
+  }
+};
+
+/// What an item asks for one of its architectures, as it does of CMake.
+NativeCode native_code_of(std::string_view text, bool is_newest);
+
 /// Reads one item: an architecture, perhaps with -real or -virtual, `all`, `all-major` or `native`.
 /// Throws kernpack::Error for what the toolkit cannot build.
 std::vector<Architecture> resolve_architecture(std::string_view text, const Platform& platform);

@@ -1,6 +1,7 @@
 #include "plan/batching.hpp"
 
 #include <algorithm>
+#include <climits>
 #include <utility>
 
 namespace kernpack::compiler {
@@ -11,31 +12,58 @@ namespace {
 
 constexpr size_t max_groups = 20'000;
 
+bool is_plain_kernel(const Expansion& expansion) {
+  const auto is_plain = [](const EntrySpec& entry) {
+    return !entry.is_body && !contains(entry.code.value, "<");
+  };
+  return expansion.unit.kind == UnitKind::kernel && !expansion.unit.foreign &&
+         !expansion.unit_size && std::ranges::all_of(expansion.variant.entries, is_plain);
+}
+
+void name_owners(UnitSpec& unit) {
+  std::set<Text> owners;
+  for (const VariantSpec& variant : unit.variants) owners.insert(variant.owner);
+  unit.title = unit.variants[0].owner;
+  if (owners.size() > 1)
+    unit.title.value +=
+        concat(" and ", owners.size() - 1, owners.size() > 2 ? " others" : " other");
+}
+
 }  // namespace
 
-Batcher::Group& Batcher::group_for(UnitBasis basis, int unit_size) {
+Batcher::Group& Batcher::group_for(UnitBasis basis) {
+  const std::string part = basis.part;
+  if (basis.kind == UnitKind::kernel) {
+    basis.part = {};
+    basis.title = {};
+  }
   const auto [known, added] = group_numbers_.try_emplace(std::move(basis), groups_.size());
   if (added && groups_.size() == max_groups) {
     throw std::length_error(
         "the package is past the limit of 20,000 units; `defines` that vary make one for each "
         "variant");
   }
-  if (added) groups_.push_back({&known->first, unit_name(known->first), unit_size});
+  if (added) groups_.push_back({&known->first, unit_name(part, known->first)});
   Group& group = groups_[known->second];
-  group.unit_size = std::min(group.unit_size, unit_size);
+  if (group.parts.empty() || group.parts.back() != part) group.parts.push_back(part);
   return group;
 }
 
-std::pair<std::uint32_t, bool> Batcher::add(Expansion expansion, size_t architecture) {
+std::pair<std::uint32_t, bool> Batcher::add(Expansion expansion, size_t architecture,
+                                            std::vector<std::uint32_t> values) {
   budget_.spend(10 + (expansion.unit_bytes + expansion.variant_bytes) / 64);
-  Group& group = group_for(std::move(expansion.unit), expansion.unit_size);
+  const bool weightless = is_plain_kernel(expansion);
+  Group& group = group_for(std::move(expansion.unit));
+  if (expansion.unit_size)
+    group.unit_size = std::min(group.unit_size.value_or(INT_MAX), *expansion.unit_size);
   if (group.variants.empty()) budget_.spend(64 + expansion.unit_bytes / 8);
   std::string label = std::exchange(expansion.variant.label, {});
   const auto [variant, new_variant] =
       group.variants.try_emplace(std::move(expansion.variant), variants_.size());
   if (new_variant) {
     budget_.spend(32 + expansion.variant_bytes / 8);
-    variants_.push_back({std::move(label)});
+    values.insert(values.begin(), group.parts.size() - 1);
+    variants_.push_back({std::move(label), {variant->second, std::move(values), weightless}});
   }
   Mask& mask = variants_[variant->second].architectures;
   const bool added = !mask[architecture];
@@ -56,8 +84,9 @@ std::string Batcher::add_link(const UnitBasis& kernel, const Text& file, size_t 
       traits != nullptr && !traits->compiled) {
     expansion.unit.options = {.include_dirs = kernel.options.include_dirs};
   }
+  expansion.variant.owner = expansion.unit.title;
   expansion.unit_bytes = weight_of(expansion.unit);
-  std::string name = group_for(expansion.unit, expansion.unit_size).name;
+  std::string name = group_for(expansion.unit).name;
   add(std::move(expansion), architecture);
   return name;
 }
@@ -73,25 +102,24 @@ std::pair<std::vector<UnitSpec>, std::vector<Place>> Batcher::finish(
       node.key().label = std::move(variants_[node.mapped()].label);
       specs.emplace(node.mapped(), std::move(node.key()));
     }
-    std::map<unsigned long long, std::vector<std::uint32_t>> by_mask;
+    std::map<unsigned long long, std::vector<Point>> by_mask;
     for (const auto& [variant, spec] : specs)
-      by_mask[variants_[variant].architectures.to_ullong()].push_back(variant);
-    size_t number = 0;
-    for (const auto& [mask, variants] : by_mask) {
-      // Units of even size finish at about the same time.
-      const size_t count = (variants.size() + group.unit_size - 1) / group.unit_size;
-      for (size_t chunk = 0; chunk < count; ++chunk, ++number) {
+      by_mask[variants_[variant].architectures.to_ullong()].push_back(variants_[variant].point);
+    for (const auto& [mask, points] : by_mask) {
+      for (const auto& variants : partition(points, group.unit_size.value_or(default_unit_size))) {
         UnitSpec& unit = units.emplace_back(UnitSpec{*group.basis, group.name});
-        if (number > 0) unit.name += concat('.', number);
+        if (variants[0] != specs.begin()->first)
+          unit.name += '.' + variant_digest(specs.at(variants[0]));
         for (size_t i = 0; i < architectures.size(); ++i) {
           if (Mask(mask)[i]) unit.architectures.push_back(architectures[i]);
         }
-        const size_t end = variants.size() * (chunk + 1) / count;
-        for (size_t i = variants.size() * chunk / count; i < end; ++i) {
-          places[variants[i]] = {static_cast<std::uint32_t>(units.size() - 1),
-                                 static_cast<std::uint32_t>(unit.variants.size())};
-          unit.variants.push_back(std::move(specs.at(variants[i])));
+        for (const std::uint32_t variant : variants) {
+          places[variant] = {static_cast<std::uint32_t>(units.size() - 1),
+                             static_cast<std::uint32_t>(unit.variants.size())};
+          unit.variants.push_back(std::move(specs.at(variant)));
         }
+        unit.part = group.parts[variants_[variants[0]].point.coordinates[0]];
+        name_owners(unit);
       }
     }
   }

@@ -49,6 +49,9 @@ class Expander {
     check_signature(entry.signature);
     require_signature(sources, entry.signature);
     add_new(into.link, files(&Definition::link));
+    const auto& forms = pick(&Definition::forms);
+    if (forms) into.forms.insert(forms->begin(), forms->end());
+    into.has_package_forms |= !forms;
 
     const Options own = own_options();
     if (into.variant.entries.empty()) {
@@ -258,6 +261,7 @@ Expansion expand_part(const Manifest& manifest, const Part& part, const Rules& r
   expansion.unit.title = {
       part.members.size() > 1 ? concat("module '", part.name, "'") : part.first().title(),
       part.first().name.at};
+  expansion.variant.owner = expansion.unit.title;
   for (size_t member = 0; member < part.members.size(); ++member) {
     Expander expander(manifest, *part.members[member], values,
                       case_for(rules.members[member], values, architecture), diagnostics);

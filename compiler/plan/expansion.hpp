@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "plan/graph.hpp"
@@ -16,7 +17,11 @@ struct Expansion {
   UnitBasis unit;
   VariantSpec variant;
   std::vector<Text> link;
-  int unit_size = default_unit_size;
+  /// Absent unless the manifest states it.
+  std::optional<int> unit_size;
+  /// Those that its kernels state, and whether some kernel states none.
+  std::set<Form> forms;
+  bool has_package_forms = false;
   /// About how much text each holds, for the budget.
   size_t unit_bytes = 0, variant_bytes = 0;
 };

@@ -53,6 +53,7 @@ class GraphBuilder {
       if (position == graph_.parts.size()) {
         graph_.parts.push_back({kernel.module.value_or(kernel.name).value, {}});
       }
+      graph_.kernels.emplace_back(position, graph_.parts[position].members.size());
       graph_.parts[position].members.push_back(&kernel);
     }
     for (const PartSpec& slot : manifest_.slots) {

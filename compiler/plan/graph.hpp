@@ -33,6 +33,8 @@ struct Part {
 struct Graph {
   std::vector<Part> parts;
   std::map<std::string, std::uint32_t> slots;
+  /// For each kernel of the manifest: its part, and its position among the members.
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> kernels;
 };
 
 /// Reports unknown slots, cycles, parts that are too large, and clauses about foreign axes.

@@ -8,6 +8,7 @@
 #include "plan/prelinks.hpp"
 #include "plan/rules.hpp"
 #include "plan/variants.hpp"
+#include "plan/whole_programs.hpp"
 
 namespace kernpack::compiler {
 
@@ -15,13 +16,16 @@ using namespace detail;
 
 namespace {
 
-std::vector<Architecture> choose_architectures(const Manifest& manifest,
-                                               const PlanSettings& settings,
-                                               Diagnostics& diagnostics) {
-  std::vector<Architecture> chosen;
+void choose_architectures(Plan& plan, const PlanSettings& settings, Diagnostics& diagnostics) {
+  const Manifest& manifest = *plan.manifest;
+  std::vector<Architecture>& chosen = plan.architectures;
   const auto add = [&](const std::string& text) {
-    for (const Architecture each : resolve_architecture(text, settings.platform)) {
-      if (std::ranges::find(chosen, each) == chosen.end()) chosen.push_back(each);
+    const std::vector<Architecture> named = resolve_architecture(text, settings.platform);
+    for (const Architecture each : named) {
+      const NativeCode asked = native_code_of(text, each == named.back());
+      const auto [code, added] = plan.native_code.emplace(each.name(), asked);
+      if (added) chosen.push_back(each);
+      code->second = {code->second.machine || asked.machine, code->second.ptx || asked.ptx};
     }
   };
   for (const std::string& text : settings.architectures) add(text);
@@ -35,12 +39,11 @@ std::vector<Architecture> choose_architectures(const Manifest& manifest,
   }
   if (chosen.empty()) std::ranges::for_each(settings.default_architectures, add);
   // The oldest one's IR links for every later device.
-  if (chosen.empty()) chosen.push_back({settings.platform.devices[0].number()});
+  if (chosen.empty()) add(settings.platform.devices[0].name());
   if (chosen.size() > max_architectures)
     diagnostics.fail({}, "there are more than 64 architectures");
   std::ranges::sort(chosen, {},
                     [](Architecture each) { return std::pair(each.number, each.kind); });
-  return chosen;
 }
 
 std::vector<Form> choose_forms(const Manifest& manifest, const PlanSettings& settings) {
@@ -105,11 +108,7 @@ void warn_of_oversights(const Plan& plan, Diagnostics& diagnostics) {
 }  // namespace
 
 std::pair<std::uint32_t, std::uint32_t> Plan::place_of(const PartSpec& kernel) const {
-  for (std::uint32_t part = 0;; ++part) {
-    const auto& members = graph.parts[part].members;
-    const auto found = std::ranges::find(members, &kernel);
-    if (found != members.end()) return {part, found - members.begin()};
-  }
+  return graph.kernels[&kernel - manifest->kernels.data()];
 }
 
 std::vector<Architecture> Plan::architectures_of(std::uint32_t part) const {
@@ -129,7 +128,7 @@ Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
     if (module != settings.modules.end()) kernel.module = {module->second, kernel.name.at};
   }
   Plan plan{.manifest = std::move(manifest), .platform = settings.platform};
-  plan.architectures = choose_architectures(*plan.manifest, settings, diagnostics);
+  choose_architectures(plan, settings, diagnostics);
   plan.forms = choose_forms(*plan.manifest, settings);
   Budget budget;
   try {
@@ -142,6 +141,7 @@ Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
       check_demands(unit, settings.build_options, diagnostics);
     diagnostics.throw_if_errors();
     plan_prelinks(plan, diagnostics, budget);
+    plan_whole_programs(plan, diagnostics, budget);
   } catch (const std::length_error& error) {
     diagnostics.fail(budget.blamed(), error.what());
   }

@@ -14,7 +14,7 @@ namespace kernpack::compiler {
 
 struct PlanSettings {
   Platform platform;
-  /// These outrank the manifest's.
+  /// These outrank the package's own.
   std::vector<std::string> architectures = {};
   std::vector<Form> forms = {};
   /// Used if neither names any.
@@ -39,6 +39,8 @@ struct PrelinkRequest {
   /// Axes that take their default are unset.
   detail::Values values;
   Location at;
+  /// The combination as a whole program, if it is native and has slots.
+  Place whole = {};
 };
 
 struct GridKey {
@@ -56,18 +58,26 @@ struct Plan {
   Graph graph;
   Platform platform;
   std::vector<Architecture> architectures;
+  /// By the names of those.
+  std::map<std::string, NativeCode> native_code;
+  /// Of the kernels that state none.
   std::vector<Form> forms;
+  /// Those of whole programs come last.
   std::vector<UnitSpec> units;
   /// For each combination of a part's axes, the last varying fastest.
   std::map<GridKey, std::vector<Place>> grids;
   /// For each part.
   std::vector<detail::Rules> rules;
+  /// In the order of their parts.
   std::vector<Witness> witnesses;
   std::vector<PrelinkRequest> prelinks;
 
   /// The part that holds a kernel, and the kernel's position among its members.
   [[nodiscard]] std::pair<std::uint32_t, std::uint32_t> place_of(const PartSpec& kernel) const;
   [[nodiscard]] std::vector<Architecture> architectures_of(std::uint32_t part) const;
+  [[nodiscard]] const VariantSpec& variant_at(Place place) const {
+    return units[place.unit].variants[place.position];
+  }
 };
 
 /// Throws a Failure with all the errors. Warnings stay in `diagnostics`.

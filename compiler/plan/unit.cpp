@@ -10,11 +10,11 @@ namespace kernpack::compiler {
 using namespace detail;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntrySpec, kernel, code, is_body, launch_bounds, signature)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantSpec, label, entries, function, impl, signature, globals,
-                                   uses, links)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantSpec, label, owner, entries, function, impl, signature,
+                                   globals, uses, links, native_prelinks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Demand, options, refusal)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitBasis, kind, part, title, sources, foreign, open, options,
-                                   demands, flavor, forms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitBasis, kind, part, title, company, sources, foreign, open,
+                                   options, demands, flavor, forms, slots)
 
 namespace {
 
@@ -39,8 +39,12 @@ void check_demands(const UnitBasis& unit, const std::optional<Options>& build,
   }
 }
 
-std::string unit_name(const UnitBasis& unit) {
-  std::string name = unit.part.substr(0, 64);
+std::string variant_digest(const VariantSpec& variant) {
+  return hexadecimal(digest_of(variant)).substr(0, 10);
+}
+
+std::string unit_name(const std::string& part, const UnitBasis& unit) {
+  std::string name = part.substr(0, 64);
   std::ranges::replace_if(name, [](char c) { return !is_word_character(c); }, '_');
   return concat(name, '.', hexadecimal(digest_of(unit)).substr(0, 10));
 }

@@ -28,11 +28,20 @@ struct EntrySpec {
 struct VariantSpec {
   /// The first combination that gives it, as "type=f32, block=128".
   std::string label;
+  /// Its module or slot, as "kernel 'scan'", and where that is declared.
+  Text owner;
   std::vector<EntrySpec> entries;
   Text function, impl, signature;
   std::vector<Text> globals;
   /// Names of slots, and of the units that `link` adds.
   std::vector<std::string> uses, links;
+  /// It is native but has slots, so its prelinks are whole programs of their own.
+  bool native_prelinks = false;
+
+  /// As "kernel 'scan' (type=f32)".
+  [[nodiscard]] std::string describe() const {
+    return label.empty() ? owner.value : detail::concat(owner.value, " (", label, ")");
+  }
 
   auto operator<=>(const VariantSpec&) const = default;
 };
@@ -52,10 +61,13 @@ struct Demand {
 /// Variants for which this is equal may share a unit.
 struct UnitBasis {
   UnitKind kind = UnitKind::kernel;
-  /// The name of its module or slot, or of its file.
+  /// The name of its slot or its file, or of its first module. Modules need not agree on this, or
+  /// on the title.
   std::string part;
   /// As "kernel 'scan'", and where that is declared.
   Text title;
+  /// Equal for modules that link with the same slots and files.
+  std::string company;
   std::vector<Text> sources;
   /// Its entries or implementations are symbols of IR, Python or ready-made sources.
   bool foreign = false;
@@ -65,7 +77,10 @@ struct UnitBasis {
   std::vector<Demand> demands;
   /// For kernels: which builds of the slots they link with.
   std::uint32_t flavor = 0;
+  /// Those that the step builds.
   std::vector<Form> forms;
+  /// For a whole program: the slots' variants, which are compiled with the kernels.
+  std::vector<VariantSpec> slots;
 
   auto operator<=>(const UnitBasis&) const = default;
 };
@@ -82,12 +97,6 @@ struct UnitSpec : UnitBasis {
 
   /// Whether any of its variants is linked with another unit.
   [[nodiscard]] bool is_linked_with_others() const;
-
-  /// As "kernel 'scan' (type=f32)".
-  [[nodiscard]] std::string describe(const VariantSpec& variant) const {
-    return variant.label.empty() ? title.value
-                                 : detail::concat(title.value, " (", variant.label, ")");
-  }
 };
 
 /// Reports each demand that the unit does not meet under the build's flags, or if those are not
@@ -96,7 +105,9 @@ void check_demands(const UnitBasis& unit, const std::optional<Options>& build,
                    Diagnostics& diagnostics);
 
 /// The name of the first unit with this basis.
-std::string unit_name(const UnitBasis& unit);
+std::string unit_name(const std::string& part, const UnitBasis& unit);
+/// Ten digits that tell a variant from the others of its package, wherever it stands.
+std::string variant_digest(const VariantSpec& variant);
 
 /// For the file that hands a unit from planning to its build step.
 std::string encode_unit(const UnitSpec& unit);

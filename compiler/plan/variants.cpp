@@ -11,11 +11,9 @@ using namespace detail;
 
 namespace {
 
-/// Added to the bits of the math options, for slots that must also be built as PTX.
-constexpr std::uint32_t ptx_flavor = 1U << 31U;
-
-/// Two bits for each switch that a slot may inherit.
-std::uint32_t flavor_of(const Options& inherited) {
+/// Two bits for each switch that a slot may inherit, and one for each form.
+std::uint32_t flavor_of(const Options& inherited, const std::vector<Form>& forms) {
+  constexpr unsigned first_form_bit = 28;
   std::uint32_t bits = 0;
   for_each_option([&]<class T>(const Option<T>& option) {
     if constexpr (std::is_same_v<T, Switch>) {
@@ -23,6 +21,7 @@ std::uint32_t flavor_of(const Options& inherited) {
       bits = bits << 2U | (value ? 2U + static_cast<unsigned>(*value) : 0U);
     }
   });
+  for (const Form form : forms) bits |= 1U << (first_form_bit + static_cast<unsigned>(form));
   return bits;
 }
 
@@ -87,8 +86,11 @@ class VariantFinder {
     std::uint32_t module = 0;
     std::uint32_t architecture = 0;
     bool needs_ptx = false;
+    std::string company;
     std::uint32_t flavor = 0;
     Options inherited = {};
+    /// Those that can be linked.
+    std::vector<Form> forms = {};
   };
 
   void add_module(std::uint32_t position) {
@@ -96,7 +98,7 @@ class VariantFinder {
     const Rules& rules = plan_.rules[position];
     budget_.blame(part.first().name.at);
     const size_t before = plan_.witnesses.size();
-    Caller caller{.module = position, .needs_ptx = needs_ptx(part) && !has_ptx()};
+    Caller caller{.module = position, .needs_ptx = needs_ptx(part), .company = company_of(part)};
     const Walk walk{
         sizes_, part_axes_, rules, budget_,
         [&](std::uint32_t each, const Values& offered) { return visit(each, offered, caller); }};
@@ -122,10 +124,10 @@ class VariantFinder {
       Expansion expansion =
           expand_part(manifest_, part, plan_.rules[position], offered,
                       plan_.architectures[caller.architecture], caller.inherited, diagnostics_);
-      if (!part.is_slot()) {
-        caller.inherited = inherited_from(expansion.unit.options);
-        caller.flavor = flavor_of(caller.inherited) | (caller.needs_ptx ? ptx_flavor : 0);
-        expansion.unit.flavor = caller.flavor;
+      if (part.is_slot()) {
+        expansion.unit.forms = caller.forms;
+      } else {
+        become_caller(expansion, caller);
       }
       record(cell, part, std::move(expansion), caller, offered);
     }
@@ -143,8 +145,40 @@ class VariantFinder {
            });
   }
 
-  [[nodiscard]] bool has_ptx() const {
-    return std::ranges::find(plan_.forms, Form::ptx) != plan_.forms.end();
+  /// The checks of a link take a unit as a whole, so modules share one only if they link alike. One
+  /// that states a size has units of its own.
+  [[nodiscard]] std::string company_of(const Part& part) const {
+    std::set<std::string> names;
+    for (const std::uint32_t slot : part.reached_slots) names.insert(parts_[slot].name);
+    for (const PartSpec* kernel : part.members) {
+      for (const Definition* definition : definitions_of(*kernel)) {
+        if (definition->unit_size) return "only " + part.name;
+        for (const Text& file : definition->link.value_or(std::vector<Text>()))
+          names.insert(file.value);
+      }
+    }
+    return join(names, "\n");
+  }
+
+  void become_caller(Expansion& module, Caller& caller) const {
+    std::set<Form> forms = module.forms;
+    if (module.has_package_forms) forms.insert(plan_.forms.begin(), plan_.forms.end());
+    const bool native = forms.erase(Form::native) > 0;
+    if (caller.needs_ptx && !forms.empty()) forms.insert(Form::ptx);
+    caller.forms.assign(forms.begin(), forms.end());
+    caller.inherited = inherited_from(module.unit.options);
+    caller.flavor = flavor_of(caller.inherited, caller.forms);
+    module.unit.flavor = caller.flavor;
+    module.unit.company = caller.company;
+    module.unit.forms = caller.forms;
+    const auto is_cpp = [](const Text& source) {
+      return language_of(source.value) == Language::cuda;
+    };
+    const bool stands_alone =
+        module.variant.uses.empty() && module.link.empty() &&
+        (module.unit.foreign || std::ranges::all_of(module.unit.sources, is_cpp));
+    if (native && stands_alone) module.unit.forms.push_back(Form::native);
+    module.variant.native_prelinks = native && !stands_alone;
   }
 
   std::vector<Cell>& cells_of(GridKey key) {
@@ -159,8 +193,6 @@ class VariantFinder {
 
   void record(Cell& cell, const Part& part, Expansion expansion, const Caller& caller,
               Values offered) {
-    expansion.unit.forms = plan_.forms;
-    if ((caller.flavor & ptx_flavor) != 0) expansion.unit.forms.push_back(Form::ptx);
     expansion.variant.label = axes_.describe(part.axes, offered);
     for (const Text& file : expansion.link) {
       expansion.variant.links.push_back(
@@ -174,7 +206,11 @@ class VariantFinder {
     if (new_list) use_lists_.push_back(uses);
     cell.uses = list->second;
 
-    const auto [variant, added] = batcher_.add(std::move(expansion), caller.architecture);
+    std::vector<std::uint32_t> values;
+    values.reserve(part.axes.size());
+    for (const std::uint32_t axis : part.axes) values.push_back(offered[axis]);
+    const auto [variant, added] =
+        batcher_.add(std::move(expansion), caller.architecture, std::move(values));
     cell.variant = variant;
     if (!added) return;
     budget_.spend(offered.size() / 2);

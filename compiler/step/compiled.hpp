@@ -17,19 +17,22 @@ struct CppSymbols {
   /// Its kernels, or the slot's function.
   std::vector<std::string> code;
   std::vector<std::string> globals;
-  /// The functions through which one of several implementations is chosen. Empty if there is no
-  /// choice.
-  std::string selector, implementation;
+  /// What the slot's forwarder calls. Empty if the unit defines the slot's function itself.
+  std::string implementation;
+  /// The unit has a weak forwarder to it, so it needs no other.
+  bool is_fallback = false;
 };
 
 struct Compiled {
   /// The source, for messages.
   Text source;
-  /// Fatbins that are shipped as they are.
-  std::map<Form, std::string> fatbins = {};
+  /// Fatbins or a cubin, which are shipped as they are.
+  std::map<Form, std::string> images = {};
   /// PTX from which each variant's is cut.
   std::optional<detail::PtxModule> ptx = {};
-  /// Without that, PTX made from the LTO-IR, which serves only for reading.
+  /// The same as a whole program, with the same symbols, for the native form.
+  std::optional<detail::PtxModule> whole = {};
+  /// Without `ptx`, PTX made from the LTO-IR, which serves only for reading.
   std::optional<detail::PtxModule> view = {};
   std::optional<detail::Cubin> cubin = {};
   /// For C++.

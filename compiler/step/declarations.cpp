@@ -7,7 +7,7 @@
 #include "base/system.hpp"
 #include "code/glue.hpp"
 #include "device_error_header.hpp"
-#include "front_ends/nvcc.hpp"
+#include "front_ends/snippets.hpp"
 #include "manifest/manifest.hpp"
 
 namespace kernpack::compiler {

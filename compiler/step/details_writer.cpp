@@ -16,22 +16,17 @@ using flatbuffers::Offset;
 /// Lists that are empty are left out.
 class DetailsWriter {
  public:
-  explicit DetailsWriter(const std::optional<Block>& sources) : sources_(sources) {}
-
-  std::string write(const format::DetailsT& from, const std::vector<Image>& images) {
+  std::string write(const format::DetailsT& from) {
     const auto variants = list(from.variants, [&](const auto& each) { return variant(*each); });
-    const auto stored = list(images, [&](const Image& each) {
-      const auto shared = whole(table_of(each.block));
-      return format::CreateImage(builder_, static_cast<std::uint8_t>(each.form), shared, each.start,
-                                 each.size);
-    });
+    const auto images = wholes(from.images);
+    const auto sources = from.sources.empty() ? 0 : builder_.CreateVectorOfStructs(from.sources);
     const auto flags = strings(from.ptxas_flags);
     const auto definitions = text(from.definitions);
     const auto inline_definitions = text(from.inline_definitions);
-    builder_.Finish(format::CreateDetails(builder_, from.toolkit, from.flavor, from.ftz,
-                                          from.prec_div, from.prec_sqrt, from.fma, from.debug,
-                                          from.lineinfo, from.opt, from.max_registers, flags, 0,
-                                          variants, definitions, inline_definitions, stored));
+    builder_.Finish(format::CreateDetails(
+        builder_, from.toolkit, from.flavor, from.ftz, from.prec_div, from.prec_sqrt, from.fma,
+        from.debug, from.lineinfo, from.opt, from.max_registers, flags, 0, variants, definitions,
+        inline_definitions, images, sources));
     return {reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize()};
   }
 
@@ -42,12 +37,7 @@ class DetailsWriter {
     const auto globals = wholes(from.globals);
     const auto uses = strings(from.uses);
     const auto links = strings(from.links);
-    Offset<format::Declaration> declaration;
-    if (from.declaration) {
-      format::DeclarationT own = *from.declaration;
-      if (sources_) own.sources = std::make_unique<format::BlockT>(table_of(*sources_));
-      declaration = whole(own);
-    }
+    const auto declaration = from.declaration ? whole(*from.declaration) : 0;
     return format::CreateVariant(builder_, pieces, entries, globals, uses, links, declaration,
                                  from.stateful);
   }
@@ -96,27 +86,14 @@ class DetailsWriter {
     return list(values, [&](const std::string& each) { return builder_.CreateSharedString(each); });
   }
 
-  const std::optional<Block>& sources_;
   flatbuffers::FlatBufferBuilder builder_;
   std::map<std::string, std::uint32_t> written_;
 };
 
 }  // namespace
 
-format::BlockT table_of(const Block& block) {
-  format::BlockT table;
-  table.offset = block.offset;
-  table.size = block.size;
-  table.checksum = block.checksum;
-  table.compression =
-      block.unpacked_size != 0 ? format::Compression::zstd : format::Compression::none;
-  table.unpacked_size = block.unpacked_size;
-  return table;
-}
-
-std::string write_details(const format::DetailsT& details, const std::vector<Image>& images,
-                          const std::optional<Block>& sources) {
-  return DetailsWriter(sources).write(details, images);
+std::string write_details(const format::DetailsT& details) {
+  return DetailsWriter().write(details);
 }
 
 }  // namespace kernpack::compiler

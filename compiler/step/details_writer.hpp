@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,10 +9,7 @@
 
 namespace kernpack::compiler {
 
-/// `details` has no images. `sources` go into each declaration.
-std::string write_details(const detail::format::DetailsT& details,
-                          const std::vector<detail::Image>& images,
-                          const std::optional<detail::Block>& sources);
+std::string write_details(const detail::format::DetailsT& details);
 
 /// Adds a table to a list of the generated objects.
 template <class T>
@@ -25,8 +21,6 @@ inline detail::format::Target target_of(Architecture architecture) {
   return {static_cast<std::uint16_t>(architecture.number),
           static_cast<std::uint16_t>(architecture.kind)};
 }
-
-detail::format::BlockT table_of(const detail::Block& block);
 
 /// The bytes of a buffer that has the table at its root.
 template <class Object>

@@ -31,13 +31,8 @@ Names strong_definitions(const Listing& listing) {
 bool view_shows_all_state(const Compiled& code, const std::vector<std::string>& roots,
                           const UnitSpec& unit) {
   const Listing& listing = *code.listing;
-  Names entries(roots.begin(), roots.end());
-  // The call through a selector is kernpack's own, and ends at an implementation among the roots.
-  std::erase_if(entries, [&](std::string_view name) {
-    const ListedSymbol* const symbol = listing.find(name);
-    return symbol != nullptr && contains(symbol->text, "kernpack_select_");
-  });
-  const Footprint footprint = FootprintReader(*code.view, &listing, "").of(entries);
+  const Footprint footprint =
+      FootprintReader(*code.view, &listing, "").of({roots.begin(), roots.end()});
   const auto escapes = [](const auto& each) {
     return each.second.use.escapes && !each.second.in_shared_memory;
   };
@@ -89,7 +84,7 @@ void note_definitions(const Compiled& code, const std::vector<std::string>& root
   if (unit.is_linked_with_others()) {
     Names needed = unit.kind == UnitKind::link ? strong_definitions(listing) : Names();
     needed.insert(roots.begin(), roots.end());
-    const bool has_ir = code.fatbins.contains(Form::lto);
+    const bool has_ir = code.images.contains(Form::lto);
     add_definitions(listing, needed, has_ir ? nullptr : code.readable(), facts.definitions);
     std::erase_if(facts.definitions.symbols,
                   [](const auto& each) { return is_generated_symbol(each.first); });
@@ -104,8 +99,8 @@ void note_definitions(const Compiled& code, const std::vector<std::string>& root
 
 ArchitectureTests architecture_tests_of(const Workspace& workspace) {
   std::map<std::string, std::string> files;
-  const bool has_cpp = std::filesystem::exists(workspace.folder / "unit.d");
-  for (const std::string& path : has_cpp ? workspace.dependencies : std::set<std::string>()) {
+  for (const std::string& path :
+       workspace.has_read_cpp ? workspace.dependencies : std::set<std::string>()) {
     const bool cpp = language_of(path).value_or(Language::cuda) == Language::cuda;
     if (cpp && !ending_of(path).empty() && workspace.is_own(path)) files[path] = read_file(path);
   }

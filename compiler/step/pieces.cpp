@@ -8,6 +8,7 @@
 #include "manifest/manifest.hpp"
 #include "step/details_writer.hpp"
 #include "step/ir_view.hpp"
+#include "step/native.hpp"
 #include "step/ptxas.hpp"
 
 namespace kernpack::compiler {
@@ -72,13 +73,17 @@ Names PieceCutter::kept_for(const Wanted& wanted, const Names& reached) const {
 void PieceCutter::refuse(const Wanted& wanted, const std::string& output) const {
   workspace_.fail(wanted.title.at,
                   concat(wanted.title.value, " cannot be assembled for sm_",
-                         workspace_.architecture.name(), ": ", first_error(output)),
+                         workspace_.architecture.name(), ": ", first_error(output),
+                         contains(output, "Unresolved extern")
+                             ? ". Name its slot under `uses`, or its file under `link`"
+                             : ""),
                   output);
 }
 
 void PieceCutter::add_images(const Wanted& wanted, const Names& kept, format::PieceT& piece) {
   const bool as_ptx =
-      workspace_.builds(Form::ptx) || (code_.ready_made && !workspace_.builds(Form::cubin));
+      workspace_.builds(Form::ptx) || (code_.ready_made && !workspace_.builds(Form::cubin) &&
+                                       (!code_.whole || workspace_.builds(Form::lto)));
   if (!code_.ptx || !(as_ptx || workspace_.builds(Form::cubin))) return;
   Slice slice{.kept = kept, .exported = names_of(wanted)};
   if (!wanted.provided.empty()) {
@@ -86,11 +91,7 @@ void PieceCutter::add_images(const Wanted& wanted, const Names& kept, format::Pi
     slice.rename_to = wanted.provided;
   }
   const std::string ptx = cut(*module_, slice);
-  if (as_ptx) {
-    piece.ptx = {section_.add_image(workspace_.toolkit.wrap(ptx, Form::ptx, module_->architecture(),
-                                                            workspace_.folder, Wrapping::plain),
-                                    Form::ptx, true)};
-  }
+  if (as_ptx) piece.ptx = {section_.add_image(ptx, Form::ptx)};
   if (!workspace_.builds(Form::cubin)) return;
   std::uint32_t limit = workspace_.options.max_registers.value_or(0);
   for (const std::string& root : wanted.roots) {
@@ -99,7 +100,25 @@ void PieceCutter::add_images(const Wanted& wanted, const Names& kept, format::Pi
   }
   const Outcome outcome = assemble(workspace_, ptx, workspace_.architecture, false, limit);
   if (!outcome.succeeded) refuse(wanted, outcome.output);
-  piece.cubin = {section_.add_image(workspace_.wrap(outcome.output, Form::cubin), Form::cubin)};
+  piece.cubin = {section_.add_image(outcome.output, Form::cubin)};
+}
+
+void PieceCutter::add_native(const Wanted& wanted, format::PieceT& piece) {
+  std::string ptx = cut_whole(*code_.whole, names_of(wanted));
+  const List flags = native_flags(workspace_.options);
+  if (workspace_.native_code.machine) {
+    const Outcome outcome = assemble_whole(workspace_.toolkit, workspace_.folder, ptx,
+                                           workspace_.architecture, flags, workspace_.warnings);
+    if (!outcome.succeeded) refuse(wanted, outcome.output);
+    piece.native_cubin = static_cast<int>(section_.add_image(outcome.output, Form::native));
+  }
+  if (!workspace_.native_code.ptx) return;
+  // The driver takes the flags for its assembler from the fatbin.
+  if (!flags.empty()) {
+    ptx = workspace_.toolkit.wrap(ptx, Form::ptx, code_.whole->architecture(), workspace_.folder,
+                                  {"--compress=false", "--cmdline=" + join(flags, " ")});
+  }
+  piece.native_ptx = static_cast<int>(section_.add_image(ptx, Form::native));
 }
 
 void PieceCutter::note_symbols(const Wanted& wanted, const Names& reached, const Names& kept,
@@ -164,9 +183,9 @@ void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant) {
         std::make_unique<format::Target>(target_of(code_.cubin->architecture));
     piece.cubin_toolkit = code_.cubin->toolkit.number();
   }
-  for (const auto& [form, fatbin] : code_.fatbins) {
+  for (const auto& [form, image] : code_.images) {
     auto& images = form == Form::lto ? piece.lto : form == Form::ptx ? piece.ptx : piece.cubin;
-    images.push_back(section_.add_image(fatbin, form));
+    images.push_back(section_.add_image(image, form));
   }
   piece.finished = code_.cubin && !code_.cubin->relocatable;
   if (module_ == nullptr) {
@@ -195,12 +214,37 @@ void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant) {
   piece.leaf = is_leaf(*module_, kept);
   piece.shared_alignment = shared_alignment(*module_, kept);
   add_images(wanted, kept, piece);
+  if (code_.whole) add_native(wanted, piece);
   note_symbols(wanted, reached, kept, facts);
   note_footprints(wanted, kept, variant);
   cuts_.push_back({wanted.title, wanted.roots, wanted.globals, kept});
 }
 
+void PieceCutter::check_whole_assembly() const {
+  const auto assembled = [&](const Names& roots) {
+    std::string unwanted;
+    return assemble_whole(workspace_.toolkit, workspace_.folder, cut_whole(*code_.whole, roots),
+                          workspace_.architecture, {"-O0"}, unwanted);
+  };
+  Names roots;
+  for (const Cut& each : cuts_) roots.insert(each.roots.begin(), each.roots.end());
+  const Names kept = code_.whole->reach(roots);
+  const bool complete = undefined_names(*code_.whole, kept).empty();
+  if ((complete && parses_and_fits(workspace_, *code_.whole, kept, workspace_.architecture)) ||
+      assembled(roots).succeeded)
+    return;
+  for (const Cut& each : cuts_) {
+    const Outcome outcome = assembled({each.roots.begin(), each.roots.end()});
+    if (!outcome.succeeded) refuse({.title = each.title}, outcome.output);
+  }
+}
+
 void PieceCutter::check_assembly() {
+  if (code_.whole) {
+    // A whole program with slots is assembled for its prelinks.
+    if (!workspace_.native_code.machine && workspace_.unit.slots.empty()) check_whole_assembly();
+    return;
+  }
   if (module_ == nullptr || (code_.ptx && workspace_.builds(Form::cubin))) return;
   const Architecture target = code_.ptx ? workspace_.architecture : module_->architecture();
   const auto assembled = [&](const PtxModule& module, const Names& roots) {
@@ -209,13 +253,15 @@ void PieceCutter::check_assembly() {
   };
   Names roots;
   for (const Cut& each : cuts_) roots.insert(each.kept.begin(), each.kept.end());
-  if (assembled(*module_, roots).succeeded) return;
+  if (parses_and_fits(workspace_, *module_, module_->reach(roots), target) ||
+      assembled(*module_, roots).succeeded)
+    return;
   for (const Cut& each : cuts_) {
     const Wanted wanted{.roots = each.roots, .globals = each.globals, .title = each.title};
     Outcome outcome = assembled(*module_, each.kept);
     // Unoptimised PTX still holds code that the optimiser may prove dead.
     if (!outcome.succeeded && !code_.ptx && workspace_.unit.kind == UnitKind::kernel) {
-      outcome = assembled(view_of_ir(workspace_, {code_.fatbins.at(Form::lto)}, wanted.roots),
+      outcome = assembled(view_of_ir(workspace_, {code_.images.at(Form::lto)}, wanted.roots),
                           names_of(wanted));
     }
     if (!outcome.succeeded) refuse(wanted, outcome.output);

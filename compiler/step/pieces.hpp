@@ -51,9 +51,11 @@ class PieceCutter {
 
   [[nodiscard]] detail::Names kept_for(const Wanted& wanted, const detail::Names& reached) const;
   void add_images(const Wanted& wanted, const detail::Names& kept, detail::format::PieceT& piece);
+  void add_native(const Wanted& wanted, detail::format::PieceT& piece);
   void note_symbols(const Wanted& wanted, const detail::Names& reached, const detail::Names& kept,
                     VariantFacts& facts) const;
   void note_footprints(const Wanted& wanted, const detail::Names& kept, BuiltVariant& variant);
+  void check_whole_assembly() const;
   [[noreturn]] void refuse(const Wanted& wanted, const std::string& output) const;
 
   Workspace& workspace_;

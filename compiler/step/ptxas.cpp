@@ -1,11 +1,48 @@
 #include "step/ptxas.hpp"
 
+#include <utility>
+
 #include "base/system.hpp"
+#include "code/ptx_slice.hpp"
 #include "link/back_ends.hpp"
 
 namespace kernpack::compiler {
 
 using namespace detail;
+
+namespace {
+
+bool may_not_fit(const PtxModule& module, const Names& kept) {
+  constexpr std::uint64_t most_shared = 48U << 10U;
+  constexpr std::uint64_t most_constant = 63U << 10U;
+  std::uint64_t constant = 0;
+  for (const std::string_view name : kept) {
+    const PtxItem& item = *module.find(name);
+    if (item.space == ".const") constant += item.size + item.alignment;
+    if (item.kind == PtxItem::Kind::variable) continue;
+    for (const char* word : {"mma.", "tcgen05.", "maxnreg", "tex.", "tld4.", "suld.", "sust."}) {
+      if (contains(item.text, word)) return true;
+    }
+    std::uint64_t shared = 0;
+    for (const std::string_view each : module.reach({name}))
+      shared += module.find(each)->shared_memory;
+    // Alignment may add to it.
+    if (shared > most_shared / 2) return true;
+  }
+  return constant > most_constant;
+}
+
+}  // namespace
+
+bool parses_and_fits(const Workspace& workspace, const PtxModule& module, const Names& kept,
+                     Architecture target) {
+  if (may_not_fit(module, kept)) return false;
+  write_file(workspace.folder / "assemble.ptx", cut(module, {.kept = kept}));
+  return run({{workspace.toolkit.program("ptxas"), "-c", "-arch=compute_" + target.name(),
+               "assemble.ptx"},
+              workspace.folder})
+      .succeeded;
+}
 
 Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture target,
                  bool as_check, std::uint32_t max_registers) {
@@ -31,6 +68,20 @@ Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture 
                                                    " may run slower in the cubin form: ", *loss));
   }
   if (outcome.succeeded) outcome.output = read_whole_code(workspace.folder / "assemble.cubin");
+  return outcome;
+}
+
+Outcome assemble_whole(const Toolkit& toolkit, const std::filesystem::path& folder,
+                       std::string_view ptx, Architecture target, const List& flags,
+                       std::string& messages) {
+  write_file(folder / "whole.ptx", ptx);
+  Command command{{toolkit.program("ptxas"), "-arch=sm_" + target.name(), "-m64", "whole.ptx", "-o",
+                   "whole.cubin"},
+                  folder};
+  command.arguments.insert(command.arguments.end(), flags.begin(), flags.end());
+  Outcome outcome = run(command);
+  if (outcome.succeeded)
+    messages += std::exchange(outcome.output, read_whole_code(folder / "whole.cubin"));
   return outcome;
 }
 

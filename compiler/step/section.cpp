@@ -1,7 +1,5 @@
 #include "step/section.hpp"
 
-#include <zstd.h>
-
 #include <utility>
 
 #include "base/bytes.hpp"
@@ -14,21 +12,6 @@ namespace kernpack::compiler {
 using namespace detail;
 
 namespace {
-
-/// A first use unpacks a whole group, and this much takes about half a millisecond.
-constexpr size_t max_group_bytes = 1U << 20U;
-/// Higher levels gain a few percent, and take several times as long.
-constexpr int compression_level = 12;
-
-std::string compress(std::string_view bytes) {
-  std::string frame(ZSTD_compressBound(bytes.size()), '\0');
-  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed
-  const size_t size =
-      ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), compression_level);
-  if (ZSTD_isError(size) != 0) throw std::runtime_error(ZSTD_getErrorName(size));
-  frame.resize(size);
-  return frame;
-}
 
 /// The toolkit's inline functions are the same for everyone.
 std::set<std::string> symbols_defined_by(const UnitFacts& facts, bool weak) {
@@ -47,50 +30,47 @@ std::set<std::string> symbols_defined_by(const UnitFacts& facts, bool weak) {
 }  // namespace
 
 std::string encode_built(const BuiltUnit& unit) {
-  const std::string bytes =
-      encode(Json::array({unit.digest, binary_json(unit.section), unit.details_offset,
+  Json chunks = Json::array();
+  std::string code;
+  for (const Chunk& chunk : unit.chunks) {
+    chunks.push_back({chunk.kind, chunk.bytes.size()});
+    code += chunk.bytes;
+  }
+  const std::string tables =
+      encode(Json::array({unit.digest, binary_json(unit.details), chunks, unit.identity,
                           binary_json(encode_facts(unit.facts))}));
+  const std::string bytes = concat(bytes_of(std::uint64_t{tables.size()}), tables, code);
   return concat(bytes_of(checksum(bytes)), bytes);
 }
 
 std::optional<BuiltUnit> decode_built(std::string_view bytes) {
-  const std::string_view rest = bytes.substr(std::min(bytes.size(), sizeof(std::uint64_t)));
+  std::string_view rest = bytes.substr(std::min(bytes.size(), sizeof(std::uint64_t)));
   if (!bytes.starts_with(bytes_of(checksum(rest)))) return std::nullopt;
-  const Json json = decode(rest);
-  return BuiltUnit{json[0], bytes_in(json[1]), json[2], decode_facts(bytes_in(json[3]))};
+  const auto take = [&](size_t size) {
+    const std::string_view taken = bytes_at(rest, 0, size);
+    rest.remove_prefix(size);
+    return taken;
+  };
+  const Json json = decode(take(read_at<std::uint64_t>(take(sizeof(std::uint64_t)), 0)));
+  BuiltUnit unit{json[0], bytes_in(json[1]), {}, json[3], decode_facts(bytes_in(json[4]))};
+  for (const Json& chunk : json[2]) unit.chunks.push_back({chunk[0], std::string(take(chunk[1]))});
+  return unit;
 }
 
-Block SectionBuilder::store(std::string_view bytes, bool compressed) {
-  const std::string stored = compressed ? compress(bytes) : std::string(bytes);
-  const Block block{unit_.section.size(), stored.size(), checksum(stored),
-                    static_cast<std::uint32_t>(compressed ? bytes.size() : 0)};
-  unit_.section += stored;
-  return block;
+format::Run SectionBuilder::store(Chunk chunk) {
+  const auto size = static_cast<std::uint32_t>(chunk.bytes.size());
+  const auto [known, added] = chunk_positions_.emplace(key_of(chunk.bytes), unit_.chunks.size());
+  if (added) unit_.chunks.push_back(std::move(chunk));
+  return {known->second, 0, size};
 }
 
-void SectionBuilder::close(Group& group) {
-  if (group.images.empty()) return;
-  const Block block = store(group.bytes, true);
-  for (const std::uint32_t image : group.images) images_[image].block = block;
-  group = {};
-}
-
-std::uint32_t SectionBuilder::add_image(const std::string& fatbin, Form form, bool grouped) {
-  const auto [known, added] =
-      image_positions_.emplace(KeyBuilder().add(fatbin).key(), images_.size());
+std::uint32_t SectionBuilder::add_image(std::string_view image, Form form) {
+  const auto [known, added] = image_positions_.emplace(
+      KeyBuilder().add(key_of(image)).add(name_of(form)).key(), details_.images.size());
   if (!added) return known->second;
-  if (!grouped) {
-    images_.push_back({form, store(fatbin, false)});
-    return known->second;
-  }
-  Group& group = groups_[form];
-  if (group.bytes.size() + fatbin.size() > max_group_bytes) close(group);
-  images_.push_back({form,
-                     {},
-                     static_cast<std::uint32_t>(group.bytes.size()),
-                     static_cast<std::uint32_t>(fatbin.size())});
-  group.images.push_back(known->second);
-  group.bytes += fatbin;
+  format::ImageT& table = add_table(details_.images);
+  table.form = static_cast<std::uint8_t>(form);
+  for (Chunk& chunk : chunks_of(image)) table.runs.push_back(store(std::move(chunk)));
   return known->second;
 }
 
@@ -102,18 +82,17 @@ void SectionBuilder::set_sources(const SourceFiles& sources) {
     header.name = name;
     header.text = text;
   }
-  sources_ = store(serialise(table), true);
+  details_.sources = {store({Chunk::Kind::other, serialise(table)})};
 }
 
 void SectionBuilder::add_variant(BuiltVariant variant) {
-  variants_.push_back(std::move(variant.table));
+  add_table(details_.variants) = std::move(variant.table);
   unit_.facts.variants.push_back(std::move(variant.facts));
 }
 
 BuiltUnit SectionBuilder::finish(const Options& options, std::uint32_t flavor, CudaVersion toolkit,
                                  bool beside_callers) && {
-  for (auto& [form, group] : groups_) close(group);
-  format::DetailsT details;
+  format::DetailsT& details = details_;
   details.toolkit = toolkit.number();
   details.flavor = flavor;
   details.ftz = *options.ftz;
@@ -125,13 +104,14 @@ BuiltUnit SectionBuilder::finish(const Options& options, std::uint32_t flavor, C
   details.opt = options.opt.value_or(-1);
   details.max_registers = options.max_registers.value_or(0);
   details.ptxas_flags = options.ptxas_flags;
-  for (format::VariantT& variant : variants_) add_table(details.variants) = std::move(variant);
   if (beside_callers) {
     details.definitions = join(symbols_defined_by(unit_.facts, false), "\n");
     details.inline_definitions = join(symbols_defined_by(unit_.facts, true), "\n");
   }
-  unit_.details_offset = unit_.section.size();
-  unit_.section += write_details(details, images_, sources_);
+  unit_.details = write_details(details);
+  KeyBuilder identity;
+  for (const auto& [key, position] : chunk_positions_) identity.add(key).add(position);
+  unit_.identity = identity.add(unit_.details).key().low;
   return std::move(unit_);
 }
 

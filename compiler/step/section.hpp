@@ -13,6 +13,7 @@
 #include "facts/facts.hpp"
 #include "manifest/options.hpp"
 #include "package/model.hpp"
+#include "step/chunks.hpp"
 
 namespace kernpack::compiler {
 
@@ -25,9 +26,11 @@ struct BuiltVariant {
 struct BuiltUnit {
   /// The `unit_digest` of what was built.
   std::string digest;
-  /// The images, and then the details.
-  std::string section;
-  std::uint64_t details_offset = 0;
+  /// A Details table. Each of its runs is a whole chunk, and has its position for a group.
+  std::string details;
+  std::vector<Chunk> chunks;
+  /// The section's in the package.
+  std::uint64_t identity = 0;
   UnitFacts facts;
 };
 
@@ -37,9 +40,8 @@ std::optional<BuiltUnit> decode_built(std::string_view bytes);
 
 class SectionBuilder {
  public:
-  /// Gives the image's position. Equal fatbins are stored once. Those that are `grouped` are
-  /// compressed together with the others of their form.
-  std::uint32_t add_image(const std::string& fatbin, Form form, bool grouped = false);
+  /// Takes PTX, a cubin or a fatbin, and gives its position. Equal images have the same.
+  std::uint32_t add_image(std::string_view image, Form form);
   /// What declares the unit's open slot.
   void set_sources(const detail::SourceFiles& sources);
   void add_variant(BuiltVariant variant);
@@ -49,21 +51,11 @@ class SectionBuilder {
                    bool beside_callers) &&;
 
  private:
-  /// One that is being filled.
-  struct Group {
-    std::string bytes;
-    std::vector<std::uint32_t> images;
-  };
-
-  detail::Block store(std::string_view bytes, bool compressed);
-  void close(Group& group);
+  detail::format::Run store(Chunk chunk);
 
   BuiltUnit unit_;
-  std::vector<detail::Image> images_;
-  std::map<detail::Key, std::uint32_t> image_positions_;
-  std::map<Form, Group> groups_;
-  std::optional<detail::Block> sources_;
-  std::vector<detail::format::VariantT> variants_;
+  detail::format::DetailsT details_;
+  std::map<detail::Key, std::uint32_t> image_positions_, chunk_positions_;
 };
 
 }  // namespace kernpack::compiler

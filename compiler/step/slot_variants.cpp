@@ -1,7 +1,8 @@
 #include "step/slot_variants.hpp"
 
 #include "code/glue.hpp"
-#include "front_ends/nvcc.hpp"
+#include "front_ends/snippets.hpp"
+#include "generate/forwarder.hpp"
 #include "step/inspection.hpp"
 #include "step/symbols.hpp"
 
@@ -13,8 +14,9 @@ SlotBuilder::SlotBuilder(const UnitCode& code, SectionBuilder& section)
     : code_(code), unit_(code.workspace.unit), section_(section) {
   for (const CppSymbols& each : code.cpp.variants) {
     instances_.insert(each.code[0]);
-    has_selectors_ |= !each.selector.empty();
+    has_forwarders_ |= !each.implementation.empty();
   }
+  if (code.workspace.builds(Form::lto)) compile_glue();
 }
 
 BuiltVariant SlotBuilder::build(const VariantSpec& spec, const CppSymbols& symbols) {
@@ -30,7 +32,9 @@ BuiltVariant SlotBuilder::build(const VariantSpec& spec, const CppSymbols& symbo
   } else if (!unit_.foreign) {
     variant.facts.provides[symbol] = code_.cpp.readable()->find(symbol)->prototype();
   }
-  if (code_.workspace.builds(Form::lto)) add_snippet(symbols, variant);
+  variant.facts.forwarded = glue_.contains(symbols.implementation);
+  if (variant.facts.forwarded)
+    variant.table.pieces[0]->lto.push_back(glue_[symbols.implementation]);
   if (unit_.foreign) {
     const Text name =
         has_impl ? Text{foreign_symbol(unit_, spec), spec.impl.at} : Text{symbol, spec.function.at};
@@ -46,11 +50,11 @@ BuiltVariant SlotBuilder::build(const VariantSpec& spec, const CppSymbols& symbo
 void SlotBuilder::cut_implementation(Wanted wanted, const CppSymbols& symbols,
                                      BuiltVariant& variant) const {
   wanted.provided = symbols.code[0];
-  wanted.roots = {symbols.selector.empty() ? wanted.provided : symbols.implementation};
+  wanted.roots = {symbols.implementation.empty() ? wanted.provided : symbols.implementation};
   wanted.other_instances = &instances_;
   code_.cpp_cutter->cut_for(wanted, variant);
   // The unit holds the slot's other instances too, each bound to whatever it has there.
-  if (!has_selectors_ || instances_.size() < 2) return;
+  if (!has_forwarders_ || instances_.size() < 2) return;
   for (const std::string_view name : code_.cpp.listing->reach({wanted.roots[0]})) {
     if (name == wanted.provided || !instances_.contains(std::string(name))) continue;
     code_.workspace.fail(wanted.title.at,
@@ -68,24 +72,24 @@ void SlotBuilder::declare(const VariantSpec& spec, const std::string& symbol,
   declaration.result_size = function.result_size;
   declaration.parameter_sizes = function.parameter_sizes;
   declaration.implemented = !spec.impl.value.empty() || unit_.foreign;
+  if (glue_.contains(symbol)) declaration.probe = static_cast<int>(glue_.at(symbol));
 }
 
-/// A variant's selector, and an open slot's probe. The smallest LTO-IR has 1.5 KB, so the probe
-/// rides in the first selector if there is one.
-void SlotBuilder::add_snippet(const CppSymbols& symbols, BuiltVariant& variant) {
-  const std::string& symbol = symbols.code[0];
-  const bool selects = !symbols.selector.empty();
-  const bool probes = unit_.open && !probes_.contains(symbol);
-  if (selects || probes) {
-    const std::string text =
-        (selects ? selector_source(symbols.selector, symbols.implementation) : "") +
-        (probes ? probe_source({symbol}) : "");
-    const std::uint32_t image =
-        section_.add_image(compile_snippet(code_.workspace, text), Form::lto, true);
-    if (selects) variant.table.pieces[0]->lto.push_back(image);
-    if (probes) probes_[symbol] = image;
+void SlotBuilder::compile_glue() {
+  std::vector<std::string> symbols;
+  std::vector<std::string> texts;
+  for (const CppSymbols& each : code_.cpp.variants) {
+    if (each.implementation.empty() || each.is_fallback) continue;
+    symbols.push_back(each.implementation);
+    texts.push_back(forwarder_source(*code_.cpp.listing, each.code[0], each.implementation));
   }
-  if (unit_.open) variant.table.declaration->probe = static_cast<int>(probes_[symbol]);
+  for (const std::string& instance : unit_.open ? instances_ : std::set<std::string>()) {
+    symbols.push_back(instance);
+    texts.push_back(probe_source({instance}));
+  }
+  const std::vector<std::string> fatbins = compile_snippets(code_.workspace, texts);
+  for (size_t i = 0; i < symbols.size(); ++i)
+    glue_[symbols[i]] = section_.add_image(fatbins[i], Form::lto);
 }
 
 }  // namespace kernpack::compiler

@@ -18,16 +18,16 @@ class SlotBuilder {
  private:
   void cut_implementation(Wanted wanted, const CppSymbols& symbols, BuiltVariant& variant) const;
   void declare(const VariantSpec& spec, const std::string& symbol, BuiltVariant& variant) const;
-  void add_snippet(const CppSymbols& symbols, BuiltVariant& variant);
+  void compile_glue();
 
   const UnitCode& code_;
   const UnitSpec& unit_;
   SectionBuilder& section_;
   /// The instances of the slot's function that the C++ defines.
   std::set<std::string> instances_;
-  bool has_selectors_ = false;
-  /// For each instance, the image that holds its probe.
-  std::map<std::string, std::uint32_t> probes_;
+  bool has_forwarders_ = false;
+  /// The image of each implementation's forwarder, and for an open slot of each instance's probe.
+  std::map<std::string, std::uint32_t> glue_;
 };
 
 }  // namespace kernpack::compiler

@@ -6,6 +6,7 @@
 #include "step/declarations.hpp"
 #include "step/inspection.hpp"
 #include "step/kernel_variants.hpp"
+#include "step/native.hpp"
 #include "step/slot_variants.hpp"
 
 namespace kernpack::compiler {
@@ -28,7 +29,9 @@ void build_variants(const UnitCode& code, size_t first, SectionBuilder& section)
 BuiltUnit build_section(Workspace& workspace) {
   const UnitSpec& unit = workspace.unit;
   SectionBuilder section;
-  const std::vector<Compiled> foreign = compile_foreign_sources(workspace);
+  std::vector<Compiled> foreign = compile_foreign_sources(workspace);
+  if (workspace.builds(Form::native) && unit.foreign && foreign.size() == 1)
+    foreign[0].whole = foreign[0].ptx;
   std::deque<PieceCutter> foreign_cutters;
   for (const Compiled& code : foreign) foreign_cutters.emplace_back(workspace, section, code);
   if (const auto sources = unit.open ? carried_declarations(workspace) : std::nullopt)
@@ -48,6 +51,7 @@ BuiltUnit build_section(Workspace& workspace) {
     note_definitions(cpp, cpp.roots, unit, section.facts());
   }
   for (PieceCutter& cutter : foreign_cutters) cutter.check_assembly();
+  section.facts().native_flags = native_flags(workspace.options);
   section.facts().architecture_tests = architecture_tests_of(workspace);
   return std::move(section).finish(workspace.options, unit.flavor, workspace.toolkit.version(),
                                    unit.beside_callers);

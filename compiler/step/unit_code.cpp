@@ -13,7 +13,7 @@ Wanted UnitCode::begin(const VariantSpec& spec, const CppSymbols& symbols,
   variant.table.uses = spec.uses;
   variant.table.links = spec.links;
   const Text& code = spec.entries.empty() ? spec.impl : spec.entries[0].code;
-  Wanted wanted{.title = {unit.describe(spec), code.value.empty() ? unit.title.at : code.at}};
+  Wanted wanted{.title = {spec.describe(), code.value.empty() ? unit.title.at : code.at}};
   for (size_t i = 0; i < spec.globals.size(); ++i) {
     const Text& name = spec.globals[i];
     format::GlobalT& global = add_table(variant.table.globals);

@@ -62,7 +62,7 @@ bool Workspace::builds(Form form) const {
   const auto has = [&](Form each) {
     return std::ranges::find(unit.forms, each) != unit.forms.end();
   };
-  if (!debug() || form == Form::cubin) return has(form);
+  if (!debug() || form == Form::cubin || form == Form::native) return has(form);
   return form == Form::ptx && (has(Form::ptx) || has(Form::lto));
 }
 

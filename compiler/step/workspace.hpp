@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "plan/architectures.hpp"
 #include "plan/unit.hpp"
 #include "step/settings.hpp"
 #include "tools/process.hpp"
@@ -27,8 +28,11 @@ class Workspace {
   const std::filesystem::path folder;
   /// The unit's options inside the build's, with the defaults.
   const Options options;
+  NativeCode native_code;
   /// The files that the result depends on.
   std::set<std::string> dependencies;
+  /// Those of the C++ are among them.
+  bool has_read_cpp = false;
   /// What the tools printed although they succeeded.
   std::string warnings;
 
@@ -52,8 +56,11 @@ class Workspace {
   /// Puts real paths for staged ones in a tool's output.
   [[nodiscard]] std::string unstaged(std::string_view text) const;
 
-  [[nodiscard]] std::string wrap(std::string_view code, Form form) const {
-    return toolkit.wrap(code, form, architecture, folder);
+  /// A compressed fatbin. `flags` are those that the IR was compiled with, if nvcc has told them.
+  [[nodiscard]] std::string wrap_ir(std::string_view ir, std::string_view flags = {}) const {
+    List arguments = {"--device-c", "--compress-all", "--compress-mode=size"};
+    if (!flags.empty()) arguments.push_back(detail::concat("--cicc-cmdline=", flags));
+    return toolkit.wrap(ir, Form::lto, architecture, folder, arguments);
   }
 
   void warn(Location at, const std::string& message) const { diagnostics_.warning(at, message); }

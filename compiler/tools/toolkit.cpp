@@ -122,23 +122,17 @@ NvidiaLibrary Toolkit::nvjitlink() const {
 }
 
 std::string Toolkit::wrap(std::string_view code, Form form, Architecture architecture,
-                          const fs::path& folder, Wrapping wrapping) const {
+                          const fs::path& folder, const std::vector<std::string>& flags) const {
   static std::atomic<unsigned> counter = 0;
   const fs::path own = folder / concat("wrap-", counter++);
   fs::create_directories(own);
-  const std::string kind = form == Form::lto ? "nvvm" : form == Form::ptx ? "ptx" : "elf";
+  const std::string kind = form == Form::lto ? "nvvm" : "ptx";
   // CUDA 12.9's fatbinary drops the first line of PTX, even if that is the .version.
   write_file(own / "code", concat(form == Form::ptx ? "\n" : "", code));
   Command command{{program("fatbinary"), "-64", "--create=fatbin",
                    concat("--image3=kind=", kind, ",sm=", architecture.name(), ",file=code")},
                   own};
-  auto& arguments = command.arguments;
-  if (wrapping != Wrapping::finished) arguments.emplace_back("--device-c");
-  if (wrapping == Wrapping::compressed) {
-    arguments.insert(arguments.end(), {"--compress-all", "--compress-mode=size"});
-  } else {
-    arguments.emplace_back("--compress=false");
-  }
+  command.arguments.insert(command.arguments.end(), flags.begin(), flags.end());
   const Outcome outcome = run(command);
   if (!outcome.succeeded) fail("fatbinary failed:\n" + outcome.output);
   std::string fatbin = read_whole_code(own / "fatbin");

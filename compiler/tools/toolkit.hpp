@@ -10,14 +10,6 @@
 
 namespace kernpack::compiler {
 
-enum class Wrapping {
-  compressed,
-  /// For code that the package compresses together with its siblings.
-  plain,
-  /// A linked cubin, which is loaded as it is.
-  finished,
-};
-
 class Toolkit {
  public:
   /// Empty means CUDACXX, else the PATH, else CUDA_HOME, CUDA_PATH and /usr/local/cuda. Throws a
@@ -38,10 +30,10 @@ class Toolkit {
   /// The toolkit's own copy, else any that can read its output.
   [[nodiscard]] detail::NvidiaLibrary nvjitlink() const;
 
-  /// Wraps code in a fatbin, using `folder` for files.
+  /// Wraps LTO-IR or PTX in a fatbin, using `folder` for files. `flags` are for fatbinary.
   [[nodiscard]] std::string wrap(std::string_view code, Form form, Architecture architecture,
                                  const std::filesystem::path& folder,
-                                 Wrapping wrapping = Wrapping::compressed) const;
+                                 const std::vector<std::string>& flags) const;
 
  private:
   std::filesystem::path nvcc_;

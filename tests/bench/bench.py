@@ -6,8 +6,21 @@ from pathlib import Path
 
 import build_time
 import disk_cache
+import heavy
 import run_time
 from workspace import Bench
+
+WORKLOADS = ("search", "heavy")
+
+
+def search(bench: Bench) -> None:
+    build_time.builds(bench)
+    run_time.compile_programs(bench)
+    run_time.without_gpu(bench)
+    if bench.has_gpu:
+        run_time.first_uses(bench)
+        run_time.launches(bench)
+    disk_cache.entries(bench)
 
 
 def main() -> None:
@@ -16,19 +29,22 @@ def main() -> None:
     parser.add_argument(
         "--output", type=Path, required=True, help="the folder for the table, JSON and chart"
     )
+    parser.add_argument(
+        "--workloads", nargs="+", choices=WORKLOADS, default=WORKLOADS, help="default: all"
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.prefix.resolve(), Path(folder))
+        if not bench.has_gpu:
+            print("There is no GPU, so first uses and launches are skipped.")
         try:
-            build_time.builds(bench)
-            run_time.compile_programs(bench)
-            run_time.without_gpu(bench)
-            if bench.has_gpu:
-                run_time.first_uses(bench)
-                run_time.launches(bench)
-            else:
-                print("There is no GPU, so first uses and launches are skipped.")
-            disk_cache.entries(bench)
+            if "search" in arguments.workloads:
+                search(bench)
+            if "heavy" in arguments.workloads:
+                heavy.native_builds(bench)
+                heavy.awkward_builds(bench)
+                if bench.has_gpu:
+                    heavy.runs(bench)
         finally:
             bench.report.write(arguments.output)
             print(bench.report.table())

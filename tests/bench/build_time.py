@@ -27,17 +27,17 @@ def builds(bench: Bench) -> None:
     )
     their_wall, our_wall = (median(c.wall for c in costs) for costs in (theirs, ours))
     size = lto_package.stat().st_size
-    add("Build CPU, `FORMS lto`", our_cpu, "s", "baseline", their_cpu, times_less=12)
-    add("Build CPU, default forms", default_cpu, "s", "baseline", their_cpu, times_less=6)
+    add("Build CPU, `FORMS lto`", our_cpu, "s", "baseline", their_cpu, times_less=18)
+    add("Build CPU, default forms", default_cpu, "s", "baseline", their_cpu, times_less=11)
     add("Build wall time, `FORMS lto`", our_wall, "s", "baseline", their_wall, at_most_times=1)
-    add("Package, `FORMS lto`", size, "bytes", "baseline", their_bytes, times_less=13)
+    add("Package, `FORMS lto`", size, "bytes", "baseline", their_bytes, times_less=15)
     add(
         "Package, default forms",
         default_package.stat().st_size,
         "bytes",
         "baseline",
         their_bytes,
-        times_less=3,
+        times_less=8,
     )
     plain, plain_bytes = rivals.build_plain_share(bench.folder, bench.architecture)
     rival = "plain templates, 54 times one share"

@@ -152,7 +152,14 @@ def first_uses(bench: Bench) -> None:
         numbers([bench.folder / "baseline", cubin, rivals.REFERENCE_SYMBOL])[0]
         for _ in range(REPEATS)
     )
-    add("First use in a new process, cached", cached, "ms", "loading a cubin file", floor)
+    add(
+        "First use in a new process, cached",
+        cached,
+        "ms",
+        "loading a cubin file",
+        floor,
+        at_most_times=1.4,
+    )
     if importlib.util.find_spec("cuda") and importlib.util.find_spec("cuda.core"):
         core: Command = [sys.executable, HERE / "cuda_core_link.py", *inputs]
         times = [numbers(core, {"CUDA_CACHE_PATH": bench.new_cache()})[0] for _ in range(3)]

@@ -28,3 +28,4 @@ foreach(case project commands)
 endforeach()
 
 target_sources(compatibility_tests PRIVATE version1_routes_test.cpp)
+target_sources(compatibility_tests PRIVATE version2_test.cpp)

@@ -31,6 +31,8 @@ TEST(Fuzz, ChangedInputsOfEachTargetAreReadOrRefused) {
       {"signature", KERNPACK_SOURCE "/tests/fuzz/inputs/signature/seed"},
       {"package", KERNPACK_SOURCE "/tests/compatibility/version1.kernpack"},
       {"package", KERNPACK_FIXTURE "/fixture.kernpack"},
+      // Nothing in this one is compressed, so changes reach its tables and its code.
+      {"package", KERNPACK_SOURCE "/tests/fuzz/inputs/package/seed"},
       {"cache", KERNPACK_SOURCE "/tests/fuzz/inputs/cache/unchanged"},
       {"ptx", KERNPACK_FIXTURE "/ready.ptx"},
       {"cubin", KERNPACK_FIXTURE "/ready.cubin"},

@@ -69,9 +69,9 @@ void reseal(std::string& bytes) {
     const_cast<std::remove_cvref_t<decltype(block)>&>(block).mutate_checksum(
         checksum(bytes_at(data, start + block.offset(), block.size())));
   };
+  for (const format::Group* group : items(file.index().groups())) seal(0, *group);
   for (const format::Unit* unit : *file.index().units()) {
-    for (const format::Section* each : items(unit->sections()))
-      seal(each->offset(), *each->details());
+    for (const format::Section* each : items(unit->sections())) seal(0, *each->details());
     for (const auto* each : items(unit->version1_sections())) seal(each->offset(), each->details());
   }
   seal_index();

@@ -24,12 +24,14 @@ std::string result_of(const char* path, Form form, std::span<char*> steps) {
   if (cudaMalloc(&out, bytes) != cudaSuccess || cudaMemset(out, 0, bytes) != cudaSuccess)
     return "there is no GPU";
   const Package package = Package::open(path);
+  // Native code comes first anyway, and some kernels cannot have it.
+  const KernelOptions options{.form = form == Form::native ? std::nullopt : std::optional(form)};
   for (const char* step : steps) {
     const auto words = split(step, ' ');
     std::vector<AxisValue> values;
     for (const std::string_view word : std::span(words).subspan(2))
       values.emplace_back(split(word, '=')[0], split(word, '=')[1]);
-    const Kernel kernel = package.kernel(words[1], values, {.form = form});
+    const Kernel kernel = package.kernel(words[1], values, options);
     if (words[0] == "launch") {
       kernel.launch({.shared_memory = 512}, out);
     } else {

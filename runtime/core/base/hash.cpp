@@ -26,9 +26,12 @@ KeyBuilder& KeyBuilder::add(std::uint64_t number) {
   return *this;
 }
 
-Key KeyBuilder::key() const {
-  const XXH128_hash_t hash = XXH3_128bits(bytes_.data(), bytes_.size());
+Key key_of(std::string_view bytes) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed
+  const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return {.low = hash.low64, .high = hash.high64};
 }
+
+Key KeyBuilder::key() const { return key_of(bytes_); }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

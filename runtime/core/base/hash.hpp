@@ -23,6 +23,8 @@ struct Key {
   auto operator<=>(const Key&) const = default;
 };
 
+Key key_of(std::string_view bytes);
+
 /// 16 hexadecimal digits.
 std::string hexadecimal(std::uint64_t value);
 

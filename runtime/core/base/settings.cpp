@@ -67,7 +67,7 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(settings.cache_shared, "KERNPACK_CACHE_SHARED", parse_flag, "1 or 0");
   visit(settings.nvjitlink, "KERNPACK_NVJITLINK", parse_path, "");
   visit(settings.no_link, "KERNPACK_NO_LINK", parse_flag, "1 or 0");
-  visit(settings.form, "KERNPACK_FORM", parse_form, "lto, ptx or cubin");
+  visit(settings.form, "KERNPACK_FORM", parse_form, "lto, ptx, cubin or native");
   visit(settings.dump, "KERNPACK_DUMP", parse_path, "");
 }
 
@@ -99,7 +99,7 @@ std::optional<bool> parse_flag(std::string_view text) {
 }
 
 std::optional<Form> parse_form(std::string_view text) {
-  for (const Form form : {Form::lto, Form::ptx, Form::cubin}) {
+  for (const Form form : {Form::lto, Form::ptx, Form::cubin, Form::native}) {
     if (lower_case(text) == name_of(form)) return form;
   }
   return std::nullopt;

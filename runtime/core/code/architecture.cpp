@@ -42,10 +42,7 @@ Capability Capability::parse(std::string_view text) {
 
 std::string Capability::name() const { return concat(major, '.', minor); }
 
-std::string_view name_of(Form form) {
-  if (form == Form::lto) return "lto";
-  return form == Form::ptx ? "ptx" : "cubin";
-}
+std::string_view name_of(Form form) { return detail::form_names.at(static_cast<size_t>(form)); }
 
 namespace detail {
 

@@ -1,4 +1,4 @@
-// Reads the container of a fatbin. The code inside stays opaque.
+// Reads and writes the container of a fatbin. The code inside stays opaque.
 #pragma once
 
 #include <optional>
@@ -19,9 +19,17 @@ struct FatbinEntry {
   /// Its code. Empty if that is compressed.
   std::string_view code;
 
+  /// The flags that its code was compiled with, if it has them.
+  [[nodiscard]] std::string_view flags() const;
   /// A fatbin that holds this entry alone.
   [[nodiscard]] std::string as_fatbin() const;
 };
+
+/// By its first bytes alone.
+bool is_fatbin(std::string_view bytes);
+
+/// A fatbin of a cubin or of PTX, as fatbinary writes it without compression.
+std::string wrap_in_fatbin(std::string code);
 
 /// Throws unless every entry lies inside the bytes: nvJitLink reads past the size it is given.
 std::vector<FatbinEntry> read_fatbin(std::string_view bytes);

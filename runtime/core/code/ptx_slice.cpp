@@ -50,19 +50,23 @@ std::string cut(const PtxModule& module, const Slice& slice) {
     const bool alias = item.text.starts_with(".alias") && !item.references.empty();
     const std::string_view name = alias ? item.references[0] : item.name;
     const bool kept = name.empty() || slice.kept.contains(name);
+    if (!kept && !slice.stand_ins.empty()) text += slice.stand_ins[&item - module.items().data()];
     if (!kept && (!module.debug() || item.linkage == Linkage::external)) continue;
 
     Linkage linkage = item.linkage;
     const bool exported = linkage == Linkage::local && slice.exported.contains(item.name);
-    if (exported || (!item.name.empty() && item.name == slice.rename_from)) {
-      linkage = Linkage::visible;
-    }
+    const bool is_renamed = item.name == slice.rename_from || item.name == slice.rename_to;
+    if (exported || (!item.name.empty() && is_renamed)) linkage = Linkage::visible;
     // What stays only for the debug sections must not clash with, or stand in for, real code.
     if (!kept) linkage = Linkage::local;
     if (slice.hidden.contains(item.name) && module.find(item.name)->defined())
       linkage = Linkage::local;
     text += linkage_word(linkage);
-    if (kept || item.body.empty()) {
+    if (!item.name.empty() && item.name == slice.rename_to && item.name != slice.rename_from) {
+      // Calls of the new name go to the renamed function, and not to what had that name.
+      text += concat(item.text.substr(0, item.text.size() - item.body.size()),
+                     item.body.empty() ? "" : ";");
+    } else if (kept || item.body.empty()) {
       text += item.text;
     } else if (item.kind == ItemKind::variable) {
       text += concat(item.text.substr(0, item.text.find('=')), ';');

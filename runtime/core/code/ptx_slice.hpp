@@ -1,6 +1,7 @@
 // Cuts one variant's code out of a PTX module, so that a link assembles nothing else.
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,8 @@ struct Slice {
   /// One kept function may take another name, and then becomes visible.
   std::string_view rename_from;
   std::string_view rename_to;
+  /// Empty, or for each item of the module the text that stands for it if it is left out.
+  std::span<const std::string> stand_ins;
 };
 
 std::string cut(const PtxModule& module, const Slice& slice);

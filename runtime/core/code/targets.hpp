@@ -1,6 +1,7 @@
 // The rules that relate architectures, devices and CUDA versions.
 #pragma once
 
+#include <array>
 #include <compare>
 #include <optional>
 #include <string>
@@ -9,6 +10,9 @@
 #include <kernpack/architecture.hpp>
 
 namespace kernpack::inline KERNPACK_ABI::detail {
+
+/// In the order of Form.
+inline constexpr std::array<std::string_view, 4> form_names = {"lto", "ptx", "cubin", "native"};
 
 struct CudaVersion {
   int major = 0;

@@ -17,7 +17,9 @@ Dump::Dump(const std::string& parent, const PackageFile& file, const Recipe& rec
 
 void Dump::add_inputs(const std::vector<LinkInput>& inputs) {
   for (const LinkInput& input : inputs) {
-    const char* const plain = input.kind == InputKind::ptx ? ".ptx" : ".ltoir";
+    const char* const plain = input.kind == InputKind::ptx     ? ".ptx"
+                              : input.kind == InputKind::cubin ? ".cubin"
+                                                               : ".ltoir";
     write(concat("input-", inputs_++, input.kind == InputKind::fatbin ? ".fatbin" : plain),
           input.bytes);
   }

@@ -69,10 +69,14 @@ class FinalLink {
                            " is already linked, so nothing can be linked with it"));
       }
       for (const std::uint32_t image : ingredient.images(form)) {
-        (form == Form::lto ? ir_ : other_)
-            .push_back({InputKind::fatbin,
-                        renumbered_for(file_.image(*ingredient.section, image), attempt_.target),
-                        concat(ingredient.section->unit, '.', image)});
+        LinkInput input{InputKind::fatbin, file_.image(*ingredient.section, image),
+                        concat(ingredient.section->unit, '.', image)};
+        if (is_fatbin(input.bytes)) {
+          input.bytes = renumbered_for(std::move(input.bytes), attempt_.target);
+        } else {
+          input.kind = form == Form::ptx ? InputKind::ptx : InputKind::cubin;
+        }
+        (form == Form::lto ? ir_ : other_).push_back(std::move(input));
       }
     }
     if (!recipe_.filled.empty()) gather_callers(cubins_run);

@@ -8,7 +8,7 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 
 std::string describe_route(Route route, Form form) {
-  if (route == Route::prelinked) return "prelinked";
+  if (route == Route::prelinked) return form == Form::native ? "native" : "prelinked";
   if (route == Route::lto) return "lto";
   if (route == Route::nvjitlink) return std::string(name_of(form));
   return concat(name_of(form), " (", name_of(route), ")");

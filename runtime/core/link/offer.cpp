@@ -48,10 +48,11 @@ PieceForms forms_of(const FilledSlot& slot, const PieceForms& kernel, Architectu
 Offer offer_of(const PackageFile& file, const Recipe& recipe, Capability device) {
   Offer offer{.architecture = recipe.architecture,
               .toolkit = file.toolkit(),
-              .prelinked = prelinked_targets(file, recipe),
+              .prelinked = finished_code(file, recipe),
               .limits_registers = recipe.options->max_registers() != 0,
               .has_ptxas_flags = items(recipe.options->ptxas_flags()).size() > 0,
-              .forbids_fma = !recipe.options->fma()};
+              .forbids_fma = !recipe.options->fma(),
+              .has_native_ptx = recipe.ingredients[0].piece->native_ptx() >= 0};
   for (const Ingredient& ingredient : recipe.ingredients) {
     offer.pieces.push_back(forms_of(ingredient));
     if (const std::uint32_t toolkit = ingredient.piece->cubin_toolkit(); toolkit != 0)

@@ -47,34 +47,42 @@ PrelinkIdentity identity_of(const Recipe& recipe) {
   return identity;
 }
 
-std::vector<Architecture> prelinked_targets(const PackageFile& file, const Recipe& recipe) {
-  std::vector<Architecture> targets;
-  for (const Prelink& prelink : prelinks_of(file, recipe)) targets.push_back(prelink.target);
+std::vector<Finished> finished_code(const PackageFile& file, const Recipe& recipe) {
+  std::vector<Finished> all;
+  const format::Piece& piece = *recipe.ingredients[0].piece;
+  if (piece.native_cubin() >= 0) all.push_back({recipe.architecture, Form::native});
+  for (const Prelink& prelink : prelinks_of(file, recipe))
+    all.push_back({prelink.target, prelink.image.form});
   if (is_finished(recipe)) {
-    const format::Target* const own = recipe.ingredients[0].piece->cubin_architecture();
-    targets.push_back(own != nullptr ? architecture_of(*own) : recipe.architecture);
+    const format::Target* const own = piece.cubin_architecture();
+    all.push_back({own != nullptr ? architecture_of(*own) : recipe.architecture, Form::cubin});
   }
-  return targets;
+  return all;
 }
 
-std::pair<std::string, Form> prelinked_cubin(const PackageFile& file, const Recipe& recipe,
-                                             Architecture target) {
-  std::string fatbin;
-  Form form = Form::cubin;
+std::string finished_cubin(const PackageFile& file, const Recipe& recipe, Finished finished) {
+  std::string code;
   for (const Prelink& prelink : prelinks_of(file, recipe)) {
-    if (prelink.target != target) continue;
-    fatbin = file.image(prelink);
-    form = prelink.form;
+    if (prelink.target == finished.target && prelink.image.form == finished.form)
+      code = file.image(prelink);
   }
-  if (fatbin.empty()) {
-    const Ingredient& only = recipe.ingredients[0];
-    fatbin = file.image(*only.section, at(only.piece->cubin(), 0));
+  if (code.empty()) {
+    const auto [section, piece] = recipe.ingredients[0];
+    code = file.image(
+        *section, finished.form == Form::native ? piece->native_cubin() : at(piece->cubin(), 0));
   }
-  const auto entries = read_fatbin(fatbin);
-  if (entries.empty() || !is_cubin(entries[0].code)) throw_inconsistent();
-  std::string cubin(entries[0].code);
-  require_symbols(recipe, cubin);
-  return {std::move(cubin), form};
+  if (is_fatbin(code)) {
+    const auto entries = read_fatbin(code);
+    code = std::string(entries.empty() ? "" : entries[0].code);
+  }
+  if (!is_cubin(code)) throw_inconsistent();
+  require_symbols(recipe, code);
+  return code;
+}
+
+std::string native_ptx(const PackageFile& file, const Recipe& recipe) {
+  const auto [section, piece] = recipe.ingredients[0];
+  return file.image(*section, piece->native_ptx());
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

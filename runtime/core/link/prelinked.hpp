@@ -1,10 +1,11 @@
-// Finds the finished machine code that a package holds for a recipe.
+// Finds the code that a package holds for a recipe, and that needs no link.
 #pragma once
 
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "link/selection.hpp"
 #include "package/recipe.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -13,10 +14,12 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 using PrelinkIdentity = std::vector<std::pair<std::uint32_t, std::uint32_t>>;
 PrelinkIdentity identity_of(const Recipe& recipe);
 
-std::vector<Architecture> prelinked_targets(const PackageFile& file, const Recipe& recipe);
+std::vector<Finished> finished_code(const PackageFile& file, const Recipe& recipe);
 
-/// The cubin for one of those targets, and the form that it was linked from.
-std::pair<std::string, Form> prelinked_cubin(const PackageFile& file, const Recipe& recipe,
-                                             Architecture target);
+/// The cubin for one of those.
+std::string finished_cubin(const PackageFile& file, const Recipe& recipe, Finished finished);
+
+/// The whole-program PTX of a recipe that has it, or a fatbin of that with its flags for ptxas.
+std::string native_ptx(const PackageFile& file, const Recipe& recipe);
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -63,7 +63,7 @@ class RouteTaker {
 
   [[nodiscard]] bool wanted(const Attempt& attempt) const {
     if (policy_.output == Output::ptx && attempt.route != Route::lto) return false;
-    return !policy_.form || (attempt.form == *policy_.form && attempt.route != Route::prelinked);
+    return attempt.serves(policy_.form);
   }
 
   std::nullopt_t lose(Route route, Form form, Obstacle obstacle) {
@@ -96,7 +96,9 @@ class RouteTaker {
   }
 
   [[nodiscard]] Obstacle forbidden(const Attempt& attempt) const {
-    return {Cause::link_forbidden, "needs a link, which KERNPACK_NO_LINK forbids",
+    return {Cause::link_forbidden,
+            concat(attempt.form == Form::native ? "needs assembling" : "needs a link",
+                   ", which KERNPACK_NO_LINK forbids"),
             recipe_.filled.empty() ? "To ship it linked, add to the kernel in its manifest: " +
                                          prelink_line(file_, recipe_, attempt.target)
                                    : "Callers' code cannot be prelinked; warm the disk cache",
@@ -106,16 +108,19 @@ class RouteTaker {
   std::optional<Linked> try_route(const Attempt& attempt) {
     if (attempt.route == Route::prelinked) {
       if (attempt.obstacle) return lose(attempt.route, attempt.form, *attempt.obstacle);
-      auto [code, form] = prelinked_cubin(file_, recipe_, attempt.target);
+      std::string code = finished_cubin(file_, recipe_, {attempt.target, attempt.form});
       if (!policy_.dry_run) count(&Counters::prelinked_hits);
-      return deliver(std::move(code), Route::prelinked, form, attempt.target);
+      return deliver(std::move(code), Route::prelinked, attempt.form, attempt.target);
     }
     const LinkContext context{file_, recipe_, attempt, machine_};
-    if (!attempt.obstacle || attempt.obstacle->cause == Cause::no_linker) {
+    const bool whole = attempt.form == Form::native;
+    if (!whole && (!attempt.obstacle || attempt.obstacle->cause == Cause::no_linker)) {
       if (auto linked = cached(context)) return linked;
     }
     if (policy_.no_link) return lose(attempt.route, attempt.form, forbidden(attempt));
     if (attempt.obstacle) return lose(attempt.route, attempt.form, *attempt.obstacle);
+    if (whole)
+      return deliver(native_ptx(file_, recipe_), attempt.route, attempt.form, attempt.target);
     if (policy_.dry_run) return Linked{"", attempt.route, attempt.form, attempt.target};
     std::optional<FileLock> lock;
     policy_.cache.lock(cache_key(context), lock);

@@ -13,7 +13,8 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 
 struct Linked {
-  /// A cubin, or PTX if that was asked for or the device is newer than nvJitLink and not at hand.
+  /// A cubin. It is PTX if that was asked for, if the device is newer than nvJitLink and not at
+  /// hand, or if it is native PTX, which may be in a fatbin.
   std::string code;
   Route route = Route::lto;
   Form form = Form::lto;

@@ -24,17 +24,21 @@ class Selector {
         target_(link_target(offer.architecture, machine.device)) {}
 
   std::vector<Attempt> prelinked() {
-    auto targets = offer_.prelinked;
-    std::ranges::sort(targets, more_specific);
     // A lone piece of machine code is all that there is in its prelink.
     const CudaVersion toolkit = offer_.pieces.size() == 1 && !offer_.pieces[0].cubin
                                     ? offer_.cubin_toolkit.value_or(offer_.toolkit)
                                     : offer_.toolkit;
-    for (const Architecture target : targets) {
-      Attempt attempt{.route = Route::prelinked, .form = Form::cubin, .target = target};
+    for (const auto [target, form] : offer_.prelinked) {
+      Attempt attempt{.route = Route::prelinked, .form = form, .target = target};
       block(attempt, !target.runs_on(machine_.device), Cause::other_device,
-            "prelinked for sm_" + target.name());
+            concat(form == Form::native ? "machine code" : "prelinked", " for sm_", target.name()));
       need_driver(attempt, requirements_of(Route::prelinked, toolkit).driver);
+      attempts_.insert(std::ranges::upper_bound(attempts_, target, more_specific, &Attempt::target),
+                       attempt);
+    }
+    if (offer_.has_native_ptx) {
+      Attempt attempt{.route = Route::driver, .form = Form::native, .target = target_};
+      need_driver(attempt, requirements_of(Route::driver, offer_.toolkit).driver);
       attempts_.push_back(attempt);
     }
     return std::move(attempts_);
@@ -54,7 +58,7 @@ class Selector {
   [[nodiscard]] bool has_ptx_route() const {
     const auto& pieces = offer_.pieces;
     // A lone cubin that is already linked has no form, and counts as prelinked.
-    if (pieces.size() == 1) return pieces[0].ptx;
+    if (pieces.size() == 1 || !pieces[0].has_code()) return pieces[0].ptx;
     return std::ranges::any_of(pieces, &PieceForms::ptx) ||
            !(std::ranges::all_of(pieces, &PieceForms::lto) ||
              std::ranges::all_of(pieces, &PieceForms::cubin));

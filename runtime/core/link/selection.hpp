@@ -23,6 +23,15 @@ struct PieceForms {
   bool ready_made = false;
   /// What its cubin is for, if that is not what the unit is built for.
   std::optional<Architecture> cubin_architecture = {};
+
+  /// A kernel that is only native has none that could be linked.
+  [[nodiscard]] bool has_code() const { return lto || ptx || cubin || ready_made; }
+};
+
+/// Machine code that the package holds, and the form that it was made from.
+struct Finished {
+  Architecture target;
+  Form form = Form::cubin;
 };
 
 /// What selection needs to know of a recipe.
@@ -31,13 +40,13 @@ struct Offer {
   CudaVersion toolkit;
   /// The first holds the kernels.
   std::vector<PieceForms> pieces;
-  /// The targets that it was prelinked for.
-  std::vector<Architecture> prelinked = {};
+  std::vector<Finished> prelinked = {};
   bool limits_registers = false;
   bool has_ptxas_flags = false;
   bool forbids_fma = false;
   /// The toolkit of ready-made machine code among the pieces, which may not be the package's.
   std::optional<CudaVersion> cubin_toolkit = {};
+  bool has_native_ptx = false;
 };
 
 /// Why an architecture or a route is not taken.
@@ -78,6 +87,12 @@ struct Attempt {
   /// nvJitLink does not know the device, so it stops at PTX and the driver finishes.
   bool stops_at_ptx = false;
   std::optional<Obstacle> obstacle = {};
+
+  /// Whether a request that names a form may take it. Such a request takes no prelink of a form
+  /// that it could link.
+  [[nodiscard]] bool serves(std::optional<Form> asked) const {
+    return !asked || (form == *asked && (form == Form::native || route != Route::prelinked));
+  }
 };
 
 /// The oldest versions with which a route can work.

@@ -1,5 +1,7 @@
 #include "package/model.hpp"
 
+#include <utility>
+
 #include "package/version1.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -15,8 +17,9 @@ Block block_of(const format::Block& stored) {
 std::vector<Section> sections_of(const format::Unit& unit) {
   std::vector<Section> sections = version1::sections_of(unit);
   for (const format::Section* each : items(unit.sections())) {
-    sections.push_back(
-        {architecture_of(*each->architecture()), each->offset(), block_of(*each->details())});
+    Block details = block_of(*each->details());
+    const std::uint64_t offset = std::exchange(details.offset, 0);
+    sections.push_back({architecture_of(*each->architecture()), offset, details, each->identity()});
   }
   return sections;
 }
@@ -28,8 +31,10 @@ std::uint32_t prelink_count(const format::Index& index) {
 Prelink prelink_at(const format::Index& index, std::uint32_t position) {
   if (index.prelinks() == nullptr) return version1::prelink_at(index, position);
   const format::Prelink& stored = *at(index.prelinks(), position);
-  return {stored.part(), architecture_of(*stored.architecture()), architecture_of(*stored.target()),
-          form_of(stored.form()), block_of(*stored.image())};
+  return {stored.part(),
+          architecture_of(*stored.architecture()),
+          architecture_of(*stored.target()),
+          {form_of(stored.form()), {}, stored.runs()}};
 }
 
 std::uint32_t image_count(const format::Details& details) {
@@ -39,7 +44,7 @@ std::uint32_t image_count(const format::Details& details) {
 Image image_at(const format::Details& details, std::uint32_t position) {
   if (details.images() == nullptr) return version1::image_at(details, position);
   const format::Image& stored = *at(details.images(), position);
-  return {form_of(stored.form()), block_of(*stored.block()), stored.start(), stored.size()};
+  return {form_of(stored.form()), {}, stored.runs()};
 }
 
 std::optional<std::vector<format::ParameterT>> parameters_of(const format::Entry& entry,

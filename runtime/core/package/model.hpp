@@ -22,25 +22,36 @@ struct Block {
 
 struct Image {
   Form form = Form::lto;
-  Block block;
-  /// Its place in a group. A size of zero means all of the block.
-  std::uint32_t start = 0, size = 0;
+  /// Version 1 has a block, and later ones have runs.
+  Block block = {};
+  const Runs* runs = nullptr;
 };
 
 struct Section {
   Architecture architecture;
+  /// Where it begins. The offset of its details counts from here.
   std::uint64_t offset = 0;
   Block details;
+  /// The same for two sections only if they hold the same.
+  std::uint64_t identity = 0;
 };
 
 struct Prelink {
   std::uint32_t part = 0;
   Architecture architecture, target;
-  Form form = Form::lto;
-  Block image;
+  Image image;
 };
 
 Block block_of(const format::Block& stored);
+inline Block block_of(const format::Group& stored) {
+  return {stored.offset(), stored.size(), stored.checksum(), stored.unpacked_size()};
+}
+
+/// `group` is the run's, unpacked.
+inline std::string_view run_in(std::string_view group, const format::Run& run) {
+  if (std::uint64_t{run.start()} + run.size() > group.size()) throw_inconsistent();
+  return group.substr(run.start(), run.size());
+}
 
 std::vector<Section> sections_of(const format::Unit& unit);
 

@@ -73,7 +73,8 @@ void PackageFile::open_index(std::uint64_t size) {
   if (size < header_.file_size) {
     refuse(concat("is cut short: it has ", size, " of ", header_.file_size, " bytes"), rebuild);
   }
-  if (header_.version == 0 || header_.index_size > size - sizeof header_) {
+  if (header_.version == 0 || header_.index_size > size - sizeof header_ ||
+      (header_.version > 1 && header_.unpacked_index_size > most_unpacked_index_bytes)) {
     refuse("has a damaged header", rebuild);
   }
   std::string_view index;
@@ -82,9 +83,13 @@ void PackageFile::open_index(std::uint64_t size) {
   } else {
     index = memory_.substr(sizeof header_, header_.index_size);
   }
-  if (checksum(index) != header_.index_checksum || !well_formed<format::Index>(index)) {
-    refuse("has a damaged index", rebuild);
+  bool sound = checksum(index) == header_.index_checksum;
+  if (sound && header_.version > 1 && header_.unpacked_index_size != 0) {
+    std::string unpacked(header_.unpacked_index_size, '\0');
+    sound = decompress(index, unpacked);
+    index = index_copy_ = std::move(unpacked);
   }
+  if (!sound || !well_formed<format::Index>(index)) refuse("has a damaged index", rebuild);
   index_bytes_ = index;
   index_ = flatbuffers::GetRoot<format::Index>(index.data());
   for (const flatbuffers::String* feature : items(index_->required_features())) {
@@ -104,6 +109,17 @@ std::string PackageFile::read(const Block& block, std::uint64_t base, std::strin
   return unpacked;
 }
 
+std::string PackageFile::group(std::uint32_t position, std::string_view what) const {
+  return read(block_of(*at(index_->groups(), position)), 0, what);
+}
+
+std::string PackageFile::read(const Image& image, std::uint64_t base, std::string_view what) const {
+  if (image.runs == nullptr) return read(image.block, base, what);
+  std::string bytes;
+  for (const format::Run* run : *image.runs) bytes += run_in(group(run->group(), what), *run);
+  return bytes;
+}
+
 const LoadedSection& PackageFile::section(std::uint32_t unit, Architecture architecture) const {
   const format::Unit& entry = *at(index_->units(), unit);
   for (const Section& section : sections_of(entry)) {
@@ -112,7 +128,7 @@ const LoadedSection& PackageFile::section(std::uint32_t unit, Architecture archi
     const auto known = sections_.find(section.offset);
     if (known != sections_.end()) return known->second;
     const std::string what = concat("the details of unit ", view(entry.name()));
-    LoadedSection loaded{view(entry.name()), section.offset, section.details.checksum,
+    LoadedSection loaded{view(entry.name()), section.offset, section.identity,
                          read(section.details, section.offset, what)};
     if (!well_formed<format::Details>(loaded.bytes)) throw_inconsistent();
     return sections_.emplace(section.offset, std::move(loaded)).first->second;
@@ -121,11 +137,8 @@ const LoadedSection& PackageFile::section(std::uint32_t unit, Architecture archi
 }
 
 std::string PackageFile::image(const LoadedSection& section, std::uint32_t position) const {
-  const Image image = image_at(section.details(), position);
-  std::string bytes = read(image.block, section.offset, concat("an image of unit ", section.unit));
-  if (image.size == 0) return bytes;
-  if (std::uint64_t{image.start} + image.size > bytes.size()) throw_inconsistent();
-  return bytes.substr(image.start, image.size);
+  return read(image_at(section.details(), position), section.offset,
+              concat("an image of unit ", section.unit));
 }
 
 std::string PackageFile::image(const Prelink& prelink) const {
@@ -134,8 +147,8 @@ std::string PackageFile::image(const Prelink& prelink) const {
 
 std::optional<SourceFiles> PackageFile::sources(const LoadedSection& section,
                                                 const format::Declaration& declaration) const {
-  if (declaration.sources() == nullptr) return version1::sources_of(declaration);
-  const std::string bytes = read(block_of(*declaration.sources()), section.offset,
+  if (section.details().sources() == nullptr) return version1::sources_of(declaration);
+  const std::string bytes = read(Image{.runs = section.details().sources()}, 0,
                                  concat("the declarations of unit ", section.unit));
   if (!well_formed<format::Sources>(bytes)) throw_inconsistent();
   const auto& stored = *flatbuffers::GetRoot<format::Sources>(bytes.data());

@@ -22,10 +22,14 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 
 inline constexpr std::uint32_t format_version = 2;
 
+/// A larger index is not compressed: reading it where it lies is quicker than unpacking it.
+inline constexpr size_t most_unpacked_index_bytes = 64U << 10U;
+
 struct PackageHeader {
   std::array<char, 8> magic = {'K', 'E', 'R', 'N', 'P', 'A', 'C', 'K'};
   std::uint32_t version = format_version;
-  std::uint32_t reserved = 0;
+  /// Zero if the index is not compressed.
+  std::uint32_t unpacked_index_size = 0;
   std::uint64_t file_size = 0;
   /// The index follows the header, and offsets in it count from its end.
   std::uint64_t index_size = 0;
@@ -37,8 +41,7 @@ struct PackageHeader {
 struct LoadedSection {
   std::string_view unit;
   std::uint64_t offset = 0;
-  /// Of the details, which hold those of all the rest.
-  std::uint64_t checksum = 0;
+  std::uint64_t identity = 0;
   std::string bytes;
 
   [[nodiscard]] const format::Details& details() const {
@@ -68,12 +71,16 @@ class PackageFile {
   [[nodiscard]] std::optional<SourceFiles> sources(const LoadedSection& section,
                                                    const format::Declaration& declaration) const;
   [[nodiscard]] std::string image(const Prelink& prelink) const;
+  /// Unpacked. `what` names its use in messages.
+  [[nodiscard]] std::string group(std::uint32_t position, std::string_view what) const;
   /// Bytes of the file as they are, unchecked. Fewer if it ends sooner.
   [[nodiscard]] std::string copy(std::uint64_t offset, std::uint64_t size) const;
 
  private:
   /// Checks and unpacks. `base` is a section's offset, or zero.
   [[nodiscard]] std::string read(const Block& block, std::uint64_t base,
+                                 std::string_view what) const;
+  [[nodiscard]] std::string read(const Image& image, std::uint64_t base,
                                  std::string_view what) const;
   void open_index(std::uint64_t size);
   [[noreturn]] void refuse(std::string_view cause, const std::string& remedy) const;

@@ -57,7 +57,7 @@ class Gatherer {
 
   LinkedVariant variant_at(std::uint32_t part, format::Cell place) {
     const LoadedSection& section = file_.section(place.unit(), recipe_.architecture);
-    key_.add(section.checksum);
+    key_.add(section.identity);
     return recipe_.variants.emplace_back(
         LinkedVariant{part, place, &section, at(section.details().variants(), place.position())});
   }

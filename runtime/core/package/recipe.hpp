@@ -15,6 +15,7 @@ struct Ingredient {
   const LoadedSection* section = nullptr;
   const format::Piece* piece = nullptr;
 
+  /// For a form that is linked.
   [[nodiscard]] const flatbuffers::Vector<std::uint32_t>& images(Form form) const;
 };
 

@@ -15,6 +15,8 @@ namespace format = kernpack_format;
 template <class T>
 using Tables = flatbuffers::Vector<flatbuffers::Offset<T>>;
 
+using Runs = flatbuffers::Vector<const format::Run*>;
+
 [[noreturn]] void throw_inconsistent();
 
 /// A list that is absent is empty.
@@ -55,7 +57,7 @@ inline Architecture architecture_of(const format::Target& target) {
 }
 
 inline Form form_of(std::uint32_t number) {
-  if (number > 2) throw_inconsistent();
+  if (number > static_cast<std::uint32_t>(Form::native)) throw_inconsistent();
   return static_cast<Form>(number);
 }
 

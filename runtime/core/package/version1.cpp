@@ -43,8 +43,8 @@ Key prelink_key(const format::Index& index, const Recipe& recipe) {
 std::vector<Section> sections_of(const format::Unit& unit) {
   std::vector<Section> sections;
   for (const format::Version1Section* each : items(unit.version1_sections())) {
-    sections.push_back(
-        {architecture_of(each->architecture()), each->offset(), block_of(each->details())});
+    sections.push_back({architecture_of(each->architecture()), each->offset(),
+                        block_of(each->details()), each->details().checksum()});
   }
   return sections;
 }
@@ -55,8 +55,10 @@ std::uint32_t prelink_count(const format::Index& index) {
 
 Prelink prelink_at(const format::Index& index, std::uint32_t position) {
   const format::Version1Prelink& stored = *at(index.version1_prelinks(), position);
-  return {stored.part(), architecture_of(stored.architecture()), architecture_of(stored.target()),
-          form_of(stored.form()), block_of(stored.image())};
+  return {stored.part(),
+          architecture_of(stored.architecture()),
+          architecture_of(stored.target()),
+          {form_of(stored.form()), block_of(stored.image())}};
 }
 
 std::uint32_t image_count(const format::Details& details) {

@@ -58,9 +58,10 @@ struct Architecture {
 
 /// The forms in which a package holds code.
 enum class Form {
-  lto,    ///< LTO-IR: slots are inlined when the kernel is linked.
-  ptx,    ///< PTX: needs only the driver.
-  cubin,  ///< Relocatable machine code: links at once.
+  lto,     ///< LTO-IR: slots are inlined when the kernel is linked.
+  ptx,     ///< PTX: needs only the driver.
+  cubin,   ///< Relocatable machine code: links at once.
+  native,  ///< Whole-program machine code or PTX, as nvcc makes it: is never linked.
 };
 
 /// As "lto".

@@ -32,7 +32,12 @@ struct ErrorRecord {
 #if defined(__CUDACC__)
 
 extern "C" {
+// Without -rdc there is one translation unit, and nvcc refuses an inline variable.
+#if defined(__NVCC__) && !defined(__CUDACC_RDC__)
+__device__ __attribute__((weak)) kernpack_device::ErrorRecord kernpack_device_error;
+#else
 inline __device__ kernpack_device::ErrorRecord kernpack_device_error;
+#endif
 }
 
 namespace kernpack_device {

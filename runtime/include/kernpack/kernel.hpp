@@ -21,7 +21,8 @@ class Instance;
 struct Access;
 }  // namespace detail
 
-/// How a kernel's machine code was obtained.
+/// How a kernel's machine code was obtained. The native form's is `prelinked`, or if it was PTX,
+/// comes from the `driver`.
 enum class Route { prelinked, cache, lto, nvjitlink, driver };
 
 /// As "prelinked".
@@ -31,7 +32,7 @@ enum class Route { prelinked, cache, lto, nvjitlink, driver };
 struct KERNPACK_CONTAINER_LAYOUT Choice {
   Architecture architecture = {};
   Route route = Route::prelinked;
-  /// The form that the machine code was linked from.
+  /// The form that the machine code was made from.
   Form form = Form::lto;
   /// Every axis, those that took a default included.
   std::map<std::string, std::string> values = {};

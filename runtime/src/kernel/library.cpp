@@ -32,7 +32,9 @@ void Library::Unload::operator()(CUlibrary library) const {
 Library::Library(const Linked& linked, const Recipe& recipe)
     : route_(linked.route), form_(linked.form) {
   const TraceRange range("load library");
-  raises_ = read_cubin(linked.code).defines(error_record_symbol, CubinSymbol::Kind::variable);
+  raises_ = is_cubin(linked.code)
+                ? read_cubin(linked.code).defines(error_record_symbol, CubinSymbol::Kind::variable)
+                : contains(linked.code, error_record_symbol);
   const RelaxedCapture relaxed;
   CUlibrary library = nullptr;
   check_load(

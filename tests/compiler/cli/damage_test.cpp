@@ -19,10 +19,11 @@ class Damage : public Project {
       for (std::uint32_t i = 0; i < prelink_count(file.index()); ++i)
         all += file.image(prelink_at(file.index(), i));
       for (std::uint32_t unit = 0; unit < file.index().units()->size(); ++unit) {
-        const LoadedSection& section = file.section(unit, {90});
-        all += section.bytes;
-        for (std::uint32_t i = 0; i < image_count(section.details()); ++i) {
-          all += file.image(section, i);
+        for (const Section& each : sections_of(*file.index().units()->Get(unit))) {
+          const LoadedSection& section = file.section(unit, each.architecture);
+          all += section.bytes;
+          for (std::uint32_t i = 0; i < image_count(section.details()); ++i)
+            all += file.image(section, i);
         }
       }
       return all;
@@ -52,6 +53,17 @@ TEST_F(Damage, EveryFlippedBitIsRefusedOrIsPadding) {
     refused += result ? 0 : 1;
   }
   EXPECT_GE(refused, whole.size() * 8);
+}
+
+TEST_F(Damage, AFlippedBitInFormat2IsRefusedOrIsUnusedInTheHeader) {
+  bytes = read_file(KERNPACK_SOURCE "/tests/compatibility/version2.kernpack");
+  const std::string whole = contents(bytes).value();
+  for (size_t at = 0; at < bytes.size(); at += at < sizeof(PackageHeader) ? 1 : 7) {
+    std::string damaged = bytes;
+    damaged[at] = static_cast<char>(damaged[at] ^ 1 << at % 8);
+    const auto result = contents(damaged);
+    ASSERT_TRUE(!result || (at < sizeof(PackageHeader) && *result == whole)) << at;
+  }
 }
 
 TEST_F(Damage, ExtractStaysInItsFolderWhateverTheNames) {

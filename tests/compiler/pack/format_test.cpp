@@ -50,17 +50,6 @@ __device__ void b(double* out, const long count) {})");
   EXPECT_THAT(explained("plain"), HasSubstr("  8 bytes, 2 bytes\n"));
 }
 
-TEST_F(Format, CompressesAUnitsPtxAsOneGroup) {
-  build(two + "}", "--forms ptx");
-  const PackageFile file(path("p.kernpack"));
-  const LoadedSection& section = file.section(0, architectures_of(file.index(), 0)[0]);
-  const Image first = image_at(section.details(), 0);
-  EXPECT_EQ(first.block.offset, image_at(section.details(), 1).block.offset);
-  EXPECT_LT(first.block.size, first.size);
-  EXPECT_THAT(file.image(section, 1), AllOf(HasSubstr("_Z1kILi2E"), lacks("_Z1kILi1E")));
-  EXPECT_THAT(link("k n=2"), HasSubstr("_Z1kILi2E"));
-}
-
 TEST_F(Format, AFeatureThatTheReaderLacksIsRefusedByName) {
   build(two + "}");
   edit_index([](format::IndexT& index) {
@@ -71,7 +60,7 @@ TEST_F(Format, AFeatureThatTheReaderLacksIsRefusedByName) {
 }
 
 TEST_F(Format, StripKeepsAFieldThatItDoesNotKnow) {
-  static constexpr flatbuffers::voffset_t later_field = format::Index::VT_REQUIRED_FEATURES + 20;
+  static constexpr flatbuffers::voffset_t later_field = format::Index::VT_GROUPS + 20;
   build(two + "prelink: all}", "--forms lto --arch 75,80,90");
   edit_index([](format::IndexT& index) {
     flatbuffers::FlatBufferBuilder builder;
@@ -116,11 +105,11 @@ TEST_F(Format, StripAndVerifyFindDamageInAnOpenSlotsHeaders) {
   const PackageFile file(sound, "p");
   const LoadedSection& slot = file.section(1, architectures_of(file.index(), 0)[0]);
   std::string bytes = sound;
-  bytes.at(sizeof(PackageHeader) + file.header().index_size + slot.offset +
-           at(slot.details().variants(), 0)->declaration()->sources()->offset()) ^= 1;
+  const format::Group& group = *at(file.index().groups(), at(slot.details().sources(), 0)->group());
+  bytes.at(sizeof(PackageHeader) + file.header().index_size + group.offset()) ^= 1;
   write("p.kernpack", bytes);
   for (const char* command : {"verify p.kernpack", "strip p.kernpack --arch 90 -o s.kernpack"})
-    EXPECT_THAT(fails(command), HasSubstr("wrong checksum for the declarations"));
+    EXPECT_THAT(fails(command), HasSubstr("wrong checksum for "));
 }
 
 TEST_F(Format, ARequestThatFallsToALowerArchitectureIsPrelinkedAndSurvivesStrip) {

@@ -61,7 +61,7 @@ class RandomManifest {
 struct Planned {
   explicit Planned(const std::string& text)
       : plan(plan_of(text, {"75", "80", "90a"})),
-        bytes(PackageWriter(make_index(plan)).bytes()),
+        bytes(PackageWriter(make_index(plan)).draft()),
         file(bytes, "p") {}
 
   Plan plan;

@@ -110,7 +110,7 @@ TEST(Selection, EveryKnownDeviceTakesLtoAndAnUnknownOneStopsAtPtx) {
 
 TEST(Selection, RoutesComeInTheirOrder) {
   Offer prelinked = offer({13, 0}, "90");
-  prelinked.prelinked = {{80}, {90}};
+  prelinked.prelinked = {{{80}}, {{90}}};
   EXPECT_EQ(usable(prelinked, machine({9, 0}, {13, 0}, {{13, 0}})),
             "prelinked, lto, cubin, ptx, cubin (driver), ptx (driver)");
 }
@@ -131,7 +131,7 @@ TEST(Selection, AnOldDriverIsNamedBeforeAMissingLinker) {
 }
 
 TEST(Selection, ReadyMadeMachineCodeBringsItsOwnTargetAndToolkit) {
-  Offer finished{{100}, {12, 9}, {{.ready_made = true}}, {Architecture::parse("100a")}};
+  Offer finished{{100}, {12, 9}, {{.ready_made = true}}, {{Architecture::parse("100a")}}};
   finished.cubin_toolkit = {13, 0};
   EXPECT_EQ(usable(finished, machine({10, 0}, {13, 0}, {})), "prelinked");
   EXPECT_EQ(usable(finished, machine({10, 3}, {13, 0}, {})), "");

@@ -14,6 +14,11 @@ sed -i 's/size: \[1, 2\]/size: [1, 2, 4]/; 1i# Every line moves down.' demo.yaml
 build
 rebuilt fill@80
 
+sed -i '1i# A comment.' demo.yaml
+build
+rebuilt
+never_said Packing
+
 sed -i 's/#include "nested.cuh"/constexpr int nested = 3;/' value.cuh
 rm nested.cuh
 build

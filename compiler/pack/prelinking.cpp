@@ -1,0 +1,163 @@
+#include "pack/prelinking.hpp"
+
+#include <mutex>
+
+#include "link/back_ends.hpp"
+#include "link/routes.hpp"
+#include "manifest/json.hpp"
+#include "pack/trial_link.hpp"
+#include "step/native.hpp"
+#include "step/ptxas.hpp"
+
+namespace kernpack::compiler {
+
+using namespace detail;
+
+namespace {
+
+struct Wanted {
+  const PrelinkRequest* request;
+  Recipe recipe;
+  Machine machine;
+};
+
+/// Empty code means that the package has machine code for the device without it.
+struct Made {
+  std::string code;
+  Form form = Form::native;
+  Architecture target;
+};
+
+class Prelinker {
+ public:
+  Prelinker(const Assembly& assembly, const Toolkit& toolkit, Diagnostics& diagnostics)
+      : assembly_(assembly), file_(assembly.file()), toolkit_(toolkit), diagnostics_(diagnostics) {}
+
+  /// The distinct links that the plan's prelinks stand for.
+  std::vector<Wanted> wanted() {
+    const NvidiaLibrary nvjitlink = toolkit_.nvjitlink();
+    std::vector<Wanted> all;
+    std::set<std::tuple<PrelinkIdentity, std::string, int>> seen;
+    for (const PrelinkRequest& request : assembly_.plan.prelinks) {
+      const Machine machine{request.device, "device " + request.device.name(), {}, nvjitlink};
+      const auto take = [&](const Recipe& recipe) {
+        if (seen.emplace(identity_of(recipe), recipe.architecture.name(), request.device.number())
+                .second)
+          all.push_back({&request, recipe, machine});
+      };
+      try {
+        for_first_architecture(file_, {request.kernel, request.values}, machine, take);
+      } catch (const Error& error) {
+        diagnostics_.fail(request.at, concat("cannot prelink: ", error.what()));
+      }
+    }
+    return all;
+  }
+
+  Made make(const Wanted& wanted, ResultCache& cache) {
+    const Place whole = wanted.request->whole;
+    KeyBuilder key;
+    key.add("prelink").add(wanted.recipe.key).add(wanted.machine.device.number());
+    if (whole.unit != none) key.add(file_.section(whole.unit, wanted.recipe.architecture).identity);
+    const Json kept = decode(cache.get(key, [&] {
+      const Made made = whole.unit != none ? from_whole_program(wanted) : from_own_forms(wanted);
+      return encode(Json::array({binary_json(made.code), made.form, made.target.name()}));
+    }));
+    return {bytes_in(kept[0]), kept[1], Architecture::parse(kept[2].get<std::string>())};
+  }
+
+ private:
+  [[noreturn]] void fail(const Wanted& wanted, const std::string& reason) {
+    const std::scoped_lock lock(mutex_);
+    diagnostics_.fail(wanted.request->at,
+                      concat("cannot prelink for ", wanted.machine.name, ":\n", reason));
+  }
+
+  Made assembled(const Wanted& wanted, Place place, const std::string& ptx) {
+    const Architecture architecture = wanted.recipe.architecture;
+    const Architecture target = link_target(architecture, wanted.machine.device);
+    const ScratchFolder scratch;
+    std::string unwanted;
+    const Outcome outcome =
+        assemble_whole(toolkit_, scratch.path(), ptx, target,
+                       assembly_.member_at(place, architecture).unit_facts->native_flags, unwanted);
+    if (!outcome.succeeded) fail(wanted, outcome.output);
+    require_symbols(wanted.recipe, outcome.output);
+    return {outcome.output, Form::native, target};
+  }
+
+  /// Its kernels and globals get the symbols that the runtime knows from the recipe.
+  Made from_whole_program(const Wanted& wanted) {
+    const Recipe& recipe = wanted.recipe;
+    const Place place = wanted.request->whole;
+    const LoadedSection& section = file_.section(place.unit, recipe.architecture);
+    const format::Variant& whole = *at(section.details().variants(), place.position);
+    Renaming renaming;
+    for (std::uint32_t i = 0; i < whole.entries()->size(); ++i)
+      renaming.emplace(view(at(whole.entries(), i)->symbol()),
+                       view(at(recipe.variant->entries(), i)->symbol()));
+    for (const format::Global* own : items(whole.globals())) {
+      for (const format::Global* known : recipe.globals) {
+        if (view(own->name()) == view(known->name()))
+          renaming.emplace(view(own->symbol()), view(known->symbol()));
+      }
+    }
+    const std::string ptx = ptx_in(file_.image(section, at(whole.pieces(), 0)->native_ptx()));
+    return assembled(wanted, place, with_symbols_renamed(ptx, renaming));
+  }
+
+  Made from_own_forms(const Wanted& wanted) {
+    Linked linked;
+    std::vector<Loss> losses;
+    try {
+      linked = obtain(file_, wanted.recipe, wanted.machine, {});
+      losses = linked.losses;
+      // A failed link must not quietly ship the slower code of the next route.
+      std::erase_if(losses, [](const Loss& loss) {
+        return loss.route != Route::lto || loss.obstacle.cause != Cause::link_failed;
+      });
+    } catch (const NoRoute& failure) {
+      losses = failure.losses;
+    }
+    if (!losses.empty())
+      fail(wanted, concat(describe_losses(losses), '\n', losses[0].obstacle.log));
+    if (linked.route == Route::prelinked) return {"", linked.form, linked.target};
+    if (linked.form != Form::native) return {linked.code, linked.form, linked.target};
+    const format::Cell place = wanted.recipe.variants[0].place;
+    return assembled(wanted, {place.unit(), place.position()}, ptx_in(linked.code));
+  }
+
+  const Assembly& assembly_;
+  const PackageFile& file_;
+  const Toolkit& toolkit_;
+  Diagnostics& diagnostics_;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+void add_prelinks(Assembly& assembly, const Toolkit& toolkit, unsigned jobs, ResultCache& cache,
+                  Diagnostics diagnostics) {
+  if (assembly.plan.prelinks.empty()) return;
+  if (lto_is_impaired()) {
+    diagnostics.fail(assembly.plan.prelinks[0].at,
+                     "cannot prelink: this process has linked at -O0, after which "
+                     "nvJitLink makes slower code. Build in a new process");
+  }
+  Prelinker prelinker(assembly, toolkit, diagnostics);
+  const std::vector<Wanted> wanted = prelinker.wanted();
+  std::vector<Made> made(wanted.size());
+  const auto at_level_zero = [&](size_t i) { return links_at_level_zero(wanted[i].recipe); };
+  link_in_parallel(wanted.size(), jobs, at_level_zero,
+                   [&](size_t i) { made[i] = prelinker.make(wanted[i], cache); });
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const Recipe& recipe = wanted[i].recipe;
+    if (made[i].code.empty()) continue;
+    assembly.writer().add_prelink(
+        identity_of(recipe),
+        {recipe.variants[0].part, recipe.architecture, made[i].target, {made[i].form}},
+        made[i].code);
+  }
+}
+
+}  // namespace kernpack::compiler

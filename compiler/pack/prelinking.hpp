@@ -1,0 +1,13 @@
+// Makes the machine code that `prelink` asks for.
+#pragma once
+
+#include "pack/assembly.hpp"
+#include "tools/toolkit.hpp"
+
+namespace kernpack::compiler {
+
+/// Adds it to the assembly's writer. Throws a Failure that points into the manifest.
+void add_prelinks(Assembly& assembly, const Toolkit& toolkit, unsigned jobs, ResultCache& cache,
+                  Diagnostics diagnostics);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,3 @@
+// The two slots.
+__device__ int first();
+__device__ int second();

@@ -1,0 +1,2 @@
+// The slot that stays.
+__device__ inline int two() { return 2; }

@@ -1,0 +1,196 @@
+// The native form gives nvcc's own machine code, and needs no linker.
+#include "compiler/beside_nvcc.hpp"
+
+namespace {
+
+using kernpack::detail::concat;
+using testing::ContainsRegex;
+
+class Native : public BesideNvcc {
+ protected:
+  Native() {
+    set("KERNPACK_NVJITLINK", "none");
+    write("k.cu", R"(#include <cstdio>
+__constant__ float unused[24];
+__constant__ double weights[8];
+__device__ int before, counter;
+__device__ __noinline__ float slow(float x) { return sinf(x) / (x + 3); }
+__global__ void other(float* p) { printf("%f", unused[before]); }
+template <int N> __global__ void k(float* p) {
+  float sums[8 * N];
+  for (int i = 0; i < 8 * N; ++i) sums[i] = p[i] * p[i + 1] + weights[i % 8];
+  for (int i = 0; i < 8 * N; ++i) p[i] = slow(sums[i]) * sums[8 * N - 1 - i];
+  if (atomicAdd(&counter, 1) == 7) printf("%d", N);
+})");
+  }
+
+  const std::string two = "axes: {n: [1, 4]}\nkernels:\n  k: {sources: k.cu, entry: k<$n>, ";
+  const std::string both = "#include \"k.cu\"\nvoid* all[] = {(void*)k<1>, (void*)k<4>};";
+};
+
+TEST_F(Native, HasNvccsInstructionsOnEachArchitecture) {
+  build(two + "}", "--forms native --arch 75-real,120");
+  set("KERNPACK_NO_LINK", "1");
+  for (const std::string device : {"75", "120"}) {
+    const std::string plain = plain_cubin(both, "-arch=sm_" + device);
+    EXPECT_TRUE(same_code("k n=1", plain, "kILi1E", device)) << device;
+    EXPECT_TRUE(same_code("k n=4", plain, "kILi4E", device)) << device;
+  }
+  EXPECT_THAT(link("k n=1", "7.5"), AllOf(lacks("kILi4E"), lacks("other")));
+}
+
+TEST_F(Native, TakesEachOptionAsNvccTakesItsFlag) {
+  const std::pair<const char*, const char*> pairs[] = {
+      {"max_registers: 24, fma: false", "-maxrregcount=24 -fmad=false"},
+      {"nvcc_flags: --use_fast_math, lineinfo: true", "--use_fast_math -lineinfo"},
+      {"ptxas_flags: [-dlcm=cg]", "-Xptxas -dlcm=cg"},
+      {"opt: 1", "-Xcicc -O1 -Xptxas -O1"}};
+  const std::string without = instructions(plain_cubin(both), "kILi4E");
+  for (const auto& [option, flag] : pairs) {
+    build(concat(two, "options: {", option, "}}"), "--forms native --arch 90-real");
+    const std::string plain = plain_cubin(both, concat("-arch=sm_90 ", flag));
+    EXPECT_TRUE(same_code("k n=4", plain, "kILi4E")) << option;
+    EXPECT_FALSE(instructions(plain, "kILi4E") == without) << option;
+  }
+}
+
+TEST_F(Native, KeepsSetmaxnreg) {
+  const std::string source = R"(__global__ __launch_bounds__(384, 1) void k(int* p) {
+  if (threadIdx.x < 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
+  else asm volatile("setmaxnreg.inc.sync.aligned.u32 232;");
+  *p = 1;
+})";
+  write("k.cu", source);
+  EXPECT_THAT(build("kernels: {k: {sources: k.cu}}", "--forms native --arch 90a"),
+              lacks("setmaxnreg"));
+  EXPECT_TRUE(same_code("k", plain_cubin(source, "-arch=sm_90a"), "_Z1k"));
+}
+
+TEST_F(Native, RealIsMachineCodeAndVirtualIsPtx) {
+  build(two + "}", "--forms native --arch 75-real,80-virtual,90");
+  EXPECT_THAT(explained("k n=1", "7.5"), ContainsRegex("sm_75 +native +chosen"));
+  EXPECT_THAT(explained("k n=1", "8.6"), ContainsRegex("sm_80 +native \\(driver\\) +chosen"));
+  EXPECT_THAT(explained("k n=1", "9.0"), ContainsRegex("sm_90 +native +chosen"));
+  EXPECT_THAT(explained("k n=1", "12.0"), ContainsRegex("sm_90 +native \\(driver\\) +chosen"));
+  EXPECT_THAT(link("k n=1 --driver 13.9", "8.0"),
+              AllOf(HasSubstr(".target sm_80"), lacks("kILi4E")));
+  EXPECT_THAT(fails("link p.kernpack k n=1 --device 8.0 --driver 13.9 --emit cubin -o x"),
+              HasSubstr("only native PTX"));
+  EXPECT_THAT(succeeds("verify p.kernpack --all"), HasSubstr("8 images intact"));
+  succeeds("strip p.kernpack --arch 75 -o p.kernpack");
+  EXPECT_THAT(fails("explain p.kernpack k n=1 --device 8.0"), HasSubstr("machine code for sm_75"));
+}
+
+TEST_F(Native, PrelinkAddsMachineCodeForSomeVariants) {
+  build(two + "prelink: {arch: 90, n: 4}}", "--forms native --arch 80-virtual");
+  EXPECT_TRUE(same_code("k n=4", plain_cubin(both, "-arch=compute_80 -code=sm_90"), "kILi4E"));
+  set("KERNPACK_NO_LINK", "1");
+  EXPECT_THAT(fails("link p.kernpack k n=1 --device 9.0 --driver 13.9 -o x"),
+              AllOf(HasSubstr("needs assembling"), HasSubstr("prelink:")));
+}
+
+TEST_F(Native, FinishedCodeWinsAndThenNative) {
+  set("KERNPACK_NVJITLINK", std::nullopt);
+  build(two + "}", "--forms lto,native --arch 80");
+  EXPECT_THAT(explained("k n=1", "8.6"), ContainsRegex("sm_80 +native +chosen"));
+  EXPECT_THAT(explained("k n=1", "9.0"), ContainsRegex("sm_80 +native \\(driver\\) +chosen"));
+  EXPECT_THAT(explained("k n=1 --form lto", "8.6"), ContainsRegex("sm_80 +lto +chosen"));
+}
+
+TEST_F(Native, FormsDifferByKernelAndByCase) {
+  set("KERNPACK_NVJITLINK", std::nullopt);
+  build(two +
+            "cases: [{when: {arch: 90}, forms: native}, {when: {n: 4}, forms: ptx}]}\n"
+            "  other: {sources: k.cu, forms: native}",
+        "--forms lto --arch 80,90");
+  EXPECT_THAT(explained("k n=1", "9.0"), ContainsRegex("sm_90 +native +chosen"));
+  EXPECT_THAT(explained("k n=1", "8.0"), ContainsRegex("sm_80 +lto +chosen"));
+  EXPECT_THAT(explained("k n=4", "8.0"), ContainsRegex("sm_80 +ptx +chosen"));
+  EXPECT_THAT(explained("other", "8.0"), ContainsRegex("sm_80 +native +chosen"));
+}
+
+TEST_F(Native, StaticKernelsAndGlobalsHaveOneNameInEveryForm) {
+  set("KERNPACK_NVJITLINK", std::nullopt);
+  write("k.cu",
+        "namespace { __device__ int seen; }\nstatic __global__ void k(int* p) { *p = ++seen; }");
+  build("kernels: {k: {sources: k.cu, globals: seen}}", "--forms lto,ptx,native --arch 90");
+  for (const std::string form : {"native", "lto", "ptx"})
+    EXPECT_THAT(link("k --form " + form), HasSubstr("4seen")) << form;
+}
+
+TEST_F(Native, WhatCannotBeAssembledFailsTheBuild) {
+  write("k.cu",
+        "__device__ int f();\n__global__ void k(int* p) { *p = f(); }\n"
+        "__global__ void big(int* p) { __shared__ int s[20000]; s[*p] = 1; *p = s[p[1]]; }");
+  for (const std::string flags :
+       {"--forms native --arch 90-real", "--forms native --arch 90-virtual"}) {
+    EXPECT_THAT(build_error("kernels: {k: {sources: k.cu}}", flags),
+                AllOf(HasSubstr("m.yaml:2:"), HasSubstr("uses")));
+    EXPECT_THAT(build_error("kernels: {big: {sources: k.cu}}", flags),
+                HasSubstr("too much shared data"));
+  }
+}
+
+TEST_F(Native, AFormThatIsMisspeltIsNamed) {
+  EXPECT_THAT(build_error(two + "forms: nativ}"),
+              AllOf(HasSubstr("m.yaml:4:"), HasSubstr("native")));
+  EXPECT_THAT(build_error(two + "cases: {when: {n: 1}, forms: []}}"),
+              HasSubstr("`forms` is empty"));
+}
+
+class NativeSlots : public BesideNvcc {
+ protected:
+  NativeSlots() {
+    write("d.cuh", "template <class T> __device__ T op(T);");
+    write("s.cuh",
+          "template <int M, class T> __device__ T power(T x) { for (int i = 1; i < M; ++i) x *= x "
+          "+ i; return x; }");
+    write("k.cu",
+          "template <class T> __global__ void k(T* p) { p[threadIdx.x] = op(p[0]) + op(p[1]); }");
+  }
+
+  static std::string manifest(const std::string& kernel, const std::string& slot = "") {
+    return concat(
+        "sources: d.cuh\naxes: {m: [2, 5]}\nkernels: {k: {sources: k.cu, entry: k<float>, uses: "
+        "op, ",
+        kernel,
+        "}}\nslots: {op: {sources: s.cuh, function: op<float>, signature: float(float), impl: "
+        "'power<$m, float>', ",
+        slot, "}}");
+  }
+
+  [[nodiscard]] std::string with_power(int m) const {
+    return plain_cubin(
+        concat("#include \"s.cuh\"\ntemplate <class T> __device__ T op(T x) { return power<", m,
+               ">(x); }\n#include \"k.cu\"\nvoid* all = (void*)k<float>;"));
+  }
+};
+
+TEST_F(NativeSlots, APrelinkedCombinationIsAPlainTemplateAndTheRestAreLinked) {
+  build(manifest("prelink: {m: 5}"), "--forms lto,native --arch 90");
+  EXPECT_THAT(explained("k m=5"), ContainsRegex("sm_90 +native +chosen"));
+  EXPECT_TRUE(same_code("k m=5", with_power(5), "_Z1k"));
+  EXPECT_THAT(explained("k m=2"), ContainsRegex("sm_90 +lto +chosen"));
+}
+
+TEST_F(NativeSlots, AloneItNeedsEveryCombinationPrelinked) {
+  EXPECT_THAT(build_error(manifest("prelink: {m: 5}"), "--forms native --arch 90"),
+              AllOf(HasSubstr("m=2"), HasSubstr("prelink: all")));
+  build(manifest("prelink: all"), "--forms native --arch 90");
+  set("KERNPACK_NVJITLINK", "none");
+  EXPECT_TRUE(same_code("k m=2", with_power(2), "_Z1k"));
+  succeeds("verify p.kernpack --all");
+  EXPECT_THAT(succeeds("list p.kernpack"), AllOf(lacks(" lto"), lacks(" ptx")));
+}
+
+TEST_F(NativeSlots, WhatCannotCompileTogetherIsPrelinkedFromAnotherForm) {
+  const std::string clashing =
+      manifest("prelink: all, options: {defines: {X: 1}}", "options: {defines: {X: 2}}");
+  EXPECT_THAT(build_error(clashing, "--forms native --arch 90"),
+              HasSubstr("the define X another value"));
+  EXPECT_THAT(build(clashing, "--forms lto,native --arch 90"),
+              HasSubstr("warning: kernel 'k' is prelinked from its other forms"));
+  EXPECT_THAT(explained("k m=2"), ContainsRegex("sm_90 +prelinked +chosen"));
+}
+
+}  // namespace
