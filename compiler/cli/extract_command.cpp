@@ -7,6 +7,7 @@
 #include "cli/outputs.hpp"
 #include "cli/terminal.hpp"
 #include "code/fatbin.hpp"
+#include "pack/fatbin_writer.hpp"
 #include "pack/images.hpp"
 
 namespace kernpack::compiler {
@@ -28,7 +29,7 @@ void extract_command(const Arguments& arguments) {
   ImageReader reader(file);
   for (const StoredImage& each : images_of(file)) {
     std::string bytes = reader.read(each);
-    if (!is_fatbin(bytes)) bytes = wrap_in_fatbin(std::move(bytes));
+    if (!is_fatbin(bytes)) bytes = wrap_in_fatbin(std::move(bytes), each.architecture);
     const std::string target = concat("sm_", each.architecture.name(), '-');
     if (each.section != nullptr) {
       write(each.section->unit, concat(target, name_of(each.image.form), '-', each.position),

@@ -48,8 +48,12 @@ std::vector<std::string> compile_snippets(Workspace& workspace,
   std::vector<std::string> fatbins;
   fatbins.reserve(texts.size());
   for (size_t i = 0; i < texts.size(); ++i) {
-    fatbins.push_back(answer.is_null() ? compile_unit(workspace, {.text = texts[i]}, Product::ir)
-                                       : workspace.wrap_ir(bytes_in(answer[i])));
+    if (answer.is_null()) {
+      const Outcome by_nvcc = try_compiling_ir(workspace, texts[i]);
+      fatbins.push_back(by_nvcc.succeeded ? by_nvcc.output : "");
+    } else {
+      fatbins.push_back(answer[i].is_null() ? "" : workspace.wrap_ir(bytes_in(answer[i])));
+    }
   }
   return fatbins;
 }
@@ -62,8 +66,14 @@ void answer_snippets(const std::string& path) {
   Json answer;
   if (const auto nvrtc =
           find_nvrtc(CudaVersion::from_number(request["toolkit"]), request["folder"])) {
-    for (const Json& text : request["texts"])
-      answer.push_back(binary_json(nvrtc->compile({{text}, architecture, Form::lto, flags})));
+    for (const Json& text : request["texts"]) {
+      try {
+        answer.push_back(binary_json(nvrtc->compile({{text}, architecture, Form::lto, flags})));
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::compile_failed) throw;
+        answer.push_back(nullptr);
+      }
+    }
   }
   write_file(path, encode(answer));
 }

@@ -10,9 +10,9 @@
 
 namespace kernpack::compiler {
 
-/// A fatbin for each text. NVRTC takes 10 ms for what costs nvcc, with its headers, most of a
-/// second. Its output depends on the working directory, so it runs in another process, which has a
-/// fixed one.
+/// A fatbin for each text, which is empty if the text does not compile. NVRTC takes 10 ms for what
+/// costs nvcc, with its headers, most of a second. Its output depends on the working directory, so
+/// it runs in another process, which has a fixed one.
 std::vector<std::string> compile_snippets(Workspace& workspace,
                                           const std::vector<std::string>& texts);
 

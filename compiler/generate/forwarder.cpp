@@ -31,7 +31,7 @@ class TypeWriter {
 
  private:
   std::string alias(const std::string& type) {
-    const auto [known, added] = aliases_.emplace(type, concat("Type", aliases_.size()));
+    const auto [known, added] = aliases_.emplace(type, concat("KernpackType", aliases_.size()));
     if (added) text_ += concat("using ", known->second, " = ", type, ";\n");
     return known->second;
   }
@@ -56,10 +56,13 @@ class TypeWriter {
   }
 
   std::string declare(const std::string& key) {
-    const auto [known, added] = tags_.emplace(key, concat("Record", tags_.size()));
+    const auto record = records_.find(key);
+    // The listing leaves out the types that every compiler has built in, such as float4.
+    const bool keeps_name = record == records_.end() && is_identifier(key) && !key.starts_with('_');
+    const auto [known, added] =
+        tags_.emplace(key, keeps_name ? key : concat("KernpackRecord", tags_.size()));
     const std::string& tag = known->second;
     if (!added) return tag;
-    const auto record = records_.find(key);
     if (record == records_.end() || record->second.kind != Record::Kind::enumeration) {
       const bool is_union =
           record != records_.end() && record->second.kind == Record::Kind::overlay;
@@ -97,7 +100,12 @@ class TypeWriter {
       return;
     const Record& record = found->second;
     std::string members;
-    for (size_t i = 0; i < record.fields.size(); ++i) members += member(record.fields[i], i);
+    for (size_t i = 0; i < record.fields.size(); ++i) {
+      // The compiler adds this itself, and then gives it no part in the type.
+      const bool is_end_padding =
+          i > 0 && i + 1 == record.fields.size() && record.fields[i].name == "__padding";
+      if (!is_end_padding) members += member(record.fields[i], i);
+    }
     if (record.packing != 0) text_ += concat("#pragma pack(", record.packing, ")\n");
     text_ += concat(record.kind == Record::Kind::overlay ? "union" : "struct",
                     aligned(record.alignment), ' ', tag, " {\n", members, "};\n");

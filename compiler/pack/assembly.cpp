@@ -82,7 +82,7 @@ void Assembly::for_each_link(const std::function<void(const Link&)>& visit) cons
     for (const std::uint32_t position : module.reached_slots) {
       const Part& slot = plan.graph.parts[position];
       KeyBuilder key;
-      key.add(position).add(witness.architecture.name());
+      key.add(witness.part).add(position).add(witness.architecture.name());
       for (const Member& member : link.members) {
         if (member.spec->kind == UnitKind::slot && member.spec->part == slot.name) continue;
         const auto [digest, added] = digests.try_emplace(member.facts);

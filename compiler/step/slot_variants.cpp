@@ -1,8 +1,9 @@
 #include "step/slot_variants.hpp"
 
+#include <kernpack/error.hpp>
+
 #include "code/glue.hpp"
 #include "front_ends/snippets.hpp"
-#include "generate/forwarder.hpp"
 #include "step/inspection.hpp"
 #include "step/symbols.hpp"
 
@@ -10,13 +11,16 @@ namespace kernpack::compiler {
 
 using namespace detail;
 
-SlotBuilder::SlotBuilder(const UnitCode& code, SectionBuilder& section)
+SlotBuilder::SlotBuilder(const UnitCode& code, const Forwarders& forwarders,
+                         SectionBuilder& section)
     : code_(code), unit_(code.workspace.unit), section_(section) {
   for (const CppSymbols& each : code.cpp.variants) {
     instances_.insert(each.code[0]);
     has_forwarders_ |= !each.implementation.empty();
   }
-  if (code.workspace.builds(Form::lto)) compile_glue();
+  for (const auto& [implementation, fatbin] : forwarders)
+    glue_[implementation] = section.add_image(fatbin, Form::lto);
+  if (unit_.open && code.workspace.builds(Form::lto)) compile_probes();
 }
 
 BuiltVariant SlotBuilder::build(const VariantSpec& spec, const CppSymbols& symbols) {
@@ -75,21 +79,17 @@ void SlotBuilder::declare(const VariantSpec& spec, const std::string& symbol,
   if (glue_.contains(symbol)) declaration.probe = static_cast<int>(glue_.at(symbol));
 }
 
-void SlotBuilder::compile_glue() {
-  std::vector<std::string> symbols;
+void SlotBuilder::compile_probes() {
   std::vector<std::string> texts;
-  for (const CppSymbols& each : code_.cpp.variants) {
-    if (each.implementation.empty() || each.is_fallback) continue;
-    symbols.push_back(each.implementation);
-    texts.push_back(forwarder_source(*code_.cpp.listing, each.code[0], each.implementation));
-  }
-  for (const std::string& instance : unit_.open ? instances_ : std::set<std::string>()) {
-    symbols.push_back(instance);
-    texts.push_back(probe_source({instance}));
-  }
+  texts.reserve(instances_.size());
+  for (const std::string& instance : instances_) texts.push_back(probe_source({instance}));
   const std::vector<std::string> fatbins = compile_snippets(code_.workspace, texts);
-  for (size_t i = 0; i < symbols.size(); ++i)
-    glue_[symbols[i]] = section_.add_image(fatbins[i], Form::lto);
+  auto instance = instances_.begin();
+  for (const std::string& fatbin : fatbins) {
+    if (fatbin.empty())
+      throw Error(ErrorCode::compile_failed, "the probe of its prototype does not compile");
+    glue_[*instance++] = section_.add_image(fatbin, Form::lto);
+  }
 }
 
 }  // namespace kernpack::compiler

@@ -5,20 +5,21 @@
 #include <set>
 #include <string>
 
+#include "step/forwarders.hpp"
 #include "step/unit_code.hpp"
 
 namespace kernpack::compiler {
 
 class SlotBuilder {
  public:
-  SlotBuilder(const UnitCode& code, SectionBuilder& section);
+  SlotBuilder(const UnitCode& code, const Forwarders& forwarders, SectionBuilder& section);
 
   BuiltVariant build(const VariantSpec& spec, const CppSymbols& symbols);
 
  private:
   void cut_implementation(Wanted wanted, const CppSymbols& symbols, BuiltVariant& variant) const;
   void declare(const VariantSpec& spec, const std::string& symbol, BuiltVariant& variant) const;
-  void compile_glue();
+  void compile_probes();
 
   const UnitCode& code_;
   const UnitSpec& unit_;

@@ -15,10 +15,11 @@ using namespace detail;
 
 namespace {
 
-void build_variants(const UnitCode& code, size_t first, SectionBuilder& section) {
+void build_variants(const UnitCode& code, const Forwarders& forwarders, size_t first,
+                    SectionBuilder& section) {
   const UnitSpec& unit = code.workspace.unit;
   std::optional<SlotBuilder> slots;
-  if (unit.kind == UnitKind::slot) slots.emplace(code, section);
+  if (unit.kind == UnitKind::slot) slots.emplace(code, forwarders, section);
   for (const CppSymbols& symbols : code.cpp.variants) {
     const VariantSpec& spec = unit.variants[first++];
     section.add_variant(slots ? slots->build(spec, symbols)
@@ -38,14 +39,22 @@ BuiltUnit build_section(Workspace& workspace) {
     section.set_sources(*sources);
 
   // Debug information describes a whole compilation, and cannot be cut up.
-  const size_t batch = workspace.debug() && !unit.foreign ? 1 : unit.variants.size();
+  size_t batch = workspace.debug() && !unit.foreign ? 1 : unit.variants.size();
   for (size_t first = 0; first < unit.variants.size(); first += batch) {
-    const auto compiled = compile_cuda({workspace, sources_in(unit, Language::cuda), first, batch});
+    const auto compile = [&] {
+      return compile_cuda({workspace, sources_in(unit, Language::cuda), first, batch});
+    };
+    auto compiled = compile();
+    const auto forwarders = compile_forwarders(workspace, compiled[0]);
+    if (!forwarders) {
+      batch = 1;
+      compiled = compile();
+    }
     const Compiled& cpp = compiled[0];
     std::optional<PieceCutter> cutter;
     if (cpp.shipped) cutter.emplace(workspace, section, cpp);
-    build_variants({workspace, cpp, cutter ? &*cutter : nullptr, foreign, foreign_cutters}, first,
-                   section);
+    build_variants({workspace, cpp, cutter ? &*cutter : nullptr, foreign, foreign_cutters},
+                   forwarders.value_or(Forwarders()), first, section);
     if (!cutter) continue;
     cutter->check_assembly();
     note_definitions(cpp, cpp.roots, unit, section.facts());

@@ -1,7 +1,10 @@
 // Runs the heavy workload from a package, and from plain templates in the same program:
 //   attention first|first-plain|times POSITION PACKAGE [AXIS VALUE]...
 // POSITION is that of the template in `family`, or for `times` in `shapes`. Prints milliseconds.
+#include <cuda_runtime.h>
+
 #include <cmath>
+#include <optional>
 #include <string>
 
 #include <kernpack/kernpack.hpp>

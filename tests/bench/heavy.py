@@ -71,7 +71,7 @@ def nvcc(source: Path, architectures: tuple[str, ...], *more: str | Path) -> Com
         code = f"sm_{number}" if number != each else f"[sm_{number},compute_{number}]"
         targets.append(f"-gencode=arch=compute_{number},code={code}")
     compression = ["-Xfatbin=--compress-all", "--compress-mode=size"]
-    return ["nvcc", "-std=c++17", *targets, *compression, "-I", HERE, source, *more]
+    return ["nvcc", "-std=c++17", "--threads=0", *targets, *compression, "-I", HERE, source, *more]
 
 
 def side_by_side(

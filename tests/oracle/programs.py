@@ -233,10 +233,12 @@ class Writer:
         )
         program.forms = ["lto"] if self.chance(0.3) else ["lto", "ptx", "cubin"]
         program.launches = [*kernels] + self.random.choices([*kernels], k=self.random.randint(1, 4))
-        if self.chance(0.4):
+        # Without -rdc nvcc refuses inline variables.
+        if not any(v.storage in ("inline", "constant") for v in self.variables):
             program.forms.append("native")
             for entry in kernels.values():
-                entry["prelink"] = "all"
+                # Each slot includes a header that has no guard, so it fits in no whole program.
+                entry |= {} if entry["uses"] else {"prelink": "all"}
         manifest = {"package": "p", "sources": "common.cuh", "forms": program.forms}
         manifest |= {"axes": {"n": [1, 2], "op": [1, 2]}, "kernels": kernels}
         manifest |= {"slots": {name: entry for name, entry, _ in slots}} if slots else {}

@@ -142,7 +142,9 @@ void add_linker(kernpack::detail::Driver& table) {
   table.link_add = [](CUlinkState state, CUjitInputType type, void* bytes, size_t size,
                       const char* name, unsigned, CUjit_option*, void**) {
     reinterpret_cast<FakeLink*>(state)->linker.add(
-        type == CU_JIT_INPUT_PTX ? kernpack::InputKind::ptx : kernpack::InputKind::fatbin,
+        type == CU_JIT_INPUT_PTX     ? kernpack::InputKind::ptx
+        : type == CU_JIT_INPUT_CUBIN ? kernpack::InputKind::cubin
+                                     : kernpack::InputKind::fatbin,
         {static_cast<const char*>(bytes), size}, name);
     return CUDA_SUCCESS;
   };

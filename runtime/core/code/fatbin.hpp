@@ -1,4 +1,4 @@
-// Reads and writes the container of a fatbin. The code inside stays opaque.
+// Reads the container of a fatbin. The code inside stays opaque.
 #pragma once
 
 #include <optional>
@@ -27,9 +27,6 @@ struct FatbinEntry {
 
 /// By its first bytes alone.
 bool is_fatbin(std::string_view bytes);
-
-/// A fatbin of a cubin or of PTX, as fatbinary writes it without compression.
-std::string wrap_in_fatbin(std::string code);
 
 /// Throws unless every entry lies inside the bytes: nvJitLink reads past the size it is given.
 std::vector<FatbinEntry> read_fatbin(std::string_view bytes);

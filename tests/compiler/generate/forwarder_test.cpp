@@ -63,12 +63,28 @@ struct Base { short tag; };
 struct Node : Base { Node* next; float values[3]; Either either; __half2 pair; int (*call)(Node*); };
 struct Bits { unsigned low : 3, : 2, high : 9; bool flag : 1; };
 struct __attribute__((packed)) Packed { char a; int b; };
-struct alignas(32) Wide { double sum; __int128 large; };
+struct alignas(32) Wide { double sum; long large; };
 __device__ Wide f(Node, Bits, Packed, Mode, Old, const Node*, bool, Empty, const float (&)[3], Either);)",
       "Wide(Node, Bits, Packed, Mode, Old, const Node*, bool, Empty, const float (&)[3], Either)",
       R"(Wide NAME(Node n, Bits b, Packed p, Mode m, Old o, const Node* q, bool t, Empty, const float (&v)[3], Either e) {
   return {n.values[1] * M + b.high + p.b + int(m) + int(o) + q->tag + t + v[2] + __low2float(n.pair), e.whole};
 })");
+}
+
+TEST_F(Forwarders, PassCudasOwnTypes) {
+  write("k.cu", "__global__ void k(float4* p, cudaStream_t s) { p[0] = f(p[1], blockDim, p, s); }");
+  expect_direct_code("__device__ float4 f(float4, dim3, const float4*, cudaStream_t);",
+                     "float4(float4, dim3, const float4*, cudaStream_t)",
+                     "float4 NAME(float4 a, dim3 d, const float4* p, cudaStream_t s) { return {a.x "
+                     "* M, p->y, d.x * 1.0F, s ? a.w : 0}; }");
+}
+
+TEST_F(Forwarders, GiveWayToDirectDefinitionsWhereTheListingLacksAType) {
+  write("k.cu", "__global__ void k(T* p) { p[0] = f(p[1]); }");
+  expect_direct_code("struct T { char tag; __int128 large; };\n__device__ T f(T);", "T(T)",
+                     "T NAME(T x) { return {x.tag, x.large * M}; }");
+  expect_direct_code("using T = cudaError_t;\n__device__ T f(T);", "T(T)",
+                     "T NAME(T x) { return T(x * M + 1); }");
 }
 
 TEST_F(Forwarders, LeaveACallWhereTheSlotForbidsInlining) {

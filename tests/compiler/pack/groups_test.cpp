@@ -42,7 +42,7 @@ TEST_F(Groups, HoldThePtxOfSeveralVariantsUnitsAndArchitectures) {
 
 TEST_F(Groups, MakeMachineCodeNoLargerThanNvccsCompressedFatbin) {
   write("all.cu",
-        "#include \"k.cu\"\nvoid* all[] = {(void*)k<1>, (void*)k<2>, (void*)k<3>, (void*)k<4>,"
+        "#include \"k.cu\"\nvoid* every[] = {(void*)k<1>, (void*)k<2>, (void*)k<3>, (void*)k<4>,"
         "(void*)k<5>, (void*)k<6>, (void*)k<7>, (void*)k<8>};");
   nvcc(
       "-fatbin all.cu -o all.fatbin --compress-mode=size -Xfatbin=--compress-all "
@@ -90,6 +90,7 @@ TEST_F(Groups, ExtractWritesWhatFatbinaryWould) {
   for (const std::string& name : names) {
     const std::string fatbin = read("images/" + name);
     const FatbinEntry entry = read_fatbin(fatbin).at(0);
+    EXPECT_THAT(name, HasSubstr(concat("-sm_", entry.architecture.name(), '-')));
     const bool is_ptx = entry.form == Form::ptx;
     const std::string file = is_ptx ? "code.ptx" : "code.cubin";
     write(file, is_ptx ? entry.code.substr(0, entry.code.find('\0')) : entry.code);

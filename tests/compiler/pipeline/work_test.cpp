@@ -31,6 +31,19 @@ TEST_F(Work, OneRunOfNvccGivesEveryKernelOfASourceAsLtoIrAndPtx) {
         << form;
 }
 
+TEST_F(Work, ASlotThatPassesStructsIsCompiledOnceForAllItsVariants) {
+  write("d.cuh", R"(#include <cuda_fp16.h>
+struct Node { Node* next; __half2 pair; float4 four; unsigned bits : 3; union { int a; float b; }; };
+__device__ Node f(Node, const float2*);
+template <int M> __device__ Node g(Node n, const float2* p) { n.a = p->x * M; return n; })");
+  write("k.cu", "__global__ void k(Node* n, float2* p) { *n = f(*n, p); }");
+  EXPECT_EQ(
+      compilations("sources: d.cuh\naxes: {m: [1, 2, 3]}\nkernels: {k: {sources: k.cu, uses: f}}\n"
+                   "slots: {f: {function: f, signature: 'Node(Node, const float2*)', impl: g<$m>}}",
+                   "--forms lto,ptx"),
+      2U);
+}
+
 TEST_F(Work, AnErrorInASharedUnitNamesItsOwnKernel) {
   write("k.cu", "__global__ void one() {}\n__global__ void two() {}");
   EXPECT_THAT(

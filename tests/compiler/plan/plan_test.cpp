@@ -55,11 +55,11 @@ slots: {s: {function: f, signature: void(), impl: g}})");
   EXPECT_EQ(plan.units[2].options.defines, (Defines{{"ALL", "1"}, {"B", "2"}}));
 }
 
-TEST(Plan, UnitsAreEvenAndNoLargerThanAsked) {
+TEST(Plan, UnitsAreNoLargerThanAsked) {
   EXPECT_THAT(
       units_of(
           "axes: {n: [1, 2, 3, 4, 5]}\nkernels: {k: {sources: k.cu, entry: k$n, unit_size: 4}}"),
-      ElementsAre("75: k1 k2", "75: k3 k4 k5"));
+      ElementsAre("75: k1 k2 k3 k4", "75: k5"));
 }
 
 TEST(Plan, TheFirstMatchingCaseWinsAndAHopperSourceIsBuiltForHopperAlone) {
@@ -82,7 +82,7 @@ kernels:
   b: {sources: k.cu, uses: s, options: {fastmath: true, prec_sqrt: true}}
   c: {sources: k.cu, uses: s}
 slots: {s: {function: f, signature: void(), impl: g}})");
-  ASSERT_THAT(units_of(plan), ElementsAre("75: a", "75: g", "75: b", "75: g", "75: c"));
+  ASSERT_THAT(units_of(plan), ElementsAre("75: a c", "75: g", "75: b", "75: g"));
   EXPECT_EQ(plan.units[3].options,
             (Options{.ftz = true, .prec_div = false, .prec_sqrt = true, .fma = true}));
 }

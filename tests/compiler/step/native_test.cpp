@@ -25,7 +25,7 @@ template <int N> __global__ void k(float* p) {
   }
 
   const std::string two = "axes: {n: [1, 4]}\nkernels:\n  k: {sources: k.cu, entry: k<$n>, ";
-  const std::string both = "#include \"k.cu\"\nvoid* all[] = {(void*)k<1>, (void*)k<4>};";
+  const std::string both = "#include \"k.cu\"\nvoid* every[] = {(void*)k<1>, (void*)k<4>};";
 };
 
 TEST_F(Native, HasNvccsInstructionsOnEachArchitecture) {
@@ -72,9 +72,8 @@ TEST_F(Native, RealIsMachineCodeAndVirtualIsPtx) {
   EXPECT_THAT(explained("k n=1", "8.6"), ContainsRegex("sm_80 +native \\(driver\\) +chosen"));
   EXPECT_THAT(explained("k n=1", "9.0"), ContainsRegex("sm_90 +native +chosen"));
   EXPECT_THAT(explained("k n=1", "12.0"), ContainsRegex("sm_90 +native \\(driver\\) +chosen"));
-  EXPECT_THAT(link("k n=1 --driver 13.9", "8.0"),
-              AllOf(HasSubstr(".target sm_80"), lacks("kILi4E")));
-  EXPECT_THAT(fails("link p.kernpack k n=1 --device 8.0 --driver 13.9 --emit cubin -o x"),
+  EXPECT_THAT(link("k n=1", "8.0"), AllOf(HasSubstr(".target sm_80"), lacks("kILi4E")));
+  EXPECT_THAT(fails("link p.kernpack k n=1 --device 8.0 --emit cubin -o x"),
               HasSubstr("only native PTX"));
   EXPECT_THAT(succeeds("verify p.kernpack --all"), HasSubstr("8 images intact"));
   succeeds("strip p.kernpack --arch 75 -o p.kernpack");
@@ -85,7 +84,7 @@ TEST_F(Native, PrelinkAddsMachineCodeForSomeVariants) {
   build(two + "prelink: {arch: 90, n: 4}}", "--forms native --arch 80-virtual");
   EXPECT_TRUE(same_code("k n=4", plain_cubin(both, "-arch=compute_80 -code=sm_90"), "kILi4E"));
   set("KERNPACK_NO_LINK", "1");
-  EXPECT_THAT(fails("link p.kernpack k n=1 --device 9.0 --driver 13.9 -o x"),
+  EXPECT_THAT(fails("link p.kernpack k n=1 --device 9.0 -o x"),
               AllOf(HasSubstr("needs assembling"), HasSubstr("prelink:")));
 }
 
@@ -162,7 +161,7 @@ class NativeSlots : public BesideNvcc {
   [[nodiscard]] std::string with_power(int m) const {
     return plain_cubin(
         concat("#include \"s.cuh\"\ntemplate <class T> __device__ T op(T x) { return power<", m,
-               ">(x); }\n#include \"k.cu\"\nvoid* all = (void*)k<float>;"));
+               ">(x); }\n#include \"k.cu\"\nvoid* every = (void*)k<float>;"));
   }
 };
 

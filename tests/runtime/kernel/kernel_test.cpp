@@ -136,7 +136,7 @@ TEST_F(Kernels, ADumpHoldsTheInputsTheOptionsAndPtxBeforeAndAfterLto) {
   launch(scale(fresh()));
   const std::string dump = "dump/" + detail::folder_entries(path("dump")).at(0);
   EXPECT_THAT(detail::folder_entries(path(dump)),
-              testing::IsSupersetOf({"input-0.fatbin", "input-2.fatbin", "result.cubin"}));
+              testing::IsSupersetOf({"input-0.fatbin", "input-1.fatbin", "result.cubin"}));
   EXPECT_THAT(read(dump + "/options.txt"), HasSubstr("-kernels-used=scale_f32_3_"));
   EXPECT_THAT(read(dump + "/before-lto.ptx"), HasSubstr("call"));
   EXPECT_THAT(read(dump + "/after-lto.ptx"),

@@ -18,13 +18,13 @@ build_checkout() {
 build_checkout plain build
 plain=$(package demo)
 build_checkout first out -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
-same "$(count cache_miss)" 2
+same "$(count cache_miss)" 1
 cmp "$plain" "$(package demo)"
 build_checkout second/deeper other-build -DCMAKE_CUDA_COMPILER_LAUNCHER=ccache
-same "$(count 'direct_cache_hit|preprocessed_cache_hit') $(count cache_miss)" "2 0"
+same "$(count 'direct_cache_hit|preprocessed_cache_hit') $(count cache_miss)" "1 0"
 cmp "$plain" "$(package demo)"
 
 # A hit must still leave the build knowing the unit's headers.
 echo 'constexpr int value = 2;' >"$src/include/value.cuh"
 build
-same "$(count cache_miss)" 2
+same "$(count cache_miss)" 1
