@@ -1,6 +1,8 @@
 #include "step/native.hpp"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "base/text.hpp"
 #include "code/fatbin.hpp"
@@ -16,6 +18,48 @@ namespace {
 bool is_in_device_memory(const PtxItem& item) {
   return item.kind == PtxItem::Kind::variable &&
          (item.space == ".global" || item.space == ".const");
+}
+
+bool has_a_number(const PtxItem& item) {
+  return is_in_device_memory(item) || (item.kind == PtxItem::Kind::function && !item.defined());
+}
+
+bool is_cpp_function(const PtxItem& item) {
+  return item.kind == PtxItem::Kind::function && !item.body.empty() && item.name.starts_with("_Z");
+}
+
+/// A unit's address table brings its kernels to the front. Plain nvcc has them after the C++
+/// functions and before libdevice's, and declares only what is used before its definition. ptxas
+/// may choose other registers if the order differs.
+std::string in_plain_order(const PtxModule& module) {
+  struct Statement {
+    const PtxItem* item;
+    std::string_view text;
+  };
+  std::vector<Statement> statements;
+  size_t movable = 0;
+  const char* end = module.text().data();
+  for (const PtxItem& item : module.items()) {
+    statements.push_back({&item, {std::exchange(end, item.text.end()), item.text.end()}});
+    if (is_cpp_function(item)) movable = statements.size();
+  }
+  std::ranges::stable_partition(std::span(statements).first(movable), [](const Statement& each) {
+    return each.item->kind != PtxItem::Kind::kernel || each.item->body.empty();
+  });
+  Names used;
+  Names defined_before_use;
+  for (const auto& [item, text] : statements) {
+    const bool is_code =
+        item->kind == PtxItem::Kind::function || item->kind == PtxItem::Kind::kernel;
+    if (is_code && !item->body.empty() && !used.contains(item->name))
+      defined_before_use.insert(item->name);
+    used.insert(item->references.begin(), item->references.end());
+  }
+  std::string ptx;
+  for (const auto& [item, text] : statements) {
+    if (!item->body.empty() || !defined_before_use.contains(item->name)) ptx += text;
+  }
+  return ptx + '\n';
 }
 
 std::string gap_for(const PtxItem& variable, size_t number) {
@@ -43,18 +87,23 @@ List native_flags(const Options& options) {
 
 std::string cut_whole(const PtxModule& module, const Names& roots) {
   const Names kept = module.reach(roots);
-  const auto has_a_number = [&](std::string_view name) {
-    const PtxItem& item = *module.find(name);
-    return is_in_device_memory(item) || (item.kind == PtxItem::Kind::function && !item.defined());
+  if (module.debug()) return cut(module, {.kept = kept});
+  const auto any_kept = [&](bool (*test)(const PtxItem&)) {
+    return std::ranges::any_of(kept,
+                               [&](std::string_view name) { return test(*module.find(name)); });
   };
-  if (module.debug() || std::ranges::none_of(kept, has_a_number))
-    return cut(module, {.kept = kept});
+  const auto is_generated = [](const PtxItem& item) { return is_generated_symbol(item.name); };
   std::vector<std::string> gaps;
-  for (const PtxItem& item : module.items()) {
-    const bool counts = is_in_device_memory(item) && !is_generated_symbol(item.name);
-    gaps.push_back(counts ? gap_for(item, gaps.size()) : "");
+  if (any_kept(has_a_number)) {
+    for (const PtxItem& item : module.items()) {
+      const bool counts = is_in_device_memory(item) && !is_generated(item);
+      gaps.push_back(counts ? gap_for(item, gaps.size()) : "");
+    }
   }
-  return cut(module, {.kept = kept, .stand_ins = gaps});
+  std::string ptx = cut(module, {.kept = kept, .stand_ins = gaps});
+  if (any_kept(is_cpp_function) && std::ranges::any_of(module.items(), is_generated))
+    return in_plain_order(PtxModule(std::move(ptx)));
+  return ptx;
 }
 
 std::string with_symbols_renamed(std::string_view ptx, const Renaming& renaming) {

@@ -72,8 +72,12 @@ std::uint64_t File::size() const {
 }
 
 std::string File::read(std::uint64_t offset, std::uint64_t size) const {
-  const std::uint64_t end = this->size();
-  std::string bytes(offset < end ? std::min(size, end - offset) : 0, '\0');
+  // A damaged size must not exhaust memory. A small one is not worth a system call.
+  if (size > 1U << 20U) {
+    const std::uint64_t end = this->size();
+    size = offset < end ? std::min(size, end - offset) : 0;
+  }
+  std::string bytes(size, '\0');
   size_t done = 0;
   while (done < bytes.size()) {
     const ssize_t count = pread(descriptor_, bytes.data() + done, bytes.size() - done,

@@ -44,9 +44,10 @@ Library::Library(const Linked& linked, const Recipe& recipe)
   count(&Counters::libraries_loaded);
   // Loading succeeds even for code that the device cannot use; asking for a kernel does not.
   for (const format::Entry* entry : items(recipe.variant->entries())) {
-    check_load(
-        driver().library_get_kernel(&kernels_.emplace_back(), library, entry->symbol()->c_str()),
-        concat("load '", demangle(view(entry->symbol())), "'"));
+    const CUresult result =
+        driver().library_get_kernel(&kernels_.emplace_back(), library, entry->symbol()->c_str());
+    if (result != CUDA_SUCCESS)
+      check_load(result, concat("load '", demangle(view(entry->symbol())), "'"));
   }
 }
 

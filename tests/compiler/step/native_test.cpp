@@ -54,6 +54,25 @@ TEST_F(Native, TakesEachOptionAsNvccTakesItsFlag) {
   }
 }
 
+TEST_F(Native, FunctionsThatAreCalledKeepNvccsOrder) {
+  write("k.cu", R"(__device__ float late(float);
+__device__ int odd(int n, float* p);
+__device__ int even(int n, float* p) { return n < 2 ? p[n] : odd(n - 1, p) + odd(n - 2, p + 1); }
+__device__ int odd(int n, float* p) { return n < 2 ? p[0] : even(n - 1, p) * even(n - 3, p); }
+extern "C" __device__ __noinline__ float plain(float x) { return sinf(x); }
+__device__ float (*const chosen[])(float) = {late, plain};
+template <int N> __device__ __noinline__ double deep(double x) { return pow(x, N + 0.5); }
+template <int N> __global__ void k(float* p) { *p = chosen[even(p[1], p) % 2](deep<N>(p[2])); }
+__device__ __noinline__ float late(float x) { return 3 / x; })");
+  // With recursion, nvcc's own code for a kernel depends on the other kernels of its file.
+  const std::string alone = "#include \"k.cu\"\nvoid* one = (void*)k<4>;";
+  for (const std::string level : {"1", "3"}) {
+    build(concat(two, "options: {opt: ", level, "}}"), "--forms native --arch 90-real");
+    const std::string flags = concat("-arch=sm_90 -Xcicc -O", level, " -Xptxas -O", level);
+    EXPECT_TRUE(same_code("k n=4", plain_cubin(alone, flags), "_Z1kILi4E")) << level;
+  }
+}
+
 TEST_F(Native, KeepsSetmaxnreg) {
   const std::string source = R"(__global__ __launch_bounds__(384, 1) void k(int* p) {
   if (threadIdx.x < 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
