@@ -23,11 +23,12 @@ std::string padded(std::string bytes) {
   return bytes;
 }
 
-std::string options_block(std::string_view options) {
+/// An empty string of flags, and then what a cubin is compatible with.
+std::string options_block(std::string_view compatibility) {
   using fatbin_layout::OptionsPlace;
   const OptionsPlace place{whole_header_size + sizeof(OptionsPlace),
-                           static_cast<std::uint32_t>(options.size())};
-  return padded(concat(bytes_of(place), options, '\0'));
+                           static_cast<std::uint32_t>(compatibility.size())};
+  return padded(concat(bytes_of(place), '\0', compatibility));
 }
 
 std::uint32_t version_of(const PtxModule& module) {

@@ -32,6 +32,11 @@ std::pair<Chunk::Kind, int> stream_of(const PlacedChunk& each) {
   return {kind, kind == Chunk::Kind::machine_code ? each.architecture.capability().major : 0};
 }
 
+/// One variant's code for two architectures, which is often all but the same.
+bool are_twins(const PlacedChunk& a, const PlacedChunk& b) {
+  return a.unit == b.unit && a.position == b.position && a.architecture != b.architecture;
+}
+
 }  // namespace
 
 std::vector<std::vector<std::uint32_t>> group_chunks(const std::vector<PlacedChunk>& chunks,
@@ -48,7 +53,7 @@ std::vector<std::vector<std::uint32_t>> group_chunks(const std::vector<PlacedChu
     const size_t limit = group_limit(next.chunk);
     // Where groups end with units, a change to one unit leaves the groups of the others alone.
     const bool full = last == nullptr || stream_of(*last) != stream_of(next) ||
-                      size + next.chunk.bytes.size() > limit ||
+                      (size + next.chunk.bytes.size() > limit && !are_twins(*last, next)) ||
                       (last->unit != next.unit && size > limit / 2);
     if (full) {
       groups.emplace_back();

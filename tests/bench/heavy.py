@@ -12,6 +12,8 @@ from workspace import REPEATS, Bench
 
 RIVAL = "plain nvcc"
 SIX = ("75-real", "80-real", "86-real", "89-real", "90-real", "120")
+# Like the list that ggml ships.
+HALF_AS_PTX = ("75-virtual", "80-virtual", "86-real", "89-real", "90-virtual", "120-real")
 FORMATS = ("Q4", "Q5", "Q8", "F16")
 Shape = tuple[int, int, str, str]
 FAMILY: list[Shape] = [(128, 2, key, value) for key in FORMATS for value in FORMATS]
@@ -67,8 +69,9 @@ def instances(bench: Bench, name: str, shapes: list[Shape]) -> Path:
 def nvcc(source: Path, architectures: tuple[str, ...], *more: str | Path) -> Command:
     targets = []
     for each in architectures:
-        number = each.removesuffix("-real")
-        code = f"sm_{number}" if number != each else f"[sm_{number},compute_{number}]"
+        number, _, kind = each.partition("-")
+        real, virtual = f"sm_{number}", f"compute_{number}"
+        code = {"real": real, "virtual": virtual, "": f"[{real},{virtual}]"}[kind]
         targets.append(f"-gencode=arch=compute_{number},code={code}")
     compression = ["-Xfatbin=--compress-all", "--compress-mode=size"]
     return ["nvcc", "-std=c++17", "--threads=0", *targets, *compression, "-I", HERE, source, *more]
@@ -118,40 +121,29 @@ def differing_kernels(bench: Bench, package: Path, kept: Path) -> int:
 
 def native_builds(bench: Bench) -> None:
     add = bench.report.add
-    source = instances(bench, "family", FAMILY)
-    ours, package, theirs, fatbin = side_by_side(
-        bench, source, manifest(FAMILY, TEMPLATES), SIX, "--forms=native"
-    )
-    name = f"{len(FAMILY)} heavy kernels, `native`, six architectures"
-    add(f"{name}: build CPU", ours.cpu, "s", RIVAL, theirs.cpu, at_most_times=1)
-    add(
-        f"{name}: package",
-        package.stat().st_size,
-        "bytes",
-        RIVAL,
-        fatbin.stat().st_size,
-        times_less=1.8,
-    )
-    add(
-        f"{name}: kernels that differ from nvcc's",
-        differing_kernels(bench, package, source.with_suffix(".kept")),
-        "",
-        under=1,
-    )
+    for stem, architectures, name in (
+        ("family", SIX, "machine code for six architectures"),
+        ("mixed", HALF_AS_PTX, "three of the six as PTX"),
+    ):
+        source = instances(bench, stem, FAMILY)
+        ours, package, theirs, fatbin = side_by_side(
+            bench, source, manifest(FAMILY, TEMPLATES), architectures, "--forms=native"
+        )
+        name = f"{len(FAMILY)} heavy kernels, {name}"
+        add(f"{name}: build CPU", ours.cpu, "s", RIVAL, theirs.cpu, at_most_times=1)
+        our_size, their_size = package.stat().st_size, fatbin.stat().st_size
+        add(f"{name}: package", our_size, "bytes", RIVAL, their_size, times_less=1.8)
+        if architectures == SIX:
+            count = differing_kernels(bench, package, source.with_suffix(".kept"))
+            add(f"{name}: kernels that differ from nvcc's", count, "", under=1)
     source = instances(bench, "heaviest", [HEAVIEST])
     ours, package, theirs, fatbin = side_by_side(
         bench, source, manifest([HEAVIEST], TEMPLATES), (bench.architecture,), "--forms=native"
     )
-    name = "One heavy kernel, `native`"
+    name = "One heavy kernel"
     add(f"{name}: build CPU", ours.cpu, "s", RIVAL, theirs.cpu, at_most_times=1.1)
-    add(
-        f"{name}: package",
-        package.stat().st_size,
-        "bytes",
-        RIVAL,
-        fatbin.stat().st_size,
-        at_most_times=1.1,
-    )
+    our_size, their_size = package.stat().st_size, fatbin.stat().st_size
+    add(f"{name}: package", our_size, "bytes", RIVAL, their_size, at_most_times=1.1)
 
 
 def awkward_builds(bench: Bench) -> None:

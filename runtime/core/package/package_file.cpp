@@ -116,7 +116,13 @@ std::string PackageFile::group(std::uint32_t position, std::string_view what) co
 std::string PackageFile::read(const Image& image, std::uint64_t base, std::string_view what) const {
   if (image.runs == nullptr) return read(image.block, base, what);
   std::string bytes;
-  for (const format::Run* run : *image.runs) bytes += run_in(group(run->group(), what), *run);
+  // Runs of code and of data take turns, so a group may come up many times.
+  std::map<std::uint32_t, std::string> groups;
+  for (const format::Run* run : *image.runs) {
+    std::string& unpacked = groups[run->group()];
+    if (unpacked.empty()) unpacked = group(run->group(), what);
+    bytes += run_in(unpacked, *run);
+  }
   return bytes;
 }
 

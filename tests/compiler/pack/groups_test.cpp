@@ -105,6 +105,21 @@ TEST_F(Groups, ExtractWritesWhatFatbinaryWould) {
   }
 }
 
+TEST(Grouping, KeepsAVariantsArchitecturesTogether) {
+  std::vector<PlacedChunk> chunks;
+  std::vector<std::uint32_t> all;
+  for (std::uint32_t i = 0; i < 48; ++i) {
+    chunks.push_back({{Chunk::Kind::machine_code, std::string(70'000, 'x')},
+                      {std::array{80, 86, 89}[i % 3]},
+                      0,
+                      i / 3});
+    all.push_back(i);
+  }
+  const auto groups = group_chunks(chunks, all);
+  EXPECT_EQ(groups.size(), 6U);
+  for (const auto& group : groups) EXPECT_EQ(group.front() % 3, 0U);
+}
+
 TEST(Grouping, KeepsMachineCodeQuickToUnpackAndGenerationsApart) {
   std::vector<PlacedChunk> chunks;
   std::vector<std::uint32_t> all;

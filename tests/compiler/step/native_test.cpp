@@ -64,13 +64,23 @@ __device__ float (*const chosen[])(float) = {late, plain};
 template <int N> __device__ __noinline__ double deep(double x) { return pow(x, N + 0.5); }
 template <int N> __global__ void k(float* p) { *p = chosen[even(p[1], p) % 2](deep<N>(p[2])); }
 __device__ __noinline__ float late(float x) { return 3 / x; })");
-  // With recursion, nvcc's own code for a kernel depends on the other kernels of its file.
+  // With recursion, ptxas's code for a kernel depends on the other kernels of its file.
   const std::string alone = "#include \"k.cu\"\nvoid* one = (void*)k<4>;";
   for (const std::string level : {"1", "3"}) {
-    build(concat(two, "options: {opt: ", level, "}}"), "--forms native --arch 90-real");
+    build(concat("kernels: {k: {sources: k.cu, entry: k<4>, options: {opt: ", level, "}}}"),
+          "--forms native --arch 90-real");
     const std::string flags = concat("-arch=sm_90 -Xcicc -O", level, " -Xptxas -O", level);
-    EXPECT_TRUE(same_code("k n=4", plain_cubin(alone, flags), "_Z1kILi4E")) << level;
+    EXPECT_TRUE(same_code("k", plain_cubin(alone, flags), "_Z1kILi4E")) << level;
   }
+  build(two + "}", "--forms native --arch 90-real");
+  EXPECT_TRUE(same_code("k n=4", plain_cubin(alone), "_Z1kILi4E"));
+}
+
+TEST_F(Native, AFunctionThatSiblingsCallDifferentlyIsAsInTheirCommonFile) {
+  write("k.cu", "template <int N> __global__ void k(double* p) { *p = pow(*p, N + 0.5); }");
+  build(two + "options: {opt: 1}}", "--forms native --arch 90-real");
+  const std::string plain = plain_cubin(both, "-arch=sm_90 -Xcicc -O1 -Xptxas -O1");
+  EXPECT_TRUE(same_code("k n=4", plain, "_Z1kILi4E"));
 }
 
 TEST_F(Native, KeepsSetmaxnreg) {
