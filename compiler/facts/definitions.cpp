@@ -84,6 +84,18 @@ class NormalText {
   std::map<std::string_view, size_t> numbers_;
 };
 
+/// Without -rdc every function is static, so all go by their names in the source. The names of
+/// local types hold a hash of the compilation, and are left out.
+std::uint64_t wording_of(const Listing& listing, const ListedSymbol& symbol) {
+  const NormalText normal(listing, symbol);
+  std::string text;
+  for (const std::string_view word : split(normal.text, ' ')) {
+    if (!contains(word, "_INTERNAL_") && !contains(word, "_GLOBAL__N_"))
+      text += concat(word.starts_with("_Z") ? source_name(word) : word, ' ');
+  }
+  return checksum(text);
+}
+
 class Digester {
  public:
   explicit Digester(const Listing& listing) : listing_(listing) {}
@@ -144,6 +156,8 @@ void add_definitions(const Listing& listing, const Names& roots, const PtxModule
     if (is_reached) {
       const auto& named = digester.summary_of(symbol).records;
       records.insert(named.begin(), named.end());
+      if (symbol.defined && symbol.file.own)
+        definitions.wordings[source_name(name)] = wording_of(listing, symbol);
     }
     const bool dynamic_memory = symbol.in_shared_memory && !symbol.defined;
     if (symbol.linkage == Linkage::internal || symbol.kind == ListedSymbol::Kind::kernel ||

@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type, value, alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Record, kind, fields, alignment, packing, own)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Meaning, defined, weak, replaceable, reached, own, digest, type,
                                    records)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definitions, symbols, records)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Definitions, symbols, records, wordings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CallShape, has_result, parameters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodeAddresses, taken, given, called)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariableUse, read, written, escapes)

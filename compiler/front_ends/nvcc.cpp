@@ -150,12 +150,12 @@ Text origin_of(std::string_view output, Workspace& workspace, const UnitSource& 
   return {title, unit.sources.empty() ? unit.title.at : unit.sources[0].at};
 }
 
-[[noreturn]] void refuse(Workspace& workspace, const UnitSource& source,
-                         const std::string& output) {
+[[noreturn]] void refuse(Workspace& workspace, const UnitSource& source, const std::string& output,
+                         std::string_view hint = "") {
   const Text origin = origin_of(output, workspace, source);
   workspace.fail(origin.at,
                  concat(origin.value, " for sm_", workspace.architecture.name(), ": ",
-                        workspace.unstaged(explain_mismatch(first_error(output)))),
+                        workspace.unstaged(explain_mismatch(first_error(output))), hint),
                  workspace.unstaged(output));
 }
 
@@ -252,7 +252,12 @@ std::string compile_unit(Workspace& workspace, const UnitSource& source, Product
                                        : run(nvcc_command(workspace, product, outputs, true));
   if (outcome.succeeded && !workspace.has_read_cpp && !fs::exists(depfile))
     outcome = write_depfile(workspace, product);
-  if (!outcome.succeeded) refuse(workspace, source, outcome.output);
+  if (!outcome.succeeded) {
+    refuse(workspace, source, outcome.output,
+           workspace.unit.slots.empty()
+               ? ""
+               : ". A `native` prelink compiles the sources of a kernel and its slots as one file");
+  }
   if (listing != nullptr) *listing = listing_of(workspace, std::move(text));
   if (!workspace.has_read_cpp) read_depfile(workspace, read_file(depfile));
   if (first) workspace.warnings += workspace.unstaged(outcome.output);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "code/symbol_names.hpp"
 #include "step/inspection.hpp"
 
 namespace kernpack::compiler {
@@ -131,6 +132,27 @@ void check_slot(const Link& link, const Member& slot, Diagnostics& diagnostics) 
 }
 
 }  // namespace
+
+std::optional<std::string> changed_by_company(const Member& part, const Member& whole) {
+  const Definitions& alone = part.unit_facts->definitions;
+  const Definitions& together = whole.unit_facts->definitions;
+  for (const auto& [name, wording] : alone.wordings) {
+    const auto found = together.wordings.find(name);
+    if (found == together.wordings.end() || found->second == wording) continue;
+    const auto is_slot = [&](const VariantFacts& each) {
+      return source_name(each.slot_symbol) == name;
+    };
+    if (std::ranges::none_of(part.unit_facts->variants, is_slot)) return name;
+  }
+  TypeComparison types{alone.records, together.records};
+  for (const auto& [name, record] : alone.records) {
+    const auto found = together.records.find(name);
+    if (record.own && !name.starts_with("unnamed") && found != together.records.end() &&
+        !types.agree(record, found->second))
+      return demangle(name);
+  }
+  return std::nullopt;
+}
 
 void check_definitions(const Assembly& assembly, Diagnostics& diagnostics) {
   std::set<std::pair<const UnitFacts*, const UnitFacts*>> compared;

@@ -8,4 +8,8 @@ namespace kernpack::compiler {
 
 void check_definitions(const Assembly& assembly, Diagnostics& diagnostics);
 
+/// A name that means one thing to a part that is compiled by itself, and another in the whole
+/// program that holds the part. There the parts share their macros, and the headers with guards.
+std::optional<std::string> changed_by_company(const Member& part, const Member& whole);
+
 }  // namespace kernpack::compiler

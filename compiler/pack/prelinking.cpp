@@ -5,6 +5,7 @@
 #include "link/back_ends.hpp"
 #include "link/routes.hpp"
 #include "manifest/json.hpp"
+#include "pack/definition_checks.hpp"
 #include "pack/trial_link.hpp"
 #include "step/native.hpp"
 #include "step/ptxas.hpp"
@@ -51,6 +52,9 @@ class Prelinker {
         diagnostics_.fail(request.at, concat("cannot prelink: ", error.what()));
       }
     }
+    for (const Wanted& each : all) {
+      if (each.request->whole.unit != none) require_same_meaning(each);
+    }
     return all;
   }
 
@@ -84,6 +88,23 @@ class Prelinker {
     if (!outcome.succeeded) fail(wanted, outcome.output);
     require_symbols(wanted.recipe, outcome.output);
     return {outcome.output, Form::native, target};
+  }
+
+  void require_same_meaning(const Wanted& wanted) {
+    const Architecture architecture = wanted.recipe.architecture;
+    const Member whole = assembly_.member_at(wanted.request->whole, architecture);
+    for (const LinkedVariant& each : wanted.recipe.variants) {
+      const Member part =
+          assembly_.member_at({each.place.unit(), each.place.position()}, architecture);
+      if (const auto name = changed_by_company(part, whole)) {
+        diagnostics_.fail(
+            wanted.request->at,
+            concat(part.variant->owner.value, " would get another '", *name,
+                   "' in a `native` prelink, which compiles a kernel and its slots as "
+                   "one file. Give them the same `defines` and macros, or leave "
+                   "`native` out of `forms`"));
+      }
+    }
   }
 
   /// Its kernels and globals get the symbols that the runtime knows from the recipe.

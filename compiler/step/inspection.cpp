@@ -81,7 +81,7 @@ InPlace parameters_to_keep_in_place(const Compiled& code, const std::string& ker
 void note_definitions(const Compiled& code, const std::vector<std::string>& roots,
                       const UnitSpec& unit, UnitFacts& facts) {
   const Listing& listing = *code.listing;
-  if (unit.is_linked_with_others()) {
+  if (unit.is_linked_with_others() || !unit.slots.empty()) {
     Names needed = unit.kind == UnitKind::link ? strong_definitions(listing) : Names();
     needed.insert(roots.begin(), roots.end());
     const bool has_ir = code.images.contains(Form::lto);

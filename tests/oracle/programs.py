@@ -42,10 +42,13 @@ inline __device__ unsigned twice(unsigned x) { return 2u * x + 1u; }
 inline __device__ unsigned thrice(unsigned x) { return 3u * x + 2u; }
 using Function = unsigned (*)(unsigned);
 """
-HELPER = """#ifndef AMOUNT
+HELPER = """#ifndef HELPER_H
+#define HELPER_H
+#ifndef AMOUNT
 #define AMOUNT 1
 #endif
 {} __device__ unsigned helper(unsigned x) {{ return x * 3u + AMOUNT; }}
+#endif
 """
 
 
@@ -237,8 +240,7 @@ class Writer:
         if not any(v.storage in ("inline", "constant") for v in self.variables):
             program.forms.append("native")
             for entry in kernels.values():
-                # Each slot includes a header that has no guard, so it fits in no whole program.
-                entry |= {} if entry["uses"] else {"prelink": "all"}
+                entry |= {"prelink": "all"} if self.chance(0.6) else {}
         manifest = {"package": "p", "sources": "common.cuh", "forms": program.forms}
         manifest |= {"axes": {"n": [1, 2], "op": [1, 2]}, "kernels": kernels}
         manifest |= {"slots": {name: entry for name, entry, _ in slots}} if slots else {}
@@ -284,7 +286,7 @@ class Writer:
             amount = own.get("AMOUNT", 1)
             return (
                 f"#define AMOUNT {amount}\n#define helper helper_of_{name}\n"
-                f'#include "{file}"\n#undef helper\n#undef AMOUNT\n'
+                f'#include "{file}"\n#undef helper\n#undef AMOUNT\n#undef HELPER_H\n'
             )
 
         text = f'#include <cstdio>\n#define DIM {defines.get("DIM", 2)}\n#include "common.cuh"\n'

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 #include <span>
 
 #include <kernpack/kernpack.hpp>
@@ -18,7 +19,8 @@ namespace {
 using namespace kernpack;
 using detail::split;
 
-std::string result_of(const char* path, Form form, std::span<char*> steps) {
+/// `took_lto` is set if a kernel's code was linked from LTO-IR.
+std::string result_of(const char* path, Form form, std::span<char*> steps, bool& took_lto) {
   constexpr size_t bytes = 1024;
   void* out = nullptr;
   if (cudaMalloc(&out, bytes) != cudaSuccess || cudaMemset(out, 0, bytes) != cudaSuccess)
@@ -32,6 +34,7 @@ std::string result_of(const char* path, Form form, std::span<char*> steps) {
     for (const std::string_view word : std::span(words).subspan(2))
       values.emplace_back(split(word, '=')[0], split(word, '=')[1]);
     const Kernel kernel = package.kernel(words[1], values, options);
+    took_lto |= kernel.choice().form == Form::lto;
     if (words[0] == "launch") {
       kernel.launch({.shared_memory = 512}, out);
     } else {
@@ -47,13 +50,14 @@ std::string result_of(const char* path, Form form, std::span<char*> steps) {
 
 int main(int count, char** words) try {
   const std::span<char*> steps = std::span(words, count).subspan(3);
+  std::map<Form, bool> took_lto;
   for (const bool by_driver : {false, true}) {
     if (by_driver) setenv("KERNPACK_NVJITLINK", "none", 1);
     for (const std::string_view name : split(words[2], ',')) {
       const Form form = *detail::parse_form(name);
-      if (by_driver && form == Form::lto) continue;
+      if (by_driver && took_lto[form]) continue;
       std::puts(detail::concat(name, by_driver ? " by the driver: " : ": ",
-                               result_of(words[1], form, steps))
+                               result_of(words[1], form, steps, took_lto[form]))
                     .c_str());
     }
   }

@@ -211,6 +211,47 @@ TEST_F(NativeSlots, AloneItNeedsEveryCombinationPrelinked) {
   EXPECT_THAT(succeeds("list p.kernpack"), AllOf(lacks(" lto"), lacks(" ptx")));
 }
 
+TEST_F(NativeSlots, AHeaderWithoutAGuardIsRefusedWithTheReason) {
+  write("open.cuh", "inline __device__ int twice(int x) { return 2 * x; }");
+  write("a.cu",
+        "#include \"open.cuh\"\n__device__ int f(int);\n"
+        "__global__ void k(int* p) { *p = f(twice(*p)); }");
+  write("b.cu", "#include \"open.cuh\"\n__device__ int f(int);");
+  const std::string text =
+      "kernels: {k: {sources: a.cu, uses: s, prelink: all}}\n"
+      "slots: {s: {sources: b.cu, function: f, signature: int(int), impl: twice}}";
+  EXPECT_THAT(build_error(text, "--forms lto,native --arch 90"),
+              AllOf(HasSubstr("already been defined"), HasSubstr("its slots as one file")));
+  build(text, "--forms lto --arch 90");
+}
+
+TEST_F(NativeSlots, WhatTheOtherPartsWouldChangeIsRefused) {
+  const auto built_with = [&](const std::string& helper, const std::string& kernel_start,
+                              const std::string& options = "") {
+    write("h.cuh", "#pragma once\n#ifndef STEP\n#define STEP 1\n#endif\n" + helper);
+    write("a.cu", kernel_start +
+                      "#include \"h.cuh\"\n__device__ int f(int);\n"
+                      "__global__ void k(int* p) { *p = f(next(*p)); }");
+    write("b.cu", "#include \"h.cuh\"\n__device__ int f(int);");
+    return concat("forms: [lto, native]\nkernels: {k: {sources: a.cu, uses: s, prelink: all, ",
+                  options,
+                  "}}\nslots: {s: {sources: b.cu, function: f, signature: int(int), impl: next}}");
+  };
+  const std::string by_value =
+      "static __device__ int next(int x) { return [=] { return x + STEP; }(); }";
+  const std::string by_type =
+      "struct Row { int all[STEP]; };\n"
+      "static __device__ int next(int x) { Row r[2] = {{{1}}, {{2}}}; return ((int*)r)[x]; }";
+  EXPECT_THAT(build_error(built_with(by_value, "#define STEP 2\n"), "--arch 90"),
+              HasSubstr("slot 's' would get another 'next(int)"));
+  EXPECT_THAT(build_error(built_with(by_value, "", "options: {defines: {STEP: 2}}"), "--arch 90"),
+              HasSubstr("slot 's' would get another 'next(int)"));
+  EXPECT_THAT(build_error(built_with(by_type, "#define STEP 2\n"), "--arch 90"),
+              HasSubstr("slot 's' would get another '"));
+  build(built_with(by_value, "", "options: {defines: {UNSEEN: 2}}"), "--arch 90");
+  EXPECT_THAT(explained("k"), ContainsRegex("sm_90 +native +chosen"));
+}
+
 TEST_F(NativeSlots, WhatCannotCompileTogetherIsPrelinkedFromAnotherForm) {
   const std::string clashing =
       manifest("prelink: all, options: {defines: {X: 1}}", "options: {defines: {X: 2}}");
