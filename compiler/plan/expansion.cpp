@@ -214,7 +214,7 @@ class Expander {
       if (std::ranges::find(into.variant.uses, slot.value) != into.variant.uses.end()) continue;
       into.variant.uses.push_back(slot.value);
     }
-    if (pick(&Definition::unit_size)) into.unit_size = *pick(&Definition::unit_size);
+    if (pick(&Definition::unit_size)) into.unit_size = pick(&Definition::unit_size);
     if (typed_by_signature(sources) != nullptr) into.unit_size = 1;
   }
 

@@ -2,6 +2,7 @@
 // units as they were. The cuts depend on where the variants stand, and not on how many there are.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <vector>
 
@@ -17,6 +18,6 @@ struct Point {
 
 /// The variants of each unit, in the order that they were given.
 std::vector<std::vector<std::uint32_t>> partition(const std::vector<Point>& points,
-                                                  size_t unit_size);
+                                                  std::size_t unit_size);
 
 }  // namespace kernpack::compiler
