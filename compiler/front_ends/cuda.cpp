@@ -18,7 +18,8 @@ namespace {
 /// The symbols in a compiled unit's address table, in order.
 std::vector<std::string> read_addresses(const Workspace& workspace, const PtxModule& module,
                                         const UnitSource& source) {
-  const PtxItem* const table = module.find(source.address_table);
+  const PtxItem* table = module.find(source.address_table);
+  if (table == nullptr) table = module.find(source.whole_address_table);
   if (source.addresses.empty()) return {};
   const UnitSpec& unit = workspace.unit;
   if (table == nullptr) {

@@ -74,6 +74,8 @@ class UnitWriter {
         variants_(std::span(unit.variants).subspan(first, count)) {
     // The linker keeps variables by substring, so these names have no letter that one could match.
     source_.address_table = concat("_0_", checksum(concat(unit.name, first)) % 1'000'000'000'000U);
+    source_.whole_address_table =
+        concat("_ZN3_0_", source_.address_table.size(), source_.address_table, 'E');
   }
 
   UnitSource write(const std::map<std::string, std::string>& defines,
@@ -269,14 +271,17 @@ class UnitWriter {
 
   void add_address_table(std::string_view space) {
     if (addresses_.empty()) return;
+    // nvcc emits the variables of namespaces last. A table outside them all would bring those that
+    // it names forward, and native instructions would hold other numbers for them.
     add(concat(
         "\n// Instantiates the variants, and tells kernpack their symbols. No link keeps it.\n",
-        space, "const void* ", source_.address_table, "[] = {\n"));
+        "#ifndef __CUDACC_RDC__\nnamespace _0_ {\n#endif\n", space, "const void* ",
+        source_.address_table, "[] = {\n"));
     for (const auto& [address, from] : addresses_) {
       source_.addresses.emplace_back(source_.text.size(), from);
       add(concat("    (const void*)", address, ",\n"), from);
     }
-    add("};\n");
+    add("};\n#ifndef __CUDACC_RDC__\n}\n#endif\n");
   }
 
   const UnitSpec& unit_;
@@ -327,7 +332,8 @@ std::string explain_mismatch(const std::string& error) {
 }
 
 bool is_generated_symbol(std::string_view symbol) {
-  return symbol.starts_with("_0_") || symbol.starts_with("kernpack_impl_");
+  return symbol.starts_with("_0_") || symbol.starts_with("_ZN3_0_") ||
+         symbol.starts_with("kernpack_impl_");
 }
 
 }  // namespace kernpack::compiler

@@ -28,6 +28,8 @@ struct UnitSource {
   std::map<int, Text> origins;
   /// An array of addresses, through which the PTX tells the symbols' mangled names.
   std::string address_table;
+  /// Its symbol without -rdc.
+  std::string whole_address_table;
   /// Where in the text each of its elements begins, and the origin of that line.
   std::vector<std::pair<size_t, Text>> addresses;
   std::vector<VariantLayout> variants;

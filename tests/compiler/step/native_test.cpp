@@ -83,6 +83,19 @@ TEST_F(Native, AFunctionThatSiblingsCallDifferentlyIsAsInTheirCommonFile) {
   EXPECT_TRUE(same_code("k n=4", plain, "_Z1kILi4E"));
 }
 
+TEST_F(Native, ListedVariablesOfNamespacesKeepTheirPlaces) {
+  const std::string source = R"(__device__ int outer;
+namespace n { __device__ int first, second; __constant__ int early[5], late[3]; }
+namespace { __device__ int hidden; }
+__global__ void k(int* p) { *p = outer++ + n::first++ * n::second++ + n::early[*p] * n::late[*p] + hidden++; })";
+  write("k.cu", source);
+  for (const std::string forms : {"native", "lto,native"}) {
+    build("kernels: {k: {sources: k.cu, globals: [hidden, n::late, n::second]}}",
+          "--arch 90-real --forms " + forms);
+    EXPECT_TRUE(same_code("k", plain_cubin(source), "_Z1k")) << forms;
+  }
+}
+
 TEST_F(Native, KeepsSetmaxnreg) {
   const std::string source = R"(__global__ __launch_bounds__(384, 1) void k(int* p) {
   if (threadIdx.x < 128) asm volatile("setmaxnreg.dec.sync.aligned.u32 40;");
