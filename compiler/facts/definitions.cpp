@@ -86,10 +86,9 @@ class NormalText {
 
 /// Without -rdc every function is static, so all go by their names in the source. The names of
 /// local types hold a hash of the compilation, and are left out.
-std::uint64_t wording_of(const Listing& listing, const ListedSymbol& symbol) {
-  const NormalText normal(listing, symbol);
+std::uint64_t wording_of(std::string_view normal_text) {
   std::string text;
-  for (const std::string_view word : split(normal.text, ' ')) {
+  for (const std::string_view word : split(normal_text, ' ')) {
     if (!contains(word, "_INTERNAL_") && !contains(word, "_GLOBAL__N_"))
       text += concat(word.starts_with("_Z") ? source_name(word) : word, ' ');
   }
@@ -102,6 +101,7 @@ class Digester {
 
   struct Summary {
     std::uint64_t checksum;
+    std::string text;
     std::set<std::string> records;
     std::vector<const ListedSymbol*> statics;
   };
@@ -110,8 +110,8 @@ class Digester {
     auto known = summaries_.find(&symbol);
     if (known != summaries_.end()) return known->second;
     NormalText normal(listing_, symbol);
-    return summaries_[&symbol] = {checksum(normal.text), std::move(normal.records),
-                                  std::move(normal.statics)};
+    return summaries_[&symbol] = {checksum(normal.text), std::move(normal.text),
+                                  std::move(normal.records), std::move(normal.statics)};
   }
 
   void digest(const ListedSymbol& root, Meaning& meaning) {
@@ -154,10 +154,10 @@ void add_definitions(const Listing& listing, const Names& roots, const PtxModule
   for (const auto& [name, symbol] : listing.symbols) {
     const bool is_reached = reached.contains(name);
     if (is_reached) {
-      const auto& named = digester.summary_of(symbol).records;
-      records.insert(named.begin(), named.end());
+      const Digester::Summary& summary = digester.summary_of(symbol);
+      records.insert(summary.records.begin(), summary.records.end());
       if (symbol.defined && symbol.file.own)
-        definitions.wordings[source_name(name)] = wording_of(listing, symbol);
+        definitions.wordings[source_name(name)] = wording_of(summary.text);
     }
     const bool dynamic_memory = symbol.in_shared_memory && !symbol.defined;
     if (symbol.linkage == Linkage::internal || symbol.kind == ListedSymbol::Kind::kernel ||

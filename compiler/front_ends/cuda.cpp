@@ -19,7 +19,7 @@ namespace {
 std::vector<std::string> read_addresses(const Workspace& workspace, const PtxModule& module,
                                         const UnitSource& source) {
   const PtxItem* table = module.find(source.address_table);
-  if (table == nullptr) table = module.find(source.whole_address_table);
+  if (table == nullptr) table = module.find(whole_address_table(source));
   if (source.addresses.empty()) return {};
   const UnitSpec& unit = workspace.unit;
   if (table == nullptr) {

@@ -74,8 +74,6 @@ class UnitWriter {
         variants_(std::span(unit.variants).subspan(first, count)) {
     // The linker keeps variables by substring, so these names have no letter that one could match.
     source_.address_table = concat("_0_", checksum(concat(unit.name, first)) % 1'000'000'000'000U);
-    source_.whole_address_table =
-        concat("_ZN3_0_", source_.address_table.size(), source_.address_table, 'E');
   }
 
   UnitSource write(const std::map<std::string, std::string>& defines,
@@ -329,6 +327,10 @@ std::string explain_mismatch(const std::string& error) {
   }
   const bool unresolved = error.starts_with("cannot determine which instance");
   return unresolved ? error + "; check its template arguments" : error;
+}
+
+std::string whole_address_table(const UnitSource& source) {
+  return concat("_ZN3_0_", source.address_table.size(), source.address_table, 'E');
 }
 
 bool is_generated_symbol(std::string_view symbol) {

@@ -28,8 +28,6 @@ struct UnitSource {
   std::map<int, Text> origins;
   /// An array of addresses, through which the PTX tells the symbols' mangled names.
   std::string address_table;
-  /// Its symbol without -rdc.
-  std::string whole_address_table;
   /// Where in the text each of its elements begins, and the origin of that line.
   std::vector<std::pair<size_t, Text>> addresses;
   std::vector<VariantLayout> variants;
@@ -59,6 +57,9 @@ UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count,
 /// The source that a project without kernpack would have: it is host code that names the kernels.
 UnitSource generate_plain(const UnitSpec& unit, const std::map<std::string, std::string>& defines,
                           const std::vector<Include>& includes);
+
+/// The symbol of its address table without -rdc.
+std::string whole_address_table(const UnitSource& source);
 
 /// The symbol by which C++ calls the implementation in a foreign source.
 std::string foreign_symbol(const UnitSpec& unit, const VariantSpec& variant);

@@ -96,6 +96,7 @@ class Prelinker {
     for (const LinkedVariant& each : wanted.recipe.variants) {
       const Member part =
           assembly_.member_at({each.place.unit(), each.place.position()}, architecture);
+      if (!compared_.emplace(part.unit_facts, whole.unit_facts).second) continue;
       if (const auto name = changed_by_company(part, whole)) {
         diagnostics_.fail(
             wanted.request->at,
@@ -152,6 +153,7 @@ class Prelinker {
   const PackageFile& file_;
   const Toolkit& toolkit_;
   Diagnostics& diagnostics_;
+  std::set<std::pair<const UnitFacts*, const UnitFacts*>> compared_;
   std::mutex mutex_;
 };
 

@@ -105,40 +105,35 @@ TEST_F(Groups, ExtractWritesWhatFatbinaryWould) {
   }
 }
 
-TEST(Grouping, KeepsAVariantsArchitecturesTogether) {
+/// The groups for cubins of one size: one for each variant and each of three architectures.
+auto groups_of_cubins(std::uint32_t variants, size_t size, std::array<int, 3> architectures) {
   std::vector<PlacedChunk> chunks;
   std::vector<std::uint32_t> all;
-  for (std::uint32_t i = 0; i < 48; ++i) {
-    chunks.push_back({{Chunk::Kind::machine_code, std::string(70'000, 'x')},
-                      {std::array{80, 86, 89}[i % 3]},
-                      0,
-                      i / 3});
+  for (std::uint32_t i = 0; i < 3 * variants; ++i) {
+    chunks.push_back(
+        {{Chunk::Kind::machine_code, std::string(size, 'x')}, {architectures[i % 3]}, 0, i / 3});
     all.push_back(i);
   }
-  const auto groups = group_chunks(chunks, all);
+  return group_chunks(chunks, all);
+}
+
+TEST(Grouping, KeepsAVariantsArchitecturesTogether) {
+  const auto groups = groups_of_cubins(16, 70'000, {80, 86, 89});
   EXPECT_EQ(groups.size(), 6U);
   for (const auto& group : groups) EXPECT_EQ(group.front() % 3, 0U);
 }
 
 TEST(Grouping, KeepsMachineCodeQuickToUnpackAndGenerationsApart) {
-  std::vector<PlacedChunk> chunks;
-  std::vector<std::uint32_t> all;
-  for (std::uint32_t i = 0; i < 300; ++i) {
-    chunks.push_back({{Chunk::Kind::machine_code, std::string(20'000, 'x')},
-                      {std::array{80, 86, 90}[i % 3]},
-                      0,
-                      i / 3});
-    all.push_back(i);
-  }
+  const std::array architectures = {80, 86, 90};
   size_t count = 0;
-  for (const auto& group : group_chunks(chunks, all)) {
+  for (const auto& group : groups_of_cubins(100, 20'000, architectures)) {
     count += group.size();
     EXPECT_LE(group.size() * 20'000, 512U << 10U);
     std::set<int> numbers;
-    for (const std::uint32_t each : group) numbers.insert(chunks[each].architecture.number);
+    for (const std::uint32_t each : group) numbers.insert(architectures[each % 3]);
     EXPECT_THAT(numbers, testing::AnyOf(std::set{80, 86}, std::set{90}));
   }
-  EXPECT_EQ(count, chunks.size());
+  EXPECT_EQ(count, 300U);
 }
 
 }  // namespace
