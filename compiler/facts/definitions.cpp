@@ -156,7 +156,7 @@ void add_definitions(const Listing& listing, const Names& roots, const PtxModule
     if (is_reached) {
       const Digester::Summary& summary = digester.summary_of(symbol);
       records.insert(summary.records.begin(), summary.records.end());
-      if (symbol.defined && symbol.file.own)
+      if (symbol.defined && (symbol.file.own || symbol.file.generated))
         definitions.wordings[source_name(name)] = wording_of(summary.text);
     }
     const bool dynamic_memory = symbol.in_shared_memory && !symbol.defined;

@@ -30,7 +30,7 @@ struct Definitions {
   std::map<std::string, Meaning> symbols;
   /// Those that the reached code depends on.
   Records records;
-  /// A hash of each definition in the project's own files that is reached, by its name in the
+  /// A hash of each reached definition that is the project's or generated, by its name in the
   /// source. It is the same with and without -rdc.
   std::map<std::string, std::uint64_t> wordings;
 };

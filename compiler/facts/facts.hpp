@@ -28,6 +28,11 @@ struct VariantFacts {
   /// The type of each of its kernels, if they are C++.
   std::vector<DeviceType> kernel_types;
   std::string slot_symbol;
+  /// Of C++: its kernels, or the function that calls its slot's implementation.
+  std::vector<std::string> roots;
+  /// Theirs in the variant's own compilation. A unit of several compilations defines a slot in
+  /// each.
+  std::vector<std::uint64_t> root_wordings;
   std::uint64_t shared_memory = 0;
   /// Some of its code cannot be read, so only a link can check it.
   bool opaque = false;

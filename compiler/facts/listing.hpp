@@ -19,6 +19,8 @@ struct SourceFile {
   std::string path;
   /// It is the project's, and not the toolkit's or the system's.
   bool own = false;
+  /// It is the source that kernpack wrote for the unit.
+  bool generated = false;
 };
 
 struct ListedSymbol {

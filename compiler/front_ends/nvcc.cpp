@@ -202,10 +202,11 @@ Listing listing_of(const Workspace& workspace, std::string text) {
                    concat("nvcc wrote no listing of the device code of ",
                           workspace.unit.title.value, ", so it cannot be checked"));
   }
+  const std::string unit_source = fs::weakly_canonical(workspace.folder / "unit.cu");
   return read_listing(std::move(text), [&](std::string_view name) {
     std::error_code ignored;
     const std::string path = fs::weakly_canonical(workspace.folder / name, ignored);
-    return SourceFile{path, workspace.is_own(path)};
+    return SourceFile{path, workspace.is_own(path), path == unit_source};
   });
 }
 

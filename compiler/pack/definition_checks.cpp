@@ -154,6 +154,23 @@ std::optional<std::string> changed_by_company(const Member& part, const Member& 
   return std::nullopt;
 }
 
+std::optional<std::string> redirected_by_company(const Member& part, const Member& whole) {
+  const VariantFacts &alone = *part.facts, &together = *whole.facts;
+  for (size_t i = 0; i < part.variant->entries.size(); ++i) {
+    const EntrySpec& entry = part.variant->entries[i];
+    // The kernel that calls a body has a made-up name.
+    if (entry.is_body ? alone.root_wordings[i] != together.root_wordings[i]
+                      : source_name(alone.roots[i]) != source_name(together.roots[i]))
+      return entry.code.value;
+  }
+  if (alone.slot_symbol.empty()) return std::nullopt;
+  // A slot that nothing calls is not in the whole program.
+  const auto& wordings = whole.unit_facts->definitions.wordings;
+  const auto slot = wordings.find(source_name(alone.slot_symbol));
+  if (slot == wordings.end() || slot->second == alone.root_wordings[0]) return std::nullopt;
+  return part.variant->impl.value;
+}
+
 void check_definitions(const Assembly& assembly, Diagnostics& diagnostics) {
   std::set<std::pair<const UnitFacts*, const UnitFacts*>> compared;
   assembly.for_each_link([&](const Link& link) {

@@ -12,4 +12,7 @@ void check_definitions(const Assembly& assembly, Diagnostics& diagnostics);
 /// program that holds the part. There the parts share their macros, and the headers with guards.
 std::optional<std::string> changed_by_company(const Member& part, const Member& whole);
 
+/// The same for the part's own `entry`, `body` or `impl`, which may name another function there.
+std::optional<std::string> redirected_by_company(const Member& part, const Member& whole);
+
 }  // namespace kernpack::compiler

@@ -96,8 +96,10 @@ class Prelinker {
     for (const LinkedVariant& each : wanted.recipe.variants) {
       const Member part =
           assembly_.member_at({each.place.unit(), each.place.position()}, architecture);
-      if (!compared_.emplace(part.unit_facts, whole.unit_facts).second) continue;
-      if (const auto name = changed_by_company(part, whole)) {
+      auto name = redirected_by_company(part, whole);
+      if (!name && compared_.emplace(part.unit_facts, whole.unit_facts).second)
+        name = changed_by_company(part, whole);
+      if (name) {
         diagnostics_.fail(
             wanted.request->at,
             concat(part.variant->owner.value, " would get another '", *name,

@@ -1,8 +1,10 @@
 #include "step/inspection.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "base/system.hpp"
+#include "code/symbol_names.hpp"
 #include "facts/c_tokens.hpp"
 #include "manifest/manifest.hpp"
 #include "manifest/signature.hpp"
@@ -88,6 +90,11 @@ void note_definitions(const Compiled& code, const std::vector<std::string>& root
     add_definitions(listing, needed, has_ir ? nullptr : code.readable(), facts.definitions);
     std::erase_if(facts.definitions.symbols,
                   [](const auto& each) { return is_generated_symbol(each.first); });
+    for (VariantFacts& variant : facts.variants) {
+      // Those of earlier compilations have theirs.
+      for (const std::string& root : std::span(variant.roots).subspan(variant.root_wordings.size()))
+        variant.root_wordings.push_back(facts.definitions.wordings[source_name(root)]);
+    }
   }
   std::set<std::string> parameters;
   for (const std::string& root : roots) {

@@ -265,6 +265,38 @@ TEST_F(NativeSlots, WhatTheOtherPartsWouldChangeIsRefused) {
   EXPECT_THAT(explained("k"), ContainsRegex("sm_90 +native +chosen"));
 }
 
+TEST_F(NativeSlots, AnEntryOrImplThatWouldNameAnotherInstanceIsRefused) {
+  write("h.cuh", R"(#pragma once
+#ifndef STEP
+#define STEP 1
+#endif
+constexpr int step = STEP;
+__device__ int f(int);
+template <int N = STEP> __device__ int next(int x) { return x + N; }
+template <int N> __device__ void work(int* p) { *p = f(*p) * N; }
+template <int N> __global__ void k(int* p) { work<N>(p); })");
+  const auto text = [](const std::string& kernel, const std::string& slot) {
+    return concat("forms: [lto, native]\naxes: {m: [1, 2]}\n",
+                  "kernels: {k: {sources: h.cuh, uses: s, prelink: all, ", kernel, "}}\n",
+                  "slots: {s: {sources: h.cuh, function: f, signature: int(int), ", slot, "}}");
+  };
+  const std::string other = ", options: {defines: {STEP: 7}}";
+  for (const std::string impl : {"next<>", "next<step>", "next<STEP + $m>"}) {
+    EXPECT_THAT(build_error(text("entry: k<3>" + other, "impl: " + impl), "--arch 90"),
+                HasSubstr("slot 's' would get another 'next<"))
+        << impl;
+  }
+  EXPECT_THAT(build_error(text("entry: k<step>", "impl: next<$m>" + other), "--arch 90"),
+              HasSubstr("kernel 'k' would get another 'k<step>'"));
+  const std::string body = "body: work<step>, signature: void(int*)";
+  EXPECT_THAT(build_error(text(body, "impl: next<$m>" + other), "--arch 90"),
+              HasSubstr("kernel 'k' would get another 'work<step>'"));
+  build(text(body + other, "impl: next<$m>"), "--arch 90");
+  build(text(body + other, "impl: next<$m>"), "--arch 90 --nvcc-flag=-G");
+  build(text("entry: k<step>" + other, "impl: next<$m>"), "--arch 90");
+  EXPECT_THAT(explained("k m=2"), ContainsRegex("sm_90 +native +chosen"));
+}
+
 TEST_F(NativeSlots, WhatCannotCompileTogetherIsPrelinkedFromAnotherForm) {
   const std::string clashing =
       manifest("prelink: all, options: {defines: {X: 1}}", "options: {defines: {X: 2}}");
