@@ -33,6 +33,10 @@ struct VariantFacts {
   /// Theirs in the variant's own compilation. A unit of several compilations defines a slot in
   /// each.
   std::vector<std::uint64_t> root_wordings;
+  /// For each kernel that can be read, its PTX directives, such as those of `__cluster_dims__`.
+  std::vector<std::string> launch_directives;
+  /// Of C++: the variable that each of its `globals` names, by its name in the source.
+  std::vector<std::string> globals;
   std::uint64_t shared_memory = 0;
   /// Some of its code cannot be read, so only a link can check it.
   bool opaque = false;

@@ -159,9 +159,14 @@ std::optional<std::string> redirected_by_company(const Member& part, const Membe
   for (size_t i = 0; i < part.variant->entries.size(); ++i) {
     const EntrySpec& entry = part.variant->entries[i];
     // The kernel that calls a body has a made-up name.
-    if (entry.is_body ? alone.root_wordings[i] != together.root_wordings[i]
-                      : source_name(alone.roots[i]) != source_name(together.roots[i]))
+    const bool same = entry.is_body ? alone.root_wordings[i] == together.root_wordings[i]
+                                    : source_name(alone.roots[i]) == source_name(together.roots[i]);
+    if (!same || alone.launch_directives[i] != together.launch_directives[i])
       return entry.code.value;
+  }
+  for (size_t i = 0; i < alone.globals.size(); ++i) {
+    if (std::ranges::count(together.globals, alone.globals[i]) == 0)
+      return part.variant->globals[i].value;
   }
   if (alone.slot_symbol.empty()) return std::nullopt;
   // A slot that nothing calls is not in the whole program.

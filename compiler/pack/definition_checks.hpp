@@ -12,7 +12,8 @@ void check_definitions(const Assembly& assembly, Diagnostics& diagnostics);
 /// program that holds the part. There the parts share their macros, and the headers with guards.
 std::optional<std::string> changed_by_company(const Member& part, const Member& whole);
 
-/// The same for the part's own `entry`, `body` or `impl`, which may name another function there.
+/// The same for what the part's `entry`, `body`, `impl` and `globals` name, and for its kernels'
+/// launch attributes.
 std::optional<std::string> redirected_by_company(const Member& part, const Member& whole);
 
 }  // namespace kernpack::compiler

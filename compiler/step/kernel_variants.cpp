@@ -1,5 +1,6 @@
 #include "step/kernel_variants.hpp"
 
+#include "code/ptx_tokens.hpp"
 #include "code/registers.hpp"
 #include "step/details_writer.hpp"
 #include "step/parameters.hpp"
@@ -21,6 +22,16 @@ void require_kernel(const Workspace& workspace, const Text& name, const PtxItem&
                    concat("'", name.value, "' is declared, but the sources do not define it"));
 }
 
+/// They stand between the parameters and the body. nvcc's listing leaves most of them out.
+std::string directives_of(const PtxItem& kernel) {
+  const std::string_view head(kernel.text.begin(), kernel.body.begin());
+  PtxTokens tokens(head.substr(head.find(')') + 1));
+  std::string directives;
+  for (auto token = tokens.next(); !token.empty(); token = tokens.next())
+    directives += concat(token, ' ');
+  return directives;
+}
+
 void add_entry(const UnitCode& code, const EntrySpec& spec, const Found& found,
                BuiltVariant& variant) {
   const Listing* const listing = found.code->listing ? &*found.code->listing : nullptr;
@@ -39,6 +50,7 @@ void add_entry(const UnitCode& code, const EntrySpec& spec, const Found& found,
     check_foreign_types(code.workspace, found, spec.signature, stated.prototype);
     type = &stated.type;
   }
+  variant.facts.launch_directives.push_back(directives_of(kernel));
   entry.register_budget = register_budget(kernel);
   add_parameters(kernel, *type, spec, listing, entry);
 }

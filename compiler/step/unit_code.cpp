@@ -1,5 +1,6 @@
 #include "step/unit_code.hpp"
 
+#include "code/symbol_names.hpp"
 #include "step/details_writer.hpp"
 #include "step/symbols.hpp"
 
@@ -25,6 +26,7 @@ Wanted UnitCode::begin(const VariantSpec& spec, const CppSymbols& symbols,
                         : symbols.globals[i];
     wanted.globals.push_back(global.symbol);
     if (unit.foreign) continue;
+    variant.facts.globals.push_back(source_name(global.symbol));
     const std::string_view space = cpp.readable()->find(global.symbol)->space;
     if (space != ".global" && space != ".const")
       workspace.fail(name.at,

@@ -297,6 +297,35 @@ template <int N> __global__ void k(int* p) { work<N>(p); })");
   EXPECT_THAT(explained("k m=2"), ContainsRegex("sm_90 +native +chosen"));
 }
 
+TEST_F(NativeSlots, LaunchAttributesAndGlobalsThatASlotWouldChangeAreRefused) {
+  write("s.cu", "__device__ int f(int);\n__device__ int same(int x) { return x; }");
+  write("k.cu", R"(#ifndef N
+#define N 64
+#endif
+__device__ int f(int);
+template <int M> __device__ int g = M;
+__device__ void work(int* p) { *p = f(*p); }
+__global__ void __launch_bounds__(N, 2) bounded(int* p) { work(p); }
+__global__ void __maxnreg__(N) limited(int* p) { work(p); }
+__global__ void __cluster_dims__(N / 64, 1, 1) clustered(int* p) { work(p); }
+__global__ void plain(int* p) { work(p); })");
+  for (const auto& [kernel, name] : {
+           std::pair("entry: bounded", "bounded"),
+           {"entry: limited", "limited"},
+           {"entry: clustered", "clustered"},
+           {"body: work, signature: void(int*), launch_bounds: N", "work"},
+           {"entry: plain, globals: [g<N>]", "g<N>"},
+       }) {
+    const std::string start =
+        concat("forms: [lto, native]\nkernels: {k: {sources: k.cu, uses: s, prelink: all, ", kernel,
+               "}}\nslots: {s: {sources: s.cu, function: f, signature: int(int), impl: same, ");
+    EXPECT_THAT(build_error(start + "options: {defines: {N: 128}}}}", "--arch 90"),
+                HasSubstr(concat("kernel 'k' would get another '", name, "'")));
+    build(start + "options: {defines: {N: 64}}}}", "--arch 90");
+    std::filesystem::remove(path("p.kernpack"));
+  }
+}
+
 TEST_F(NativeSlots, WhatCannotCompileTogetherIsPrelinkedFromAnotherForm) {
   const std::string clashing =
       manifest("prelink: all, options: {defines: {X: 1}}", "options: {defines: {X: 2}}");
