@@ -14,57 +14,109 @@ function(add_cuda_jit_kernels name)
   _kernpack_require_nvcc()
   _kernpack_add_library(${name} ${arg_EXTERNAL} ${arg_LINK_LIBRARIES})
   _kernpack_folders(${name} root built)
-  _kernpack_add_settings_step(${name})
   # A header is written before its kernels are compiled, so their types come in a second one.
   target_include_directories(${name} SYSTEM INTERFACE "$<BUILD_INTERFACE:${built}/device-types>")
 
   _kernpack_cuda_setting(defaults CMAKE_CUDA_ARCHITECTURES CUDAARCHS)
-  if(NOT defaults)
-    set(defaults "")
+  if(NOT defaults STREQUAL "")
+    set_property(TARGET ${name} PROPERTY CUDA_ARCHITECTURES "${defaults}")
   endif()
-  list(TRANSFORM defaults PREPEND "--default-arch=")
-  list(TRANSFORM arg_ARCHITECTURES PREPEND "--arch=")
-  list(TRANSFORM arg_FORMS PREPEND "--forms=")
-  set(choices --nvcc "${KERNPACK_NVCC}" ${arg_FORMS})
-
+  set_property(TARGET ${name} PROPERTY _KERNPACK_ARCHITECTURES ${arg_ARCHITECTURES})
+  set_property(TARGET ${name} PROPERTY _KERNPACK_FORMS ${arg_FORMS})
   foreach(manifest IN LISTS arg_MANIFESTS)
     cmake_path(ABSOLUTE_PATH manifest NORMALIZE)
-    _kernpack_ask(${name} plan "${manifest}" ${choices} ${arg_ARCHITECTURES} ${defaults}
-                  --folder "${root}")
+    _kernpack_ask(${name} name "${manifest}")
     include("${root}/answer.cmake")
     _kernpack_attach_package(${name} ${kernpack_package} "${manifest}")
     if(kernpack_headers_beside_manifest)
       cmake_path(GET manifest PARENT_PATH beside)
       target_include_directories(${name} INTERFACE "$<BUILD_INTERFACE:${beside}>")
     endif()
+  endforeach()
+  _kernpack_add_settings_step(${name})
+  _kernpack_add_editor_target(${name})
+  _kernpack_defer("${CMAKE_CURRENT_BINARY_DIR}" _kernpack_plan_packages ${name})
+endfunction()
 
-    _kernpack_add_unit_steps(results ${name} "${manifest}" ${kernpack_package} ${kernpack_steps})
-    set(folder "${built}/${kernpack_package}")
-    set(types "${built}/device-types/${kernpack_package}/device_types.hpp")
+# Sets <out> to the arguments that tell planning of the project's architectures. Of the library's
+# options only the plain ones can be read before the build is generated.
+function(_kernpack_architecture_arguments out name)
+  _kernpack_folders(${name} root built)
+  get_property(arguments TARGET ${name} PROPERTY CUDA_ARCHITECTURES)
+  if(NOT arguments)
+    set(arguments "")
+  endif()
+  list(TRANSFORM arguments PREPEND "--default-arch=")
+
+  get_property(options TARGET ${name} PROPERTY COMPILE_OPTIONS)
+  _kernpack_resolve_as_cuda(options)
+  string(REGEX REPLACE "\\$<\\$<1:1>:([^$<>]*)>" "\\1" options "${options}")
+  string(GENEX_STRIP "${options}" options)
+  list(JOIN options "\nflag=" options)
+  _kernpack_common_lines(lines)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" configuration)
+  file(WRITE "${root}/flags.txt"
+       "${lines}flag=SHELL:${CMAKE_CUDA_FLAGS_${configuration}}\nflag=${options}\n")
+  list(APPEND arguments --settings "${root}/flags.txt")
+
+  set(torch "${TORCH_CUDA_ARCH_LIST}")
+  if(NOT torch AND (Torch_FOUND OR TORCH_FOUND))
+    set(torch "$ENV{TORCH_CUDA_ARCH_LIST}")
+  endif()
+  if(torch)
+    string(REPLACE ";" "," torch "${torch}")
+    list(APPEND arguments --torch "${torch}")
+  endif()
+  set(${out} "${arguments}" PARENT_SCOPE)
+endfunction()
+
+# Adds the steps of each package. Runs at the end of the call's directory, since properties and
+# flags that are set after the call choose architectures too.
+function(_kernpack_plan_packages name)
+  _kernpack_require_compiler(compiler)
+  _kernpack_folders(${name} root built)
+  get_property(named TARGET ${name} PROPERTY _KERNPACK_ARCHITECTURES)
+  get_property(choices TARGET ${name} PROPERTY _KERNPACK_FORMS)
+  list(TRANSFORM named PREPEND "--arch=")
+  list(TRANSFORM choices PREPEND "--forms=")
+  list(APPEND choices --nvcc "${KERNPACK_NVCC}")
+  _kernpack_architecture_arguments(defaults ${name})
+  _kernpack_editor_arguments(for_editors ${name})
+  get_property(packages TARGET ${name} PROPERTY KERNPACK_PACKAGES)
+  foreach(package IN LISTS packages)
+    get_property(manifest TARGET ${name} PROPERTY _KERNPACK_ORIGIN_${package})
+    _kernpack_ask(${name} plan "${manifest}" ${choices} ${named} ${defaults} ${for_editors}
+                  --folder "${root}")
+    include("${root}/answer.cmake")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernpack_files})
+    _kernpack_show_to_editors(${name} ${package} ${kernpack_architectures})
+    _kernpack_add_unit_steps(results ${name} ${package} ${kernpack_steps})
+
+    set(folder "${built}/${package}")
+    set(types "${built}/device-types/${package}/device_types.hpp")
     list(TRANSFORM kernpack_architectures PREPEND "--arch=")
+    if(kernpack_takes_defaults)
+      list(APPEND kernpack_architectures --takes-defaults
+           "--default-arch=OFF,$<JOIN:$<TARGET_PROPERTY:${name},CUDA_ARCHITECTURES>,$<COMMA>>")
+    endif()
     add_custom_command(
       OUTPUT "${folder}.kernpack"
       BYPRODUCTS "${types}"
       COMMAND "${compiler}" cmake-step pack "${manifest}" ${choices} ${kernpack_architectures}
               --folder "${folder}" --settings "${built}/settings.txt"
               --output "${folder}.kernpack" --include "${types}"
-      DEPENDS ${results} "${root}/${kernpack_package}/manifest.digest" "${compiler}"
-      COMMENT "Packing ${kernpack_package}"
+      DEPENDS ${results} "${root}/${package}/manifest.digest" "${compiler}"
+      COMMENT "Packing ${package}"
       VERBATIM)
   endforeach()
 endfunction()
 
 # Adds a command for each further argument, which reads <unit>-<architecture>, and sets <out> to
 # their outputs. A command depends on its unit's digest, and not on the manifest.
-function(_kernpack_add_unit_steps out name manifest package)
+function(_kernpack_add_unit_steps out name package)
   _kernpack_require_compiler(compiler)
   _kernpack_folders(${name} root built)
-  # For Make, CMake adds a new depfile to the ones that it has read, so a deleted header would
-  # rebuild its unit for ever. Without its record, it reads them all afresh.
-  set(forget "")
-  if(CMAKE_GENERATOR MATCHES "Makefiles")
-    set(forget COMMAND "${CMAKE_COMMAND}" -E rm -f CMakeFiles/${name}.dir/compiler_depend.internal)
-  endif()
+  _kernpack_forget_depfiles(forget ${name})
   set(results "")
   foreach(step IN LISTS ARGN)
     string(REGEX MATCH "^(.*)-(.*)$" step "${step}")
@@ -72,7 +124,7 @@ function(_kernpack_add_unit_steps out name manifest package)
     set(stem "${built}/${package}/${step}")
     add_custom_command(
       OUTPUT "${stem}.built"
-      COMMAND "${compiler}" cmake-step unit "${manifest}" --unit "${unit}.unit"
+      COMMAND "${compiler}" cmake-step unit "${root}/${package}/files.txt" --unit "${unit}.unit"
               --arch ${CMAKE_MATCH_2} --settings "${built}/settings.txt"
               --folder "${CMAKE_BINARY_DIR}" --output "${stem}.built" --depfile "${stem}.d"
       ${forget}

@@ -14,10 +14,32 @@ function(_kernpack_cuda_setting out variable initial)
   endif()
 endfunction()
 
+# Sets <out> to what a command with a depfile must also do. For Make, CMake adds a new depfile to
+# the ones that it has read, so a deleted input would repeat the command for ever. Without its
+# record, it reads them all afresh.
+function(_kernpack_forget_depfiles out name)
+  set(forget "")
+  if(CMAKE_GENERATOR MATCHES "Makefiles")
+    set(forget COMMAND "${CMAKE_COMMAND}" -E rm -f CMakeFiles/${name}.dir/compiler_depend.internal)
+  endif()
+  set(${out} "${forget}" PARENT_SCOPE)
+endfunction()
+
 # Units wait for the copy that this step makes, and it waits for the library's sources. So a
 # generated header is there before any unit, yet rebuilds only those that include it.
 function(_kernpack_add_settings_step name)
+  _kernpack_require_compiler(compiler)
   _kernpack_folders(${name} root built)
+  _kernpack_forget_depfiles(forget ${name})
+  set(generated "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${name}.dir/flags.make")
+  if(CMAKE_GENERATOR STREQUAL "Ninja")
+    set(generated "${CMAKE_BINARY_DIR}/build.ninja")
+  elseif(CMAKE_GENERATOR MATCHES "Ninja")
+    set(generated "${CMAKE_BINARY_DIR}/CMakeFiles/impl-$<CONFIG>.ninja")
+  endif()
+  get_property(lists TARGET ${name} PROPERTY KERNPACK_PACKAGES)
+  list(TRANSFORM lists PREPEND "--search=${root}/")
+  list(TRANSFORM lists APPEND "/folders.txt")
   # Make repeats a step that leaves its output alone, so there it is silent.
   set(comment "")
   if(CMAKE_GENERATOR MATCHES "Ninja")
@@ -25,7 +47,11 @@ function(_kernpack_add_settings_step name)
   endif()
   add_custom_command(
     OUTPUT "${built}/settings.txt"
-    COMMAND "${CMAKE_COMMAND}" -E copy_if_different "${built}/settings.in" "${built}/settings.txt"
+    COMMAND "${compiler}" cmake-step settings "${built}/settings.in" --source "${generated}"
+            --unit ${name} ${lists} --folder "${CMAKE_BINARY_DIR}"
+            --output "${built}/settings.txt" --depfile "${built}/settings.d"
+    ${forget}
+    DEPFILE "${built}/settings.d"
     DEPENDS "${built}/settings.in"
             "$<FILTER:$<TARGET_PROPERTY:${name},SOURCES>,EXCLUDE,/kernpack-build/|[.]rule$>"
     COMMENT "${comment}"
@@ -36,26 +62,22 @@ function(_kernpack_add_settings_step name)
   _kernpack_defer_upwards(_kernpack_update_views ${name})
 endfunction()
 
-# sccache fails the build on every nvcc command that makes LTO-IR.
-function(_kernpack_launcher out name)
-  get_property(launcher TARGET ${name} PROPERTY CUDA_COMPILER_LAUNCHER)
-  if(launcher MATCHES "(^|[/;])sccache($|;)")
-    set(launcher "")
-    get_property(told GLOBAL PROPERTY _KERNPACK_TOLD_OF_SCCACHE)
-    if(NOT told)
-      message(STATUS "kernpack: kernel units bypass sccache, which cannot run their nvcc commands. "
-                     "ccache can.")
-      set_property(GLOBAL PROPERTY _KERNPACK_TOLD_OF_SCCACHE ON)
-    endif()
+# Sets <out> to the lines that every configuration has: the folder in which nvcc would run, the
+# arguments that come with the compiler, and CMAKE_CUDA_FLAGS.
+function(_kernpack_common_lines out)
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}")
+  if(CMAKE_GENERATOR MATCHES "Ninja")
+    set(folder "${CMAKE_BINARY_DIR}")
   endif()
-  set(${out} "${launcher}" PARENT_SCOPE)
-endfunction()
-
-# Sets <out> to the lines for CMAKE_CUDA_FLAGS and for each configuration's flags.
-function(_kernpack_flag_lines out)
+  _kernpack_named_compiler(program arguments)
   _kernpack_cuda_setting(flags CMAKE_CUDA_FLAGS CUDAFLAGS)
   string(REPLACE "\n" " " flags "${flags}")
-  set(lines "flag=SHELL:${flags}\n")
+  set(${out} "folder=${folder}\nflag=SHELL:${arguments}\nflag=SHELL:${flags}\n" PARENT_SCOPE)
+endfunction()
+
+# Sets <out> to those, and to the lines for each configuration's flags.
+function(_kernpack_flag_lines out)
+  _kernpack_common_lines(lines)
   set(configurations ${CMAKE_BUILD_TYPE} ${CMAKE_CONFIGURATION_TYPES})
   string(TOUPPER "${configurations}" configurations)
   list(REMOVE_DUPLICATES configurations)
@@ -72,18 +94,26 @@ function(_kernpack_flag_lines out)
   set(${out} "${lines}" PARENT_SCOPE)
 endfunction()
 
+# Sets <out> to what stands before a property's name in $<TARGET_PROPERTY:...>, for the value that
+# nvcc would get.
+function(_kernpack_requirements_source out name)
+  if(CMAKE_CUDA_COMPILER_LOADED AND CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
+    set(${out} "${name}," PARENT_SCOPE)
+  else()
+    set(${out} "_kernpack.${name}.${name},INTERFACE_" PARENT_SCOPE)
+  endif()
+endfunction()
+
 # Runs at the end of the call's directory, which is where CMake reads the flags for any target.
 function(_kernpack_write_settings name)
-  if(CMAKE_CUDA_COMPILER_LOADED AND CMAKE_CUDA_COMPILER_ID STREQUAL "NVIDIA")
-    set(language CUDA)
-    set(source "${name},")
-  else()
+  _kernpack_requirements_source(source ${name})
+  set(language CUDA)
+  if(NOT source STREQUAL "${name},")
     set(language CXX)
-    set(source "_kernpack.${name}.${name},INTERFACE_")
     set_property(TARGET ${name} PROPERTY _KERNPACK_NEEDS_VIEWS ON)
   endif()
   _kernpack_cuda_setting(host_compiler CMAKE_CUDA_HOST_COMPILER CUDAHOSTCXX)
-  _kernpack_launcher(launcher ${name})
+  get_property(launcher TARGET ${name} PROPERTY CUDA_COMPILER_LAUNCHER)
   _kernpack_flag_lines(flags)
   set(text "nvcc=${KERNPACK_NVCC}
 host_compiler=${host_compiler}

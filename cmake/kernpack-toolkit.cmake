@@ -1,12 +1,32 @@
 # Finds the CUDA toolkit without enabling the CUDA language.
 
+# Sets <program> to the CUDA compiler that the project names, if any, and <arguments> to the text of
+# those that come with it: in a list, or after a blank in CUDACXX.
+function(_kernpack_named_compiler program arguments)
+  _kernpack_cuda_setting(named CMAKE_CUDA_COMPILER CUDACXX)
+  set(rest "${CMAKE_CUDA_COMPILER_ARG1}")
+  if(NOT named OR CMAKE_CUDA_COMPILER_ID STREQUAL "Clang")
+    set(named "")
+    set(rest "")
+  elseif(NOT EXISTS "${named}")
+    if(NOT DEFINED CMAKE_CUDA_COMPILER)
+      separate_arguments(named UNIX_COMMAND "${named}")
+    endif()
+    set(words ${named})
+    list(POP_FRONT words named)
+    foreach(word IN LISTS words)
+      string(REGEX REPLACE "[\\\\\"' ]" "\\\\\\0" word "${word}")
+      string(APPEND rest " ${word}")
+    endforeach()
+  endif()
+  set(${program} "${named}" PARENT_SCOPE)
+  set(${arguments} "${rest}" PARENT_SCOPE)
+endfunction()
+
 # Sets KERNPACK_NVCC, KERNPACK_CUDA_INCLUDE_DIR and KERNPACK_CUDA_LIBRARY_DIR in the cache; any may
 # be NOTFOUND. The project's own nvcc is preferred, and followed when it changes.
 function(_kernpack_find_toolkit)
-  _kernpack_cuda_setting(named CMAKE_CUDA_COMPILER CUDACXX)
-  if(NOT named OR CMAKE_CUDA_COMPILER_ID STREQUAL "Clang")
-    set(named "")
-  endif()
+  _kernpack_named_compiler(named arguments)
   if(NOT named STREQUAL "" AND DEFINED CACHE{_KERNPACK_NAMED_NVCC}
      AND NOT named STREQUAL _KERNPACK_NAMED_NVCC)
     unset(KERNPACK_NVCC CACHE)
@@ -21,8 +41,7 @@ function(_kernpack_find_toolkit)
                  HINTS ${CUDAToolkit_BIN_DIR} ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT
                  PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
   else()
-    list(GET named 0 program)
-    find_program(KERNPACK_NVCC NAMES "${program}" DOC "${purpose}")
+    find_program(KERNPACK_NVCC NAMES "${named}" DOC "${purpose}")
   endif()
 
   if(DEFINED CACHE{_KERNPACK_SEARCHED_NVCC} AND NOT KERNPACK_NVCC STREQUAL _KERNPACK_SEARCHED_NVCC)

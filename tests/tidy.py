@@ -18,7 +18,8 @@ def main(tidy, *folders):
         for entry in json.loads(Path(folder, "compile_commands.json").read_text()):
             # clang cannot read GCC's precompiled headers.
             entry["command"] = re.sub(r"-include \S*cmake_pch\S*", "", entry["command"])
-            if entry["file"] in own:
+            # The examples' kernels are listed too, for editors.
+            if entry["file"] in own and not entry["file"].endswith((".cu", ".cuh")):
                 entries.setdefault(entry["file"], entry)
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
         Path(database, "compile_commands.json").write_text(json.dumps(list(entries.values())))

@@ -12,13 +12,13 @@ using namespace detail;
 
 void build_command(const Arguments& arguments) {
   const BuildSettings settings = build_settings(arguments);
-  const Toolkit toolkit(settings.nvcc, settings.host_compiler);
+  const Toolkit toolkit(settings.nvcc, settings.host_compiler, settings.launcher);
   const auto protect = [&](const std::string& input) {
     refuse_overwriting("-o", arguments.output, input);
     refuse_overwriting("--header", arguments.header, input);
   };
-  Build request{Diagnostics::of_file(arguments.file), toolkit, plan_settings(arguments, &toolkit),
-                settings, arguments.jobs};
+  Build request{Diagnostics::of_file(arguments.file), toolkit,
+                plan_settings(arguments, &toolkit, settings), settings, arguments.jobs};
   protect(arguments.file);
   make_folders(folder_of(arguments.output), false);
   const std::string package = [&] {

@@ -126,14 +126,15 @@ std::string describe_combinations(const PartSummary& kernel) {
 
 /// A source that is not beside the manifest may still be on a build's include path.
 void warn_of_missing_sources(const Plan& plan, const Arguments& arguments,
-                             Diagnostics& diagnostics) {
+                             const std::optional<Toolkit>& toolkit, Diagnostics& diagnostics) {
   const fs::path folder = fs::absolute(arguments.file).parent_path();
+  std::vector<fs::path> further = toolkit ? toolkit->include_dirs() : std::vector<fs::path>();
+  further.insert(further.end(), arguments.include_dirs.begin(), arguments.include_dirs.end());
   std::set<Location> missing;
   std::set<std::string> seen;
   for (const UnitSpec& unit : plan.units) {
-    std::vector<fs::path> folders = {folder};
-    for (const std::string& each : unit.options.include_dirs) folders.push_back(folder / each);
-    folders.insert(folders.end(), arguments.include_dirs.begin(), arguments.include_dirs.end());
+    std::vector<fs::path> folders = unit.source_folders(folder);
+    folders.insert(folders.end(), further.begin(), further.end());
     for (const auto* sources : {&unit.shared_sources, &unit.sources}) {
       for (const Text& source : *sources) {
         const auto has_it = [&](const fs::path& each) {
@@ -157,10 +158,11 @@ void warn_of_missing_sources(const Plan& plan, const Arguments& arguments,
 void check_command(const Arguments& arguments) {
   const auto toolkit = Toolkit::find(arguments.nvcc);
   Diagnostics diagnostics = Diagnostics::of_file(arguments.file);
-  PlanSettings settings = plan_settings(arguments, toolkit ? &*toolkit : nullptr);
-  settings.build_options.emplace();
+  const BuildSettings build = build_settings(arguments);
+  PlanSettings settings = plan_settings(arguments, toolkit ? &*toolkit : nullptr, build);
+  settings.build_options = build.options;
   const Plan plan = plan_package(diagnostics, settings);
-  warn_of_missing_sources(plan, arguments, diagnostics);
+  warn_of_missing_sources(plan, arguments, toolkit, diagnostics);
   print_diagnostics(diagnostics.render());
   const Summary summary(plan);
   if (arguments.json) return print(summary_json(plan, summary).dump(2) + '\n');

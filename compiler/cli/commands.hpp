@@ -32,9 +32,9 @@ struct Arguments {
   std::optional<double> fail_above;
 
   /// For the steps that CMake runs.
-  std::string folder, settings, unit, depfile, source;
+  std::string folder, settings, unit, depfile, source, torch_architectures;
   std::vector<std::string> search_folders;
-  bool external = false;
+  bool external = false, for_editors = false, takes_defaults = false;
 };
 
 /// A command line that makes no sense, which gives exit status 2.
@@ -60,7 +60,9 @@ void cache_warm_command(const Arguments& arguments);
 /// The line that `cache info` prints.
 std::string describe_cache();
 
-/// These are in cmake_steps.cpp.
+/// The steps that CMake runs.
+void name_step(const Arguments& arguments);
+void settings_step(const Arguments& arguments);
 void plan_step(const Arguments& arguments);
 void unit_step(const Arguments& arguments);
 void pack_step(const Arguments& arguments);

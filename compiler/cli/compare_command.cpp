@@ -61,10 +61,10 @@ void check_names(const Plan& plan, const Arguments& arguments) {
 
 void compare_command(const Arguments& arguments) {
   const BuildSettings settings = build_settings(arguments);
-  const Toolkit toolkit(settings.nvcc, settings.host_compiler);
+  const Toolkit toolkit(settings.nvcc, settings.host_compiler, settings.launcher);
   const Capability device = device_of(arguments);
-  Build request{Diagnostics::of_file(arguments.file), toolkit, plan_settings(arguments, &toolkit),
-                settings, arguments.jobs};
+  Build request{Diagnostics::of_file(arguments.file), toolkit,
+                plan_settings(arguments, &toolkit, settings), settings, arguments.jobs};
   Diagnostics reported_later = request.manifest;
   const Plan plan = plan_package(reported_later, request.plan);
   check_names(plan, arguments);

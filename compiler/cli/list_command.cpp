@@ -7,6 +7,8 @@
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "link/losses.hpp"
+#include "link/offer.hpp"
+#include "pack/coverage.hpp"
 #include "pack/images.hpp"
 #include "package/request.hpp"
 
@@ -105,6 +107,20 @@ Report images_json(const format::Index& index, const std::vector<StoredImage>& i
   return rows;
 }
 
+/// The routes that some kernel could link by, on a machine that has all that they need.
+std::set<std::pair<Route, Form>> open_routes(const PackageFile& file) {
+  std::set<std::pair<Route, Form>> open;
+  for (const Recipe& recipe : covering_recipes(file, false)) {
+    const Machine machine{.device = recipe.architecture.capability(),
+                          .driver = CudaVersion{99, 0},
+                          .nvjitlink = NvidiaLibrary{.version = file.toolkit()}};
+    for (const Attempt& each : linking_routes(offer_of(file, recipe, machine.device), machine)) {
+      if (!each.obstacle) open.emplace(each.route, each.form);
+    }
+  }
+  return open;
+}
+
 Report routes_json(const PackageFile& file, const std::vector<StoredImage>& images) {
   std::set<Form> forms;
   std::set<const LoadedSection*> sections;
@@ -122,6 +138,7 @@ Report routes_json(const PackageFile& file, const std::vector<StoredImage>& imag
       }
     }
   }
+  const auto open = open_routes(file);
   Report routes = Report::array();
   for (const auto& [route, form] : {std::pair(Route::prelinked, Form::native),
                                     {Route::prelinked, Form::cubin},
@@ -131,9 +148,10 @@ Report routes_json(const PackageFile& file, const std::vector<StoredImage>& imag
                                     {Route::nvjitlink, Form::ptx},
                                     {Route::driver, Form::cubin},
                                     {Route::driver, Form::ptx}}) {
-    const bool present = form == Form::native        ? native.contains(route)
-                         : route == Route::prelinked ? prelink_count(file.index()) > 0
-                                                     : forms.contains(form);
+    const bool present = form == Form::native ? native.contains(route)
+                         : route == Route::prelinked
+                             ? prelink_count(file.index()) > 0
+                             : forms.contains(form) && open.contains({route, form});
     if (!present) continue;
     const auto [driver, linker] = requirements_of(route, file.toolkit());
     routes.push_back({{"route", describe_route(route, form)},

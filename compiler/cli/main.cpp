@@ -201,8 +201,9 @@ class CommandLine {
   void add_cmake_steps() {
     auto& steps = *app_.add_subcommand("cmake-step")->group("")->require_subcommand(1);
     const std::pair<const char*, Command> commands[] = {
-        {"plan", plan_step},         {"unit", unit_step}, {"view", view_step},
-        {"snippets", snippets_step}, {"pack", pack_step}, {"import", import_step}};
+        {"name", name_step}, {"settings", settings_step}, {"plan", plan_step},
+        {"unit", unit_step}, {"view", view_step},         {"snippets", snippets_step},
+        {"pack", pack_step}, {"import", import_step}};
     for (const auto& [name, command] : commands) {
       auto& step = add(steps, name, command, "", "");
       planning(step);
@@ -210,11 +211,13 @@ class CommandLine {
       list(step, "--default-arch", arguments_.default_architectures, "")->delimiter(',');
       list(step, "--search", arguments_.search_folders, "");
       step.add_flag("--external", arguments_.external);
+      step.add_flag("--for-editors", arguments_.for_editors);
+      step.add_flag("--takes-defaults", arguments_.takes_defaults);
       const std::pair<const char*, std::string*> options[] = {
           {"--output", &arguments_.output},  {"--folder", &arguments_.folder},
           {"--include", &arguments_.header}, {"--settings", &arguments_.settings},
           {"--unit", &arguments_.unit},      {"--depfile", &arguments_.depfile},
-          {"--source", &arguments_.source}};
+          {"--source", &arguments_.source},  {"--torch", &arguments_.torch_architectures}};
       for (const auto& [flag, field] : options) step.add_option(flag, *field);
     }
   }

@@ -3,8 +3,6 @@
 #include <kernpack/error.hpp>
 
 #include "base/settings.hpp"
-#include "cli/terminal.hpp"
-#include "manifest/nvcc_flags.hpp"
 #include "nvidia/driver.hpp"
 
 namespace kernpack::compiler {
@@ -32,10 +30,12 @@ std::vector<Capability> present_devices() {
 
 }  // namespace
 
-PlanSettings plan_settings(const Arguments& arguments, const Toolkit* toolkit) {
+PlanSettings plan_settings(const Arguments& arguments, const Toolkit* toolkit,
+                           const BuildSettings& build) {
   PlanSettings settings{.platform = {toolkit != nullptr ? toolkit->version() : own_toolkit()},
                         .architectures = arguments.architectures,
                         .default_architectures = arguments.default_architectures};
+  std::ranges::copy(build.architectures, std::back_inserter(settings.default_architectures));
   if (toolkit != nullptr) settings.platform.devices = toolkit->devices();
   settings.platform.present_devices = present_devices;
   for (const std::string& name : arguments.forms) {
@@ -55,19 +55,23 @@ BuildSettings build_settings(const Arguments& arguments) {
   for (std::string* program : {&settings.host_compiler, &settings.python, &launcher}) {
     if (contains(*program, "/")) *program = fs::absolute(*program);
   }
-  if (fs::path(launcher).filename() == "sccache") {
-    print_diagnostics(
-        "kernpack: warning: sccache cannot run these nvcc commands, and is bypassed. ccache "
-        "can.\n");
-  } else if (!launcher.empty()) {
-    settings.launcher = {launcher};
-  }
+  if (!launcher.empty()) settings.launcher = {launcher};
   for (const std::string& define : arguments.defines) add_define(define, settings.options);
-  settings.options.include_dirs = arguments.include_dirs;
-  for (const FlagProblem& problem : absorb_flags(arguments.nvcc_flags, settings.options)) {
-    throw UsageError{problem.message};
+  for (const std::string& folder : arguments.include_dirs)
+    settings.options.include_dirs.push_back(fs::absolute(folder));
+  List flags;
+  if (settings.nvcc.empty()) {
+    flags = compiler_in_environment();
+    if (!flags.empty()) flags.erase(flags.begin());
   }
-  for (std::string& folder : settings.options.include_dirs) folder = fs::absolute(folder);
+  const size_t first_given = flags.size();
+  flags.insert(flags.end(), arguments.nvcc_flags.begin(), arguments.nvcc_flags.end());
+  for (const FlagProblem& problem : settings.add_flags(flags, fs::current_path())) {
+    using Kind = FlagProblem::Kind;
+    if (problem.kind == Kind::wrong ||
+        (problem.kind == Kind::chooses_outputs && problem.position >= first_given))
+      throw UsageError{problem.message};
+  }
   return settings;
 }
 

@@ -8,9 +8,10 @@
 
 namespace kernpack::compiler {
 
-/// With the architectures and forms of the command line. Without a toolkit, the one that kernpack
-/// was built with is assumed.
-PlanSettings plan_settings(const Arguments& arguments, const Toolkit* toolkit);
+/// With the architectures and forms of the command line, and of the build's flags. Without a
+/// toolkit, the one that kernpack was built with is assumed.
+PlanSettings plan_settings(const Arguments& arguments, const Toolkit* toolkit,
+                           const BuildSettings& build = {});
 
 BuildSettings build_settings(const Arguments& arguments);
 

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
+#include "manifest/diagnostics.hpp"
 #include "pack/coverage.hpp"
 #include "pack/images.hpp"
 #include "pack/trial_link.hpp"
@@ -36,8 +37,10 @@ void verify_command(const Arguments& arguments) {
         concat(describe_kernel(index, recipe.kernel), " for sm_", recipe.architecture.name());
     progress.begin(title, recipes.size());
     try {
-      trial_link(file, recipe,
-                 machine_for(file.toolkit(), recipe.architecture.capability(), settings));
+      const std::string report = trial_link(
+          file, recipe, machine_for(file.toolkit(), recipe.architecture.capability(), settings));
+      print_diagnostics(
+          headed_report(concat(title, " (", describe_values(file, recipe), ')'), report));
     } catch (const Error& error) {
       throw Error(error.code(),
                   concat(title, " (", describe_values(file, recipe), "): ", error.cause()),

@@ -94,8 +94,7 @@ class Comparer {
   [[nodiscard]] MachineCode machine_code(const Recipe& recipe, const Linked& linked,
                                          Place place) const {
     if (is_cubin(linked.code)) return read_machine_code(linked.code, symbol_in(recipe));
-    const Options options =
-        plan_.units[place.unit].options.resolved_inside(build_.settings.options);
+    const Options options = effective_options(plan_.units[place.unit], build_.settings);
     std::string unwanted;
     const Outcome outcome = assemble_whole(build_.toolkit, scratch_.path(), ptx_in(linked.code),
                                            linked.target, native_flags(options), unwanted);
@@ -117,8 +116,7 @@ class Comparer {
     Workspace workspace(unit, result.architecture, settings, build_.toolkit,
                         scratch_.path() / "plain", diagnostics);
     const UnitSource source =
-        generate_plain(unit, defines_in_source(workspace.options),
-                       includes_for(workspace, sources_in(unit, Language::cuda)));
+        generate_plain(unit, preamble_of(workspace, sources_in(unit, Language::cuda)));
     const auto start = Clock::now();
     const std::string cubin = compile_plain(workspace, source, target);
     result.plain.seconds = seconds_since(start);

@@ -42,7 +42,7 @@ class StatementReader {
     const auto [known, added] = files_.try_emplace(rest);
     if (added && !rest.empty()) {
       known->second = locate_(rest.substr(0, rest.rfind('"')));
-      known->second.own &= rest.ends_with('"');
+      known->second.own &= rest.ends_with('"') || known->second.system_by_choice;
     }
     return known->second;
   }

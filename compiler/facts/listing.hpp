@@ -21,6 +21,8 @@ struct SourceFile {
   bool own = false;
   /// It is the source that kernpack wrote for the unit.
   bool generated = false;
+  /// If it counts as a system header, that is because the project has said so.
+  bool system_by_choice = false;
 };
 
 struct ListedSymbol {

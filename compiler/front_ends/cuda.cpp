@@ -1,7 +1,6 @@
 // The front end for CUDA C++: generates the unit's source, compiles it, and reads its tables.
 #include <kernpack/error.hpp>
 
-#include "code/fatbin.hpp"
 #include "front_ends/front_end.hpp"
 #include "front_ends/nvcc.hpp"
 #include "front_ends/stray_kernels.hpp"
@@ -84,18 +83,15 @@ void compile_relocatable(Workspace& workspace, const UnitSource& source, Compile
   // LTO would show nothing of code that is only ever called from other units.
   const bool as_ptx =
       workspace.builds(Form::ptx) || workspace.builds(Form::cubin) || unit.kind == UnitKind::link;
-  // LTO-IR is optimised when it is linked, so a stated level is for the PTX alone.
-  if (as_ir && as_ptx && !workspace.options.opt) {
-    const std::string fatbin = compile_unit(workspace, source, Product::ir_and_ptx, &code.listing);
-    for (const FatbinEntry& entry : read_fatbin(fatbin)) {
-      if (entry.code.empty()) continue;
-      if (entry.form == Form::lto)
-        code.images[Form::lto] = workspace.wrap_ir(entry.code, entry.flags());
-      if (entry.form == Form::ptx) code.ptx.emplace(ptx_in(entry.as_fatbin()));
-    }
+  // LTO-IR is optimised when it is linked, so a stated level is for the PTX alone. sccache keeps
+  // only one output of a run.
+  if (as_ir && as_ptx && !workspace.options.opt && !is_sccache(workspace.settings.launcher)) {
+    NvccRun both = compile_unit(workspace, source, Product::ir_and_ptx, &code.listing);
+    if (!both.ir.empty()) code.images[Form::lto] = std::move(both.ir);
+    if (!both.ptx.empty()) code.ptx.emplace(std::move(both.ptx));
   }
   if (as_ir && !code.images.contains(Form::lto))
-    code.images[Form::lto] = compile_unit(workspace, source, Product::ir, &code.listing);
+    code.images[Form::lto] = compile_unit(workspace, source, Product::ir, &code.listing).ir;
   if (as_ir && !as_ptx) {
     code.view = view_of_ir(workspace, {code.images[Form::lto]});
     if (!view_shows_all_state(code, read_addresses(workspace, *code.view, source), unit))
@@ -103,13 +99,13 @@ void compile_relocatable(Workspace& workspace, const UnitSource& source, Compile
   }
   if (code.readable() == nullptr && (code.shipped || !source.type_tables.empty()))
     code.ptx.emplace(
-        compile_unit(workspace, source, Product::ptx, as_ir ? nullptr : &code.listing));
+        compile_unit(workspace, source, Product::ptx, as_ir ? nullptr : &code.listing).ptx);
 }
 
 /// Static kernels and variables have other symbols without -rdc, and a variant has only one set.
 PtxModule compile_whole_beside(Workspace& workspace, const UnitSource& source,
                                const Compiled& code) {
-  const PtxModule whole(compile_unit(workspace, source, Product::whole_ptx));
+  const PtxModule whole(compile_unit(workspace, source, Product::whole_ptx).ptx);
   const std::vector<std::string> own = read_addresses(workspace, whole, source);
   Renaming renaming;
   for (size_t i = 0; i < own.size(); ++i) renaming.emplace(own[i], code.roots[i]);
@@ -124,7 +120,7 @@ Compiled compile_source(const Job& job, const UnitSource& source) {
   const bool native = code.shipped && workspace.builds(Form::native);
   if (native && unit.forms.size() == 1) {
     code.whole =
-        code.ptx.emplace(compile_unit(workspace, source, Product::whole_ptx, &code.listing));
+        code.ptx.emplace(compile_unit(workspace, source, Product::whole_ptx, &code.listing).ptx);
   } else {
     compile_relocatable(workspace, source, code);
   }
@@ -155,11 +151,10 @@ InPlace tensor_map_parameters(const Job& job, const Compiled& code) {
 
 std::vector<Compiled> compile_cuda(const Job& job) {
   Workspace& workspace = job.workspace;
-  const std::vector<Include> includes = includes_for(workspace, job.sources);
+  const Preamble preamble = preamble_of(workspace, job.sources);
   const auto compile = [&](const InPlace& in_place) {
     return compile_source(job,
-                          generate_unit(workspace.unit, job.first, job.count,
-                                        defines_in_source(workspace.options), includes, in_place));
+                          generate_unit(workspace.unit, job.first, job.count, preamble, in_place));
   };
   std::vector<Compiled> only;
   only.push_back(compile({}));

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include <kernpack/error.hpp>
-
-#include "base/hash.hpp"
 #include "base/system.hpp"
+#include "code/fatbin.hpp"
 #include "front_ends/dependencies.hpp"
+#include "front_ends/nvcc_errors.hpp"
+#include "step/native.hpp"
 
 namespace kernpack::compiler {
 
@@ -16,185 +16,126 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Macros that change the headers that nvcc includes before the unit.
-bool belongs_on_command_line(const std::string& name, const std::string& value) {
-  return (name == "NDEBUG" || name.starts_with('_') || name.starts_with("CUDA_")) &&
-         is_identifier(name) && std::ranges::all_of(value, is_word_character);
-}
+std::string read_if_there(const fs::path& path) { return fs::exists(path) ? read_file(path) : ""; }
 
-bool has_ir(Product product) { return product <= Product::ir_and_ptx; }
+/// One compilation of unit.cu.
+class NvccRunner {
+ public:
+  /// Only a compilation that `reads_sources` tells which files the unit depends on.
+  NvccRunner(Workspace& workspace, Product product, bool wants_listing, bool reads_sources)
+      : workspace_(workspace),
+        product_(product),
+        wants_listing_(wants_listing),
+        lists_files_(reads_sources && !workspace.has_read_cpp) {}
 
-std::vector<std::string> nvcc_arguments(Workspace& workspace, Product product) {
-  const Options& options = workspace.options;
-  const std::string architecture = workspace.architecture.name();
-  std::vector<std::string> arguments = {workspace.toolkit.nvcc(), "-c"};
-  const auto add = [&](const std::vector<std::string>& more) {
-    arguments.insert(arguments.end(), more.begin(), more.end());
-  };
-  const std::string from = concat("arch=compute_", architecture, ",code=");
-  if (product == Product::ir) {
-    add({"-rdc=true", "-fatbin", "-gencode", concat(from, "lto_", architecture),
-         "-Xfatbin=--compress-all", "--compress-mode=size"});
-  } else if (product == Product::ir_and_ptx) {
-    add({"-rdc=true", "-fatbin", "-gencode",
-         concat(from, "[lto_", architecture, ",compute_", architecture, ']'), "--no-compress"});
-  } else if (product == Product::whole_cubin) {
-    add({"-cubin", "-arch=compute_" + architecture});
-    for (const std::string& flag : options.ptxas_flags) add({"-Xptxas", flag});
-    if (options.opt && !workspace.debug()) add({concat("-Xptxas=-O", *options.opt)});
-  } else {
-    if (product == Product::ptx) add({"-rdc=true"});
-    add({"-ptx", "-arch=compute_" + architecture});
-  }
-  if (product >= Product::whole_ptx && options.max_registers)
-    add({concat("-maxrregcount=", *options.max_registers)});
-  if (!workspace.settings.host_compiler.empty())
-    add({"-ccbin=" + workspace.settings.host_compiler});
-  add({concat("-std=c++", *options.standard), "-Wno-deprecated-gpu-targets",
-       concat("-frandom-seed=", checksum(workspace.unit.name) % INT32_MAX)});
-  add(options.nvcc_flags);
-  if (*options.intrinsics) add({"--use_fast_math"});
-  add(options.math().compiler_flags());
-  if (workspace.debug()) {
-    add({"-G"});
-    if (*options.opt > 0) add({"-dopt=on"});
-  } else if (options.opt && !has_ir(product)) {
-    add({concat("-Xcicc=-O", *options.opt)});
-  }
-  if (options.lineinfo == true && !workspace.debug()) add({"-lineinfo"});
-  for (const auto& [name, value] : options.defines) {
-    if (belongs_on_command_line(name, value)) add({concat("-D", name, '=', value)});
-  }
-  add({"-Iheaders"});
-  for (const fs::path& folder : workspace.include_dirs()) add({"-I" + workspace.staged(folder)});
-  // __FILE__ then gives a source's own name, without the staging folder.
-  for (size_t i = 0; i < workspace.staged_count(); ++i) {
-    add({concat("-Xcompiler=-fmacro-prefix-map=staged", i, "/=,-fmacro-prefix-map=./staged", i,
-                "/=")});
-  }
-  return arguments;
-}
+  std::string listing;
 
-/// nvcc's output depends on its source file's real path and on PWD, and ccache caches -fatbin only
-/// beside -c. This form is the same in every checkout, but spoils line tables.
-Command nvcc_command(Workspace& workspace, Product product, const std::vector<std::string>& outputs,
-                     bool launched) {
-  Command command{launched ? workspace.settings.launcher : std::vector<std::string>(),
-                  workspace.folder,
-                  {"TMPDIR=."}};
-  for (const auto& list : {nvcc_arguments(workspace, product), outputs}) {
-    command.arguments.insert(command.arguments.end(), list.begin(), list.end());
-  }
-  if (workspace.has_line_tables()) {
-    command.arguments.emplace_back("unit.cu");
-    command.environment.push_back("PWD=" + workspace.folder.string());
-  } else {
-    command.arguments.insert(command.arguments.end(),
-                             {"-x", "cu", "/dev/null", "--pre-include=unit.cu"});
-    command.environment.emplace_back("PWD=/proc/self/cwd");
-  }
-  return command;
-}
-
-/// nvcc does not say which line instantiated a kernel, so the address table is bisected.
-std::optional<Text> failing_address(Workspace& workspace, const UnitSource& source) {
-  const auto fails_with_first = [&](size_t count) {
-    std::string text = source.text.substr(0, source.addresses[count].first);
-    write_file(workspace.folder / "unit.cu", text + "    nullptr};\n");
-    return !run(nvcc_command(workspace, Product::ir, {"-o", "unit.fatbin"}, false)).succeeded;
-  };
-  if (source.addresses.empty() || fails_with_first(0)) return std::nullopt;
-  size_t good = 0;
-  for (size_t bad = source.addresses.size(); bad - good > 1;) {
-    const size_t middle = good + (bad - good) / 2;
-    (fails_with_first(middle) ? bad : good) = middle;
-  }
-  write_file(workspace.folder / "unit.cu", source.text);
-  return source.addresses[good].second;
-}
-
-/// Without what the line does, for an error that lies in a header.
-Text variant_of(const Text& origin) {
-  return {origin.value.substr(0, origin.value.find(": ")), origin.at};
-}
-
-/// The manifest's place for the first error: the line of the unit that nvcc names, else a source.
-Text origin_of(std::string_view output, Workspace& workspace, const UnitSource& source) {
-  const size_t error = std::min(output.find("error"), output.size());
-  const std::string_view rest = output.substr(output.substr(0, error).rfind('\n') + 1);
-  const std::string_view first = rest.substr(0, rest.find("\n\n"));
-  for (size_t at = first.find("unit.cu"); at != std::string_view::npos;
-       at = first.find("unit.cu", at + 1)) {
-    // Either "unit.cu(12)", "unit.cu:12:" or "at line 12 of ./unit.cu".
-    std::string_view digits = first.substr(std::min(at + 8, first.size()));
-    if (digits.empty() || !is_digit(digits[0])) {
-      const size_t line = first.rfind("at line ", at);
-      digits = line == std::string_view::npos ? "" : first.substr(line + 8);
+  NvccRun run() {
+    const List& launcher = workspace_.settings.launcher;
+    if (launcher.empty()) return attempt(false);
+    if (!is_sccache(launcher)) {
+      // nvcc refuses to write into a pipe, and a launcher need not pass the output on.
+      NvccRun result = attempt(true);
+      const bool answers = result.outcome.succeeded
+                               ? !wants_listing_ || is_listing(listing)
+                               : !contains(result.outcome.output, listing_name());
+      return answers ? result : attempt(false);
     }
-    const auto number = parse_number<int>(digits.substr(0, digits.find_first_not_of("0123456789")));
-    const auto origin = source.origins.find(number.value_or(0));
-    if (origin == source.origins.end()) continue;
-    return at < first.find("error") ? origin->second : variant_of(origin->second);
-  }
-  if (contains(first, "instantiation of") && !workspace.debug()) {
-    if (const auto origin = failing_address(workspace, source)) return variant_of(*origin);
-  }
-  const UnitSpec& unit = workspace.unit;
-  const std::string title =
-      unit.variants.size() == 1 ? unit.variants[0].describe() : unit.title.value;
-  for (const auto* list : {&unit.sources, &unit.shared_sources}) {
-    for (const Text& file : *list) {
-      if (contains(first, fs::path(file.value).filename().string())) return {title, file.at};
+    NvccRun cached = attempt_through_sccache();
+    if (cached.outcome.succeeded) return cached;
+    NvccRun direct = attempt(false);
+    if (direct.outcome.succeeded) {
+      workspace_.warn(
+          workspace_.unit.title.at,
+          "sccache could not run nvcc, so nothing was cached. Use sccache 0.16 or later");
     }
+    return direct;
   }
-  return {title, unit.sources.empty() ? unit.title.at : unit.sources[0].at};
-}
 
-[[noreturn]] void refuse(Workspace& workspace, const UnitSource& source, const std::string& output,
-                         std::string_view hint = "") {
-  const Text origin = origin_of(output, workspace, source);
-  workspace.fail(origin.at,
-                 concat(origin.value, " for sm_", workspace.architecture.name(), ": ",
-                        workspace.unstaged(explain_mismatch(first_error(output))), hint),
-                 workspace.unstaged(output));
-}
-
-/// Runs nvcc, and gives the listing's text too. A compiler cache keeps no such file, but it keeps
-/// standard output, so under a launcher the file is a link to that.
-Outcome run_for_listing(Workspace& workspace, Product product, std::vector<std::string> outputs,
-                        std::string& text) {
-  const fs::path kept = workspace.folder / "kept";
-  const std::string stem = workspace.has_line_tables() ? "unit" : "null";
-  const std::string name = stem + ".cudafe1.gpu";
-  if (has_ir(product) || workspace.settings.launcher.empty())
-    outputs.insert(outputs.end(), {"--keep", "--keep-dir=kept"});
-  if (!has_ir(product)) {
-    outputs.push_back(concat("-Xcicc=--gen_device_file_name,kept/", name,
-                             ",--gen_c_file_name,kept/host.c,--stub_file_name,kept/stub.c"));
+ private:
+  [[nodiscard]] std::string listing_name() const {
+    return concat(workspace_.has_line_tables() ? "unit" : "null", ".cudafe1.gpu");
   }
-  const auto attempt = [&](bool launched) {
-    fs::create_directories(kept);
-    Command command = nvcc_command(workspace, product, outputs, launched);
-    if (launched) {
-      fs::create_symlink("/dev/stdout", kept / name);
-      command.output_file = kept / "output";
+
+  /// Takes the files that were read from what the preprocessor left, if that is needed and there.
+  void clear_kept(const Outcome& outcome) {
+    for (const std::string& name : folder_entries(kept_)) {
+      if (outcome.succeeded && lists_files_ && name.ends_with(".cpp1.ii"))
+        read_line_markers(workspace_, read_file(kept_ / name));
     }
-    Outcome outcome = run(command);
-    const fs::path file = launched ? command.output_file : kept / name;
-    text = fs::exists(file) ? read_file(file) : "";
-    const fs::path preprocessed = kept / (stem + ".cpp1.ii");
-    if (outcome.succeeded && !workspace.has_read_cpp && fs::exists(preprocessed))
-      read_line_markers(workspace, read_file(preprocessed));
-    fs::remove_all(kept);
-    return outcome;
-  };
-  if (!workspace.settings.launcher.empty()) {
-    // nvcc refuses to write into a pipe, and a launcher need not pass the output on.
-    Outcome outcome = attempt(true);
-    if (outcome.succeeded ? is_listing(text) : !contains(outcome.output, name)) return outcome;
+    fs::remove_all(kept_);
   }
-  return attempt(false);
-}
+
+  [[nodiscard]] NvccRun with_code(NvccRun result, const fs::path& output) const {
+    if (!has_ir(product_)) result.ptx = read_file(output);
+    if (product_ == Product::ir) result.ir = read_whole_code(output);
+    if (product_ != Product::ir_and_ptx) return result;
+    const std::string fatbin = read_whole_code(output);
+    for (const FatbinEntry& entry : read_fatbin(fatbin)) {
+      if (entry.code.empty()) continue;
+      if (entry.form == Form::lto) result.ir = workspace_.wrap_ir(entry.code, entry.flags());
+      if (entry.form == Form::ptx) result.ptx = ptx_in(entry.as_fatbin());
+    }
+    return result;
+  }
+
+  /// ccache keeps no listing, but it keeps standard output, so under a launcher the file is a link
+  /// to that.
+  NvccRun attempt(bool launched) {
+    const std::string output = has_ir(product_) ? "unit.fatbin" : "unit.ptx";
+    List outputs = {"-o", output};
+    if (launched && lists_files_) outputs.insert(outputs.end(), {"-MD", "-MF", "unit.d"});
+    if (wants_listing_ && (has_ir(product_) || !launched))
+      outputs.insert(outputs.end(), {"--keep", "--keep-dir=kept"});
+    if (wants_listing_ && !has_ir(product_)) {
+      outputs.push_back(concat("-Xcicc=--gen_device_file_name,kept/", listing_name(),
+                               ",--gen_c_file_name,kept/host.c,--stub_file_name,kept/stub.c"));
+    }
+    fs::create_directories(kept_);
+    Command command = nvcc_command(workspace_, product_, outputs, launched);
+    fs::path file = kept_ / listing_name();
+    if (launched && wants_listing_) {
+      fs::create_symlink("/dev/stdout", file);
+      file = command.output_file = kept_ / "output";
+    }
+    const NvccRun result{compiler::run(command)};
+    listing = read_if_there(file);
+    clear_kept(result.outcome);
+    return result.outcome.succeeded ? with_code(result, workspace_.folder / output) : result;
+  }
+
+  /// sccache runs nvcc's parts itself, and knows none that makes LTO-IR. But it takes a command for
+  /// PTX whose compiler proper is told to write IR in its place, and it keeps the listing.
+  NvccRun attempt_through_sccache() {
+    const bool as_ir = product_ == Product::ir;
+    List outputs = {"-o", "unit.ptx", "--keep", "--keep-dir=kept",
+                    "-Xcicc=--gen_device_file_name,device.gpu,--gen_c_file_name,host.c,"
+                    "--stub_file_name,stub.c"};
+    if (as_ir) outputs.emplace_back("-Xcicc=-lto");
+    fs::create_directories(kept_);
+    Command command = nvcc_command(workspace_, as_ir ? Product::ptx : product_, outputs, true);
+    if (const auto level = workspace_.options.opt; level && as_ir)
+      std::erase(command.arguments, concat("-Xcicc=-O", *level));
+    NvccRun result{compiler::run(command)};
+    listing = read_if_there(kept_ / "device.gpu");
+    result.outcome.succeeded &= is_listing(listing);
+    clear_kept(result.outcome);
+    if (!result.outcome.succeeded) return result;
+    result.ptx = read_file(workspace_.folder / "unit.ptx");
+    if (as_ir) {
+      const LinkMath math = workspace_.options.math();
+      result.ir = workspace_.wrap_ir(std::exchange(result.ptx, {}),
+                                     concat("-ftz=", +math.ftz, " -prec_div=", +math.prec_div,
+                                            " -prec_sqrt=", +math.prec_sqrt, " -fmad=", +math.fma));
+    }
+    return result;
+  }
+
+  Workspace& workspace_;
+  Product product_;
+  bool wants_listing_, lists_files_;
+  fs::path kept_ = workspace_.folder / "kept";
+};
 
 Listing listing_of(const Workspace& workspace, std::string text) {
   if (!is_listing(text)) {
@@ -206,79 +147,43 @@ Listing listing_of(const Workspace& workspace, std::string text) {
   return read_listing(std::move(text), [&](std::string_view name) {
     std::error_code ignored;
     const std::string path = fs::weakly_canonical(workspace.folder / name, ignored);
-    return SourceFile{path, workspace.is_own(path), path == unit_source};
+    return SourceFile{path, workspace.is_own(path), path == unit_source,
+                      workspace.is_in_system_dir(path)};
   });
-}
-
-/// An older ccache does not restore nvcc's depfile.
-Outcome write_depfile(Workspace& workspace, Product product) {
-  Command command = nvcc_command(workspace, product, {"-M", "-MF", "unit.d"}, false);
-  std::erase_if(command.arguments, [](const auto& each) {
-    return each == "-c" || each == "-ptx" || each == "-fatbin";
-  });
-  return run(command);
 }
 
 }  // namespace
 
-std::map<std::string, std::string> defines_in_source(const Options& options) {
-  auto defines = options.defines;
-  std::erase_if(defines,
-                [](const auto& each) { return belongs_on_command_line(each.first, each.second); });
-  return defines;
+NvccRun try_compiling_ir(Workspace& workspace, const std::string& text) {
+  write_file(workspace.folder / "unit.cu", text);
+  return NvccRunner(workspace, Product::ir, false, false).run();
 }
 
-std::vector<Include> includes_for(Workspace& workspace, const std::vector<Text>& sources) {
-  std::vector<Include> includes;
-  for (const Text& source : sources) {
-    const fs::path path = workspace.find_source(source);
-    includes.push_back(
-        {concat(workspace.staged(path.parent_path()), '/', path.filename().string()), source.at});
-  }
-  return includes;
-}
-
-std::string compile_unit(Workspace& workspace, const UnitSource& source, Product product,
-                         std::optional<Listing>* listing) {
-  write_file(workspace.folder / "unit.cu", source.text);
-  const std::string output = has_ir(product) ? "unit.fatbin" : "unit.ptx";
-  const fs::path depfile = workspace.folder / "unit.d";
+NvccRun compile_unit(Workspace& workspace, const UnitSource& source, Product product,
+                     std::optional<Listing>* listing) {
   // Each product sees the same headers, so only the first lists them.
   const bool first = !workspace.has_read_cpp;
-  std::vector<std::string> outputs = {"-o", output};
-  if (first && !workspace.settings.launcher.empty())
-    outputs.insert(outputs.end(), {"-MD", "-MF", "unit.d"});
-  std::string text;
-  Outcome outcome = listing != nullptr ? run_for_listing(workspace, product, outputs, text)
-                                       : run(nvcc_command(workspace, product, outputs, true));
+  const fs::path depfile = workspace.folder / "unit.d";
+  write_file(workspace.folder / "unit.cu", source.text);
+  NvccRunner runner(workspace, product, listing != nullptr, true);
+  NvccRun result = runner.run();
+  Outcome outcome = result.outcome;
+  // An older ccache does not restore nvcc's depfile.
   if (outcome.succeeded && !workspace.has_read_cpp && !fs::exists(depfile))
-    outcome = write_depfile(workspace, product);
-  if (!outcome.succeeded) {
-    refuse(workspace, source, outcome.output,
-           workspace.unit.slots.empty()
-               ? ""
-               : ". A `native` prelink compiles the sources of a kernel and its slots as one file");
-  }
-  if (listing != nullptr) *listing = listing_of(workspace, std::move(text));
+    outcome = run(preprocessor_command(workspace, {"-M", "-MF", "unit.d"}));
+  if (!outcome.succeeded) refuse_compilation(workspace, source, outcome.output);
+  if (listing != nullptr) *listing = listing_of(workspace, std::move(runner.listing));
   if (!workspace.has_read_cpp) read_depfile(workspace, read_file(depfile));
-  if (first) workspace.warnings += workspace.unstaged(outcome.output);
-  const fs::path path = workspace.folder / output;
-  return has_ir(product) ? read_whole_code(path) : read_file(path);
+  if (first) workspace.warnings += workspace.unstaged(result.outcome.output);
+  return result;
 }
 
 std::string compile_plain(Workspace& workspace, const UnitSource& source, Architecture target) {
   write_file(workspace.folder / "unit.cu", source.text);
   const Outcome outcome = run(nvcc_command(
       workspace, Product::whole_cubin, {"-code=sm_" + target.name(), "-o", "unit.cubin"}, false));
-  if (!outcome.succeeded) refuse(workspace, source, outcome.output);
+  if (!outcome.succeeded) refuse_compilation(workspace, source, outcome.output);
   return read_whole_code(workspace.folder / "unit.cubin");
-}
-
-Outcome try_compiling_ir(Workspace& workspace, const std::string& text) {
-  write_file(workspace.folder / "unit.cu", text);
-  Outcome outcome = run(nvcc_command(workspace, Product::ir, {"-o", "unit.fatbin"}, true));
-  if (outcome.succeeded) outcome.output = read_whole_code(workspace.folder / "unit.fatbin");
-  return outcome;
 }
 
 }  // namespace kernpack::compiler

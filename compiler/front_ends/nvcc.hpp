@@ -1,43 +1,31 @@
-// Runs nvcc for a step, and points its errors at the manifest.
+// Runs nvcc for a step, through the build's launcher, and gathers what it leaves.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "facts/listing.hpp"
-#include "generate/unit_source.hpp"
-#include "step/workspace.hpp"
+#include "front_ends/nvcc_command.hpp"
 
 namespace kernpack::compiler {
 
-/// The defines that the unit's own text should hold. nvcc would mangle many values on its command
-/// line, and a macro named T would break its headers.
-std::map<std::string, std::string> defines_in_source(const Options& options);
-
-/// The sources, by the names that nvcc is to know them by.
-std::vector<Include> includes_for(Workspace& workspace, const std::vector<Text>& sources);
-
-/// What one run of nvcc makes.
-enum class Product {
+/// The code is empty unless the product has it and the run has succeeded.
+struct NvccRun {
+  Outcome outcome;
   /// A compressed fatbin.
-  ir,
-  /// A fatbin that is not compressed.
-  ir_and_ptx,
-  ptx,
-  /// PTX without -rdc.
-  whole_ptx,
-  /// Machine code without -rdc, for a target that is still to be named.
-  whole_cubin,
+  std::string ir = {};
+  std::string ptx = {};
 };
 
-/// `listing` receives the listing, unless it is null.
-std::string compile_unit(Workspace& workspace, const UnitSource& source, Product product,
-                         std::optional<Listing>* listing = nullptr);
+/// A failure is no error of the step.
+NvccRun try_compiling_ir(Workspace& workspace, const std::string& text);
+
+/// Notes the warnings, and the files that were read. `listing` receives the listing, unless it is
+/// null.
+NvccRun compile_unit(Workspace& workspace, const UnitSource& source, Product product,
+                     std::optional<Listing>* listing = nullptr);
 
 /// Machine code, as a build without kernpack would make it.
 std::string compile_plain(Workspace& workspace, const UnitSource& source, Architecture target);
-
-/// The output is the fatbin if it succeeds. A failure is no error of the step.
-Outcome try_compiling_ir(Workspace& workspace, const std::string& text);
 
 }  // namespace kernpack::compiler

@@ -49,8 +49,7 @@ std::vector<std::string> compile_snippets(Workspace& workspace,
   fatbins.reserve(texts.size());
   for (size_t i = 0; i < texts.size(); ++i) {
     if (answer.is_null()) {
-      const Outcome by_nvcc = try_compiling_ir(workspace, texts[i]);
-      fatbins.push_back(by_nvcc.succeeded ? by_nvcc.output : "");
+      fatbins.push_back(try_compiling_ir(workspace, texts[i]).ir);
     } else {
       fatbins.push_back(answer[i].is_null() ? "" : workspace.wrap_ir(bytes_in(answer[i])));
     }

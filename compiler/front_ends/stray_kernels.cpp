@@ -74,8 +74,9 @@ std::optional<std::string> ir_without_strays(Workspace& workspace, const UnitSou
   for (int attempt = 0; attempt < attempts && !strays.empty(); ++attempt) {
     // A static kernel that is left out is "referenced but not defined".
     const std::string start = source.text + "#pragma nv_diag_suppress 114\n";
-    const Outcome outcome = try_compiling_ir(workspace, start + join(strays, "", suppression));
-    if (outcome.succeeded) return outcome.output;
+    const auto [outcome, ir, ptx] =
+        try_compiling_ir(workspace, start + join(strays, "", suppression));
+    if (outcome.succeeded) return ir;
     // Some cannot be named, and some the source instantiates explicitly.
     auto line = std::ranges::count(start, '\n');
     std::vector<std::string> accepted;

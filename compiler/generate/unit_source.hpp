@@ -45,18 +45,23 @@ struct Include {
   Location at;
 };
 
+/// What a unit has before the code for its variants.
+struct Preamble {
+  /// Macros, and then the headers that flags force in.
+  std::string text;
+  std::vector<Include> includes;
+};
+
 /// Parameters that are to be `__grid_constant__` although no signature says so: each as the symbol
 /// of a body's kernel, and a position.
 using InPlace = std::set<std::pair<std::string, size_t>>;
 
 /// The source for `count` variants from `first` on.
-UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count,
-                         const std::map<std::string, std::string>& defines,
-                         const std::vector<Include>& includes, const InPlace& in_place = {});
+UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count, const Preamble& preamble,
+                         const InPlace& in_place = {});
 
 /// The source that a project without kernpack would have: it is host code that names the kernels.
-UnitSource generate_plain(const UnitSpec& unit, const std::map<std::string, std::string>& defines,
-                          const std::vector<Include>& includes);
+UnitSource generate_plain(const UnitSpec& unit, const Preamble& preamble);
 
 /// The symbol of its address table without -rdc.
 std::string whole_address_table(const UnitSource& source);

@@ -21,11 +21,12 @@ void erase_locations(Json& value) {
 
 void to_json(Json& to, const Text& from) {
   to["value"] = from.value;
-  to[location_key] = std::pair(from.at.line, from.at.column);
+  to[location_key] = std::tuple(from.at.line, from.at.column, from.at.file);
 }
 
 void from_json(const Json& from, Text& to) {
-  to = {from.at("value"), {from.at(location_key).at(0), from.at(location_key).at(1)}};
+  const Json& at = from.at(location_key);
+  to = {from.at("value"), {at.at(0), at.at(1), at.at(2)}};
 }
 
 void to_json(Json& to, const Options& from) {

@@ -47,7 +47,7 @@ std::vector<Form> read_forms(const Node& node, NodeReader& reader) {
 /// Of what the tree says, wherever it stands and whatever comments it has.
 Key digest_of(const Node& node) {
   KeyBuilder key;
-  key.add(static_cast<int>(node.kind)).add(node.text);
+  key.add(static_cast<int>(node.kind)).add(node.text).add(static_cast<int>(node.bare));
   for (const auto& item : node.items) key.add(digest_of(*item));
   for (const auto& [name, value] : node.entries) key.add(name.value).add(digest_of(*value));
   return key.key();

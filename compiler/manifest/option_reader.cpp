@@ -4,7 +4,6 @@
 
 #include "base/settings.hpp"
 #include "manifest/nvcc_flags.hpp"
-#include "manifest/signature.hpp"
 
 namespace kernpack::compiler {
 
@@ -70,11 +69,11 @@ struct OptionReader {
 
   void macros(Macros& field) const {
     for (const auto& [key, text, name] : items) {
-      if (!is_identifier(name.value.substr(0, name.value.find('('))) || !is_balanced(name.value)) {
+      if (!is_macro_name(name.value)) {
         reader.error(name.at,
                      concat("'", name.value, "' is no valid name for a macro. ", comma_advice));
       }
-      field[name.value] = text.value;
+      set_macro(field, name.value, text.value);
     }
   }
 
@@ -82,8 +81,13 @@ struct OptionReader {
     const std::vector<Text> stated = words_of(items);
     List list;
     for (const Text& word : stated) list.push_back(word.value);
-    for (const FlagProblem& problem : absorb_flags(list, options))
+    Diagnostics& diagnostics = reader.diagnostics();
+    const Flags flags = read_flags(list, [&](const std::string& name, size_t position) {
+      return diagnostics.text(diagnostics.add_file({name, stated[position].at}));
+    });
+    for (const FlagProblem& problem : flags.problems)
       reader.error(stated[problem.position].at, problem.message);
+    options.merge(flags.options());
   }
 };
 
@@ -105,8 +109,9 @@ void read_items(const Option<Macros>& option, const Node& node, NodeReader& read
   for (const auto& [name, text] : node.entries) {
     const bool bare = text->kind == Node::Kind::empty;
     const bool blank = text->kind == Node::Kind::scalar && text->text.empty();
-    const auto given =
-        bare || blank ? Text{bare ? "1" : "", name.at} : reader.text(*text, "a define");
+    auto given = bare || blank ? Text{bare ? "1" : "", name.at} : reader.text(*text, "a define");
+    if (const auto flag = parse_boolean(text->text); given && flag && text->bare)
+      given->value = *flag ? "true" : "false";
     if (given) items.push_back({option.key, *given, name});
   }
   if (node.kind == Node::Kind::map) return;
@@ -114,7 +119,7 @@ void read_items(const Option<Macros>& option, const Node& node, NodeReader& read
     Options one;
     add_define(text.value, one);
     const auto& [name, given] = *one.defines.begin();
-    items.push_back({option.key, {given, text.at}, {name, text.at}});
+    items.push_back({option.key, {*given, text.at}, {name, text.at}});
   }
 }
 
@@ -146,6 +151,10 @@ Options evaluate_options(const OptionsText& text, const std::function<Text(const
   read(key, &OptionReader::member, options.field);
   KERNPACK_OPTIONS(KERNPACK_READ)
 #undef KERNPACK_READ
+  for (List* paths : {&options.include_dirs, &options.system_include_dirs, &options.pre_includes}) {
+    for (std::string& path : *paths)
+      path = reader.diagnostics().from_manifest({path, text.at}, paths == &options.pre_includes);
+  }
   return options;
 }
 

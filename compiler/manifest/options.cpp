@@ -1,6 +1,7 @@
 #include "manifest/options.hpp"
 
 #include "base/text.hpp"
+#include "manifest/signature.hpp"
 
 namespace kernpack::compiler {
 
@@ -18,7 +19,7 @@ void merge_value(List& outer, const List& inner) {
 }
 
 void merge_value(Macros& outer, const Macros& inner) {
-  for (const auto& [name, value] : inner) outer[name] = value;
+  for (const auto& [name, value] : inner) set_macro(outer, name, value);
 }
 
 }  // namespace
@@ -77,10 +78,21 @@ std::optional<int> parse_standard(std::string_view text) {
   return known ? year : std::nullopt;
 }
 
+void set_macro(Macros& macros, const std::string& name, std::optional<std::string> value) {
+  const std::string bare = name.substr(0, name.find('('));
+  macros.erase(bare);
+  macros.erase(macros.lower_bound(bare + '('), macros.lower_bound(bare + ')'));
+  macros[name] = std::move(value);
+}
+
+bool is_macro_name(std::string_view text) {
+  return is_identifier(text.substr(0, text.find('('))) && is_balanced(text);
+}
+
 void add_define(std::string_view text, Options& options) {
   const size_t equals = text.find('=');
-  options.defines[std::string(text.substr(0, equals))] =
-      equals == std::string_view::npos ? "1" : text.substr(equals + 1);
+  set_macro(options.defines, std::string(text.substr(0, equals)),
+            std::string(equals == std::string_view::npos ? "1" : text.substr(equals + 1)));
 }
 
 }  // namespace kernpack::compiler

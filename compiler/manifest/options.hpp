@@ -24,26 +24,29 @@ enum class Scope {
 using Switch = std::optional<bool>;
 using Number = std::optional<int>;
 using List = std::vector<std::string>;
-using Macros = std::map<std::string, std::string>;
+/// By name, with the parameters if it has any. One without a value is undefined, as by -U.
+using Macros = std::map<std::string, std::optional<std::string>>;
 
 /// Every option: its field, its key in a manifest, its type, its scope, its default, and the member
 /// of OptionReader that reads it. Within one `options`, a later line here overrides an earlier one.
 ///
 /// `intrinsics` is the part of --use_fast_math that replaces functions such as sinf.
-#define KERNPACK_OPTIONS(X)                                      \
-  X(nvcc_flags, "nvcc_flags", List, unit, {}, flags)             \
-  X(intrinsics, "fastmath", Switch, link, false, fast_math)      \
-  X(ftz, "ftz", Switch, math, false, boolean)                    \
-  X(prec_div, "prec_div", Switch, math, true, boolean)           \
-  X(prec_sqrt, "prec_sqrt", Switch, math, true, boolean)         \
-  X(fma, "fma", Switch, math, true, boolean)                     \
-  X(opt, "opt", Number, link, {}, level)                         \
-  X(debug, "debug", Switch, link, false, boolean)                \
-  X(lineinfo, "lineinfo", Switch, link, false, boolean)          \
-  X(max_registers, "max_registers", Number, link, {}, registers) \
-  X(standard, "std", Number, unit, 17, standard)                 \
-  X(defines, "defines", Macros, unit, {}, macros)                \
-  X(include_dirs, "include_dirs", List, unit, {}, paths)         \
+#define KERNPACK_OPTIONS(X)                                            \
+  X(nvcc_flags, "nvcc_flags", List, unit, {}, flags)                   \
+  X(intrinsics, "fastmath", Switch, link, false, fast_math)            \
+  X(ftz, "ftz", Switch, math, false, boolean)                          \
+  X(prec_div, "prec_div", Switch, math, true, boolean)                 \
+  X(prec_sqrt, "prec_sqrt", Switch, math, true, boolean)               \
+  X(fma, "fma", Switch, math, true, boolean)                           \
+  X(opt, "opt", Number, link, {}, level)                               \
+  X(debug, "debug", Switch, link, false, boolean)                      \
+  X(lineinfo, "lineinfo", Switch, link, false, boolean)                \
+  X(max_registers, "max_registers", Number, link, {}, registers)       \
+  X(standard, "std", Number, unit, 17, standard)                       \
+  X(defines, "defines", Macros, unit, {}, macros)                      \
+  X(include_dirs, "include_dirs", List, unit, {}, paths)               \
+  X(system_include_dirs, "system_include_dirs", List, unit, {}, paths) \
+  X(pre_includes, "pre_includes", List, unit, {}, paths)               \
   X(ptxas_flags, "ptxas_flags", List, link, {}, words)
 
 /// What has been stated. Defaults come in only once every source of flags has been merged.
@@ -96,6 +99,10 @@ inline constexpr int most_registers = 255;
 /// Reads 17, c++17 or gnu++17.
 std::optional<int> parse_standard(std::string_view text);
 
+/// Replaces any macro of that name, whatever its parameters.
+void set_macro(Macros& macros, const std::string& name, std::optional<std::string> value);
+/// Whether the text is a name, perhaps with parameters.
+bool is_macro_name(std::string_view text);
 /// Reads NAME or NAME=VALUE.
 void add_define(std::string_view text, Options& options);
 

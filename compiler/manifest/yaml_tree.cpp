@@ -19,22 +19,25 @@ constexpr size_t max_nodes = 200'000;
 constexpr size_t max_expanded_bytes = 16U << 20U;
 constexpr size_t max_depth = 32;
 
-Location location_of(const YAML::Mark& mark) {
-  return {std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1};
-}
-
 class TreeBuilder : public YAML::EventHandler {
  public:
-  explicit TreeBuilder(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
+  TreeBuilder(Diagnostics& diagnostics, int file)
+      : root(std::make_shared<Node>(Node{.at = {.file = file}})),
+        diagnostics_(diagnostics),
+        file_(file) {}
 
-  std::shared_ptr<const Node> root = std::make_shared<Node>();
+  std::shared_ptr<const Node> root;
+
+  [[nodiscard]] Location location_of(const YAML::Mark& mark) const {
+    return {std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1, file_};
+  }
 
   void OnDocumentStart(const YAML::Mark& /*mark*/) override { anchors_.clear(); }
   void OnDocumentEnd() override {}
 
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     // yaml-cpp does not say whether nothing was written or the word `null`, which is a fine label.
-    const std::string_view text = diagnostics_.text();
+    const std::string_view text = diagnostics_.text(file_);
     const std::string_view rest = text.substr(std::min<size_t>(mark.pos, text.size()));
     const bool is_value = !open_.empty() && open_.back().key;
     const std::string_view word = rest.substr(0, rest.find_first_of(" \t\n,:]}"));
@@ -51,9 +54,13 @@ class TreeBuilder : public YAML::EventHandler {
     attach(anchors_.at(anchor), location_of(mark));
   }
 
-  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& value) override {
-    add({.kind = Node::Kind::scalar, .at = location_of(mark), .text = value, .bytes = value.size()},
+    add({.kind = Node::Kind::scalar,
+         .at = location_of(mark),
+         .text = value,
+         .bare = tag == "?",
+         .bytes = value.size()},
         anchor);
   }
 
@@ -144,19 +151,20 @@ class TreeBuilder : public YAML::EventHandler {
   }
 
   Diagnostics& diagnostics_;
+  int file_;
   std::vector<Open> open_;
   std::map<YAML::anchor_t, std::shared_ptr<const Node>> anchors_;
 };
 
 /// Refuses what yaml-cpp would misread, report obscurely, or need too much memory for.
-void check_text(Diagnostics& diagnostics) {
-  const std::string& text = diagnostics.text();
+void check_text(Diagnostics& diagnostics, int file) {
+  const std::string& text = diagnostics.text(file);
   if (contains(text, std::string_view("\0", 1))) {
-    diagnostics.fail({}, "the manifest is binary or UTF-16; save it as UTF-8");
+    diagnostics.fail({.file = file}, "the manifest is binary or UTF-16; save it as UTF-8");
   }
   const auto separates = [](char c) { return contains(",[{:?-", std::string_view(&c, 1)); };
   if (std::cmp_greater(std::ranges::count_if(text, separates), max_nodes)) {
-    diagnostics.fail({}, "the manifest is past the limit of 200,000 items");
+    diagnostics.fail({.file = file}, "the manifest is past the limit of 200,000 items");
   }
   std::istringstream lines(text);
   int number = 0;
@@ -165,18 +173,18 @@ void check_text(Diagnostics& diagnostics) {
     const size_t start = line.find_first_not_of(" \t");
     if (start == std::string::npos || line[start] == '#') continue;
     if (const size_t tab = line.find('\t'); tab < start) {
-      diagnostics.fail({number, static_cast<int>(tab) + 1},
+      diagnostics.fail({number, static_cast<int>(tab) + 1, file},
                        "YAML is indented with spaces, not tabs");
     }
     if (line.starts_with("```")) {
-      diagnostics.fail({number, 1}, "this is a Markdown fence; remove the line");
+      diagnostics.fail({number, 1, file}, "this is a Markdown fence; remove the line");
     }
     if (const size_t gap = line.find(":\xC2\xA0"); gap < line.find_first_of("\"'#")) {
-      diagnostics.fail({number, static_cast<int>(gap) + 2},
+      diagnostics.fail({number, static_cast<int>(gap) + 2, file},
                        "a no-break space follows this colon; use a plain space");
     }
     if (line.compare(start, 2, "\xC2\xA0") == 0) {
-      diagnostics.fail({number, static_cast<int>(start) + 1},
+      diagnostics.fail({number, static_cast<int>(start) + 1, file},
                        "this line is indented with a no-break space; use plain spaces");
     }
   }
@@ -191,19 +199,19 @@ const Node* Node::find(std::string_view key) const {
   return nullptr;
 }
 
-std::shared_ptr<const Node> parse_yaml(Diagnostics& diagnostics) {
-  check_text(diagnostics);
-  std::istringstream stream(diagnostics.text());
-  TreeBuilder builder(diagnostics);
+std::shared_ptr<const Node> parse_yaml(Diagnostics& diagnostics, int file) {
+  check_text(diagnostics, file);
+  std::istringstream stream(diagnostics.text(file));
+  TreeBuilder builder(diagnostics, file);
   try {
     YAML::Parser parser(stream);
     // yaml-cpp yields empty documents without end when it meets a stray comma.
     for (int documents = 0; parser.HandleNextDocument(builder); ++documents) {
-      if (documents == 8) diagnostics.fail({}, "a manifest is one YAML document");
+      if (documents == 8) diagnostics.fail({.file = file}, "a manifest is one YAML document");
     }
   } catch (const YAML::Exception& error) {
-    const Location at = location_of(error.mark);
-    const bool braces = contains(diagnostics.line(at.line), "${");
+    const Location at = builder.location_of(error.mark);
+    const bool braces = contains(diagnostics.line(at), "${");
     diagnostics.fail(at, concat("invalid YAML: ", error.msg,
                                 braces ? ". Inside [] or {}, text with `${` needs quotes" : ""));
   }

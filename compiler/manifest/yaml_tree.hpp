@@ -21,6 +21,8 @@ struct Node {
   Location at;
   /// A scalar as it was written. `null` and `no` are words like any other.
   std::string text;
+  /// It has no quotes and no tag.
+  bool bare = false;
   std::vector<std::shared_ptr<const Node>> items;
   std::vector<Entry> entries;
   /// Nodes and bytes of text in and below this one, counting each use of an alias.
@@ -32,7 +34,7 @@ struct Node {
 };
 
 /// Reports duplicate keys, and throws a Failure if the text is no YAML or is past a limit.
-std::shared_ptr<const Node> parse_yaml(Diagnostics& diagnostics);
+std::shared_ptr<const Node> parse_yaml(Diagnostics& diagnostics, int file = 0);
 
 /// How to mend text that YAML split at a comma.
 inline constexpr const char* comma_advice =

@@ -50,11 +50,13 @@ class LinkChecker {
       const auto& [link, suspect] = trials_[number];
       const Recipe& recipe = link.recipe;
       try {
-        cache.get(KeyBuilder().add("trial link").add(recipe.key), [&] {
-          trial_link(assembly_.file(), recipe,
-                     {.device = recipe.architecture.capability(), .nvjitlink = nvjitlink});
-          return "";
+        const std::string report = cache.get(KeyBuilder().add("trial link").add(recipe.key), [&] {
+          return trial_link(assembly_.file(), recipe,
+                            {.device = recipe.architecture.capability(), .nvjitlink = nvjitlink});
         });
+        const std::scoped_lock lock(mutex);
+        diagnostics_.note(concat(assembly_.describe(link), " for sm_", recipe.architecture.name()),
+                          report);
       } catch (const Error& error) {
         const std::scoped_lock lock(mutex);
         std::string message = concat(assembly_.describe(link), " does not link for sm_",
@@ -106,6 +108,8 @@ class LinkChecker {
           link, member.facts->opaque ? member : members[0],
           concat("unit ", member.unit, ' ', variant, member.facts->forwarded ? " forwarded" : ""));
     }
+    if (ptxas_flags_of(link.recipe).asks_for_report)
+      ask_trial(link, members[0], "report of " + link.recipe.key.name());
     if (const std::uint64_t total = shared_memory(link); total > max_static_shared_memory) {
       ask_trial(link, members[0], concat(members[0].unit, " has shared memory ", total));
     }

@@ -18,7 +18,7 @@ std::string pack(Assembly& assembly, const Toolkit& toolkit, unsigned jobs, Resu
   // Prelinks come first, since a trial link at -O0 would impair them. But what a trial link says of
   // a failure is plainer.
   try {
-    add_prelinks(assembly, toolkit, jobs, cache, diagnostics);
+    diagnostics.note("prelinks", add_prelinks(assembly, toolkit, jobs, cache, diagnostics));
   } catch (const Failure&) {
     trial_links();
     throw;

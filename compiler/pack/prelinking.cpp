@@ -27,6 +27,8 @@ struct Made {
   std::string code;
   Form form = Form::native;
   Architecture target;
+  /// What ptxas was asked to tell.
+  std::string report = {};
 };
 
 class Prelinker {
@@ -65,9 +67,10 @@ class Prelinker {
     if (whole.unit != none) key.add(file_.section(whole.unit, wanted.recipe.architecture).identity);
     const Json kept = decode(cache.get(key, [&] {
       const Made made = whole.unit != none ? from_whole_program(wanted) : from_own_forms(wanted);
-      return encode(Json::array({binary_json(made.code), made.form, made.target.name()}));
+      return encode(
+          Json::array({binary_json(made.code), made.form, made.target.name(), made.report}));
     }));
-    return {bytes_in(kept[0]), kept[1], Architecture::parse(kept[2].get<std::string>())};
+    return {bytes_in(kept[0]), kept[1], Architecture::parse(kept[2].get<std::string>()), kept[3]};
   }
 
  private:
@@ -81,13 +84,13 @@ class Prelinker {
     const Architecture architecture = wanted.recipe.architecture;
     const Architecture target = link_target(architecture, wanted.machine.device);
     const ScratchFolder scratch;
-    std::string unwanted;
+    std::string report;
     const Outcome outcome =
         assemble_whole(toolkit_, scratch.path(), ptx, target,
-                       assembly_.member_at(place, architecture).unit_facts->native_flags, unwanted);
+                       assembly_.member_at(place, architecture).unit_facts->native_flags, report);
     if (!outcome.succeeded) fail(wanted, outcome.output);
     require_symbols(wanted.recipe, outcome.output);
-    return {outcome.output, Form::native, target};
+    return {outcome.output, Form::native, target, report};
   }
 
   void require_same_meaning(const Wanted& wanted) {
@@ -133,8 +136,11 @@ class Prelinker {
   Made from_own_forms(const Wanted& wanted) {
     Linked linked;
     std::vector<Loss> losses;
+    std::string report;
+    const bool wants_report = !ptxas_flags_of(wanted.recipe).reports.empty();
     try {
-      linked = obtain(file_, wanted.recipe, wanted.machine, {});
+      linked = obtain(file_, wanted.recipe, wanted.machine,
+                      {.report = wants_report ? &report : nullptr});
       losses = linked.losses;
       // A failed link must not quietly ship the slower code of the next route.
       std::erase_if(losses, [](const Loss& loss) {
@@ -146,7 +152,7 @@ class Prelinker {
     if (!losses.empty())
       fail(wanted, concat(describe_losses(losses), '\n', losses[0].obstacle.log));
     if (linked.route == Route::prelinked) return {"", linked.form, linked.target};
-    if (linked.form != Form::native) return {linked.code, linked.form, linked.target};
+    if (linked.form != Form::native) return {linked.code, linked.form, linked.target, report};
     const format::Cell place = wanted.recipe.variants[0].place;
     return assembled(wanted, {place.unit(), place.position()}, ptx_in(linked.code));
   }
@@ -161,9 +167,9 @@ class Prelinker {
 
 }  // namespace
 
-void add_prelinks(Assembly& assembly, const Toolkit& toolkit, unsigned jobs, ResultCache& cache,
-                  Diagnostics diagnostics) {
-  if (assembly.plan.prelinks.empty()) return;
+std::string add_prelinks(Assembly& assembly, const Toolkit& toolkit, unsigned jobs,
+                         ResultCache& cache, Diagnostics diagnostics) {
+  if (assembly.plan.prelinks.empty()) return "";
   if (lto_is_impaired()) {
     diagnostics.fail(assembly.plan.prelinks[0].at,
                      "cannot prelink: this process has linked at -O0, after which "
@@ -175,14 +181,17 @@ void add_prelinks(Assembly& assembly, const Toolkit& toolkit, unsigned jobs, Res
   const auto at_level_zero = [&](size_t i) { return links_at_level_zero(wanted[i].recipe); };
   link_in_parallel(wanted.size(), jobs, at_level_zero,
                    [&](size_t i) { made[i] = prelinker.make(wanted[i], cache); });
+  std::string reports;
   for (size_t i = 0; i < wanted.size(); ++i) {
     const Recipe& recipe = wanted[i].recipe;
     if (made[i].code.empty()) continue;
+    reports += made[i].report;
     assembly.writer().add_prelink(
         identity_of(recipe),
         {recipe.variants[0].part, recipe.architecture, made[i].target, {made[i].form}},
         made[i].code);
   }
+  return reports;
 }
 
 }  // namespace kernpack::compiler

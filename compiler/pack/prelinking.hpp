@@ -7,7 +7,8 @@
 namespace kernpack::compiler {
 
 /// Adds it to the assembly's writer. Throws a Failure that points into the manifest.
-void add_prelinks(Assembly& assembly, const Toolkit& toolkit, unsigned jobs, ResultCache& cache,
-                  Diagnostics diagnostics);
+/// Gives what ptxas was asked to report.
+std::string add_prelinks(Assembly& assembly, const Toolkit& toolkit, unsigned jobs,
+                         ResultCache& cache, Diagnostics diagnostics);
 
 }  // namespace kernpack::compiler

@@ -14,12 +14,14 @@ namespace kernpack::compiler {
 
 using namespace detail;
 
-void trial_link(const PackageFile& file, const Recipe& recipe, Machine machine) {
+std::string trial_link(const PackageFile& file, const Recipe& recipe, Machine machine) {
   machine.with_linker();
   const Offer offer = offer_of(file, recipe, machine.device);
   bool linked = false;
   std::exception_ptr cubin_failure;
   std::string obstacles;
+  std::string report;
+  const bool wants_report = !ptxas_flags_of(recipe).reports.empty();
   for (const Attempt& attempt : select_routes(offer, machine)) {
     if (attempt.route == Route::driver && attempt.form != Form::native) continue;
     if (attempt.obstacle) {
@@ -32,7 +34,8 @@ void trial_link(const PackageFile& file, const Recipe& recipe, Machine machine) 
       } else if (attempt.form == Form::native) {
         require_symbols(recipe, ptx_in(native_ptx(file, recipe)));
       } else {
-        final_link(file, recipe, attempt, machine);
+        final_link(file, recipe, attempt, machine, Output::cubin, {},
+                   wants_report && !linked ? &report : nullptr);
       }
       linked = true;
     } catch (const Error&) {
@@ -44,7 +47,7 @@ void trial_link(const PackageFile& file, const Recipe& recipe, Machine machine) 
   // A kernel that has slots and is only native has no code but its prelinks.
   const PieceForms& kernel = offer.pieces[0];
   const bool only_prelinks = recipe.variants.size() > 1 && !kernel.has_code();
-  if (linked || only_prelinks) return;
+  if (linked || only_prelinks) return report;
   if (cubin_failure) std::rethrow_exception(cubin_failure);
   throw Error(ErrorCode::no_route, "no route can link it", "", obstacles);
 }

@@ -37,6 +37,12 @@ std::vector<Architecture> resolve_architecture(std::string_view text, const Plat
                          : ". It has " + list_architectures(known)));
 }
 
+std::vector<std::string> architecture_items(std::string list) {
+  std::ranges::replace_if(list, [](char c) { return c == ';' || c == ','; }, ' ');
+  const auto items = split(list, ' ');
+  return {items.begin(), items.end()};
+}
+
 NativeCode native_code_of(std::string_view text, bool is_newest) {
   if (text == "all" || text == "all-major") return {.ptx = is_newest};
   return {.machine = !text.ends_with("-virtual"),

@@ -30,6 +30,9 @@ struct NativeCode {
   }
 };
 
+/// The items of a list such as "8.0;9.0+PTX", which commas or blanks may separate too.
+std::vector<std::string> architecture_items(std::string list);
+
 /// What an item asks for one of its architectures, as it does of CMake.
 NativeCode native_code_of(std::string_view text, bool is_newest);
 

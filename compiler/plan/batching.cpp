@@ -82,7 +82,8 @@ std::string Batcher::add_link(const UnitBasis& kernel, const Text& file, size_t 
   // No option changes a ready-made file, so every kernel shares one copy of it.
   if (const LanguageTraits* const traits = traits_of(file.value);
       traits != nullptr && !traits->compiled) {
-    expansion.unit.options = {.include_dirs = kernel.options.include_dirs};
+    expansion.unit.options = {.include_dirs = kernel.options.include_dirs,
+                              .system_include_dirs = kernel.options.system_include_dirs};
   }
   expansion.variant.owner = expansion.unit.title;
   expansion.unit_bytes = weight_of(expansion.unit);

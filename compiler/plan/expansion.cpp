@@ -239,8 +239,10 @@ size_t weight_of(const UnitBasis& unit) {
   const Options& options = unit.options;
   size_t bytes = 0;
   for (const Text& source : unit.sources) bytes += source.value.size() + 1;
-  for (const auto& [name, value] : options.defines) bytes += name.size() + value.size() + 2;
-  for (const List* list : {&options.include_dirs, &options.nvcc_flags, &options.ptxas_flags}) {
+  for (const auto& [name, value] : options.defines)
+    bytes += name.size() + value.value_or("").size() + 2;
+  for (const List* list : {&options.include_dirs, &options.system_include_dirs,
+                           &options.pre_includes, &options.nvcc_flags, &options.ptxas_flags}) {
     for (const std::string& each : *list) bytes += each.size() + 1;
   }
   return bytes;

@@ -19,7 +19,7 @@ namespace {
 void choose_architectures(Plan& plan, const PlanSettings& settings, Diagnostics& diagnostics) {
   const Manifest& manifest = *plan.manifest;
   std::vector<Architecture>& chosen = plan.architectures;
-  const auto add = [&](const std::string& text) {
+  const auto add_item = [&](std::string_view text) {
     const std::vector<Architecture> named = resolve_architecture(text, settings.platform);
     for (const Architecture each : named) {
       const NativeCode asked = native_code_of(text, each == named.back());
@@ -27,6 +27,9 @@ void choose_architectures(Plan& plan, const PlanSettings& settings, Diagnostics&
       if (added) chosen.push_back(each);
       code->second = {code->second.machine || asked.machine, code->second.ptx || asked.ptx};
     }
+  };
+  const auto add = [&](const std::string& text) {
+    std::ranges::for_each(architecture_items(text), add_item);
   };
   for (const std::string& text : settings.architectures) add(text);
   for (const Text& text :
@@ -37,6 +40,7 @@ void choose_architectures(Plan& plan, const PlanSettings& settings, Diagnostics&
       diagnostics.error(text.at, error.cause());
     }
   }
+  plan.takes_default_architectures = chosen.empty();
   if (chosen.empty()) std::ranges::for_each(settings.default_architectures, add);
   // The oldest one's IR links for every later device.
   if (chosen.empty()) add(settings.platform.devices[0].name());

@@ -58,6 +58,8 @@ struct Plan {
   Graph graph;
   Platform platform;
   std::vector<Architecture> architectures;
+  /// Neither the settings nor the manifest named them.
+  bool takes_default_architectures = false;
   /// By the names of those.
   std::map<std::string, NativeCode> native_code;
   /// Of the kernels that state none.

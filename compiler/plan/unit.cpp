@@ -26,6 +26,15 @@ Json json_of(const UnitSpec& unit) {
 
 }  // namespace
 
+std::vector<std::filesystem::path> UnitSpec::source_folders(
+    const std::filesystem::path& folder) const {
+  std::vector<std::filesystem::path> folders = {folder};
+  for (const List* list : {&options.include_dirs, &options.system_include_dirs}) {
+    for (const std::string& each : *list) folders.push_back(folder / each);
+  }
+  return folders;
+}
+
 bool UnitSpec::is_linked_with_others() const {
   return kind != UnitKind::kernel || std::ranges::any_of(variants, [](const VariantSpec& each) {
            return !each.uses.empty() || !each.links.empty();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -95,6 +96,9 @@ struct UnitSpec : UnitBasis {
   std::vector<Architecture> architectures;
   std::vector<VariantSpec> variants;
 
+  /// Where the manifest, which is in `folder`, has its sources looked for.
+  [[nodiscard]] std::vector<std::filesystem::path> source_folders(
+      const std::filesystem::path& folder) const;
   /// Whether any of its variants is linked with another unit.
   [[nodiscard]] bool is_linked_with_others() const;
 };

@@ -171,6 +171,8 @@ Expansion whole_program(const Plan& plan, const std::vector<Place>& places) {
         unit.sources.push_back(source);
     }
     add_new(unit.options.include_dirs, slot.options.include_dirs);
+    add_new(unit.options.system_include_dirs, slot.options.system_include_dirs);
+    add_new(unit.options.pre_includes, slot.options.pre_includes);
     unit.options.merge({.nvcc_flags = own_flags(plan, slot),
                         .standard = std::max(unit.options.standard, slot.options.standard),
                         .defines = slot.options.defines});

@@ -105,7 +105,7 @@ std::optional<SourceFiles> carried_declarations(Workspace& workspace) {
   HeaderCollector collector(workspace);
   std::string& text = collector.files.text;
   for (const auto& [name, value] : workspace.options.defines) {
-    text += concat("#define ", name, ' ', value, '\n');
+    if (value) text += concat("#define ", name, ' ', *value, '\n');
   }
   bool has_sources = false;
   for (const auto* sources : {&unit.shared_sources, &unit.sources}) {

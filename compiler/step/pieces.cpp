@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "code/ptx_slice.hpp"
+#include "code/ptxas_flags.hpp"
 #include "code/registers.hpp"
 #include "generate/unit_source.hpp"
 #include "manifest/manifest.hpp"
@@ -106,17 +107,21 @@ void PieceCutter::add_images(const Wanted& wanted, const Names& kept, format::Pi
 void PieceCutter::add_native(const Wanted& wanted, format::PieceT& piece) {
   std::string ptx = cut_whole(*code_.whole, names_of(wanted));
   const List flags = native_flags(workspace_.options);
-  if (workspace_.native_code.machine) {
+  PtxasFlags sorted = sort_ptxas_flags(flags);
+  // A whole program with slots is reported on when it is assembled for its prelinks.
+  if (workspace_.native_code.machine || (sorted.asks_for_report && workspace_.unit.slots.empty())) {
     const Outcome outcome = assemble_whole(workspace_.toolkit, workspace_.folder, ptx,
                                            workspace_.architecture, flags, workspace_.warnings);
     if (!outcome.succeeded) refuse(wanted, outcome.output);
-    piece.native_cubin = static_cast<int>(section_.add_image(outcome.output, Form::native));
+    if (workspace_.native_code.machine)
+      piece.native_cubin = static_cast<int>(section_.add_image(outcome.output, Form::native));
   }
   if (!workspace_.native_code.ptx) return;
   // The driver takes the flags for its assembler from the fatbin.
-  if (!flags.empty()) {
+  sorted.code.insert(sorted.code.end(), sorted.harmless.begin(), sorted.harmless.end());
+  if (!sorted.code.empty()) {
     ptx = workspace_.toolkit.wrap(ptx, Form::ptx, code_.whole->architecture(), workspace_.folder,
-                                  {"--compress=false", "--cmdline=" + join(flags, " ")});
+                                  {"--compress=false", "--cmdline=" + join(sorted.code, " ")});
   }
   piece.native_ptx = static_cast<int>(section_.add_image(ptx, Form::native));
 }

@@ -4,6 +4,7 @@
 
 #include "base/system.hpp"
 #include "code/ptx_slice.hpp"
+#include "code/ptxas_flags.hpp"
 #include "link/back_ends.hpp"
 
 namespace kernpack::compiler {
@@ -44,15 +45,16 @@ bool parses_and_fits(const Workspace& workspace, const PtxModule& module, const 
       .succeeded;
 }
 
-Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture target,
-                 bool as_check, std::uint32_t max_registers) {
+Outcome assemble(Workspace& workspace, std::string_view ptx, Architecture target, bool as_check,
+                 std::uint32_t max_registers) {
   const Options& options = workspace.options;
   write_file(workspace.folder / "assemble.ptx", ptx);
-  Command command{
-      {workspace.toolkit.program("ptxas"), "-c", "-arch=sm_" + target.name(), "assemble.ptx", "-o",
-       "assemble.cubin", concat("-O", as_check ? 0 : options.opt.value_or(3))},
-      workspace.folder};
-  auto& arguments = command.arguments;
+  List arguments = {"-c",
+                    "-arch=sm_" + target.name(),
+                    "assemble.ptx",
+                    "-o",
+                    "assemble.cubin",
+                    concat("-O", as_check ? 0 : options.opt.value_or(3))};
   if (!as_check) {
     if (workspace.debug()) arguments.emplace_back(*options.opt > 0 ? "-lineinfo" : "-g");
     if (options.lineinfo == true && !workspace.debug()) arguments.emplace_back("-lineinfo");
@@ -62,7 +64,9 @@ Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture 
                        {concat("-maxrregcount=", max_registers), override_directives});
     arguments.insert(arguments.end(), options.ptxas_flags.begin(), options.ptxas_flags.end());
   }
-  Outcome outcome = run(command);
+  Outcome outcome = workspace.toolkit.ptxas(arguments, workspace.folder);
+  if (outcome.succeeded && !as_check && sort_ptxas_flags(options.ptxas_flags).asks_for_report)
+    workspace.warnings += outcome.output;
   if (const auto loss = performance_loss(outcome.output); loss && !as_check) {
     workspace.warn(workspace.unit.title.at, concat(workspace.unit.title.value,
                                                    " may run slower in the cubin form: ", *loss));
@@ -75,11 +79,9 @@ Outcome assemble_whole(const Toolkit& toolkit, const std::filesystem::path& fold
                        std::string_view ptx, Architecture target, const List& flags,
                        std::string& messages) {
   write_file(folder / "whole.ptx", ptx);
-  Command command{{toolkit.program("ptxas"), "-arch=sm_" + target.name(), "-m64", "whole.ptx", "-o",
-                   "whole.cubin"},
-                  folder};
-  command.arguments.insert(command.arguments.end(), flags.begin(), flags.end());
-  Outcome outcome = run(command);
+  List arguments = {"-arch=sm_" + target.name(), "-m64", "whole.ptx", "-o", "whole.cubin"};
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  Outcome outcome = toolkit.ptxas(arguments, folder);
   if (outcome.succeeded)
     messages += std::exchange(outcome.output, read_whole_code(folder / "whole.cubin"));
   return outcome;

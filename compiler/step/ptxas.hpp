@@ -17,8 +17,8 @@ bool parses_and_fits(const Workspace& workspace, const detail::PtxModule& module
 
 /// Assembles PTX to relocatable machine code, which is the outcome's output if it succeeds. As a
 /// check alone it does not optimise.
-Outcome assemble(const Workspace& workspace, std::string_view ptx, Architecture target,
-                 bool as_check, std::uint32_t max_registers = 0);
+Outcome assemble(Workspace& workspace, std::string_view ptx, Architecture target, bool as_check,
+                 std::uint32_t max_registers = 0);
 
 /// The same for a whole program, with files in `folder`. `messages` receives what ptxas says if it
 /// succeeds.

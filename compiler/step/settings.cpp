@@ -1,11 +1,12 @@
 #include "step/settings.hpp"
 
 #include <algorithm>
-#include <array>
+#include <filesystem>
+#include <set>
+#include <utility>
 
 #include "base/system.hpp"
 #include "manifest/diagnostics.hpp"
-#include "manifest/nvcc_flags.hpp"
 
 namespace kernpack::compiler {
 
@@ -13,29 +14,11 @@ using namespace detail;
 
 namespace {
 
+namespace fs = std::filesystem;
+
 constexpr int default_standard = 17;
 /// A host compiler may know a standard that nvcc does not.
 constexpr int newest_inherited_standard = 20;
-
-/// Splits at blanks, minding quotes and backslashes.
-std::vector<std::string> shell_words(std::string_view text) {
-  std::vector<std::string> words(1);
-  char quote = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '\\' && quote != '\'' && i + 1 < text.size()) {
-      words.back() += text[++i];
-    } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else if (quote == 0 && (c == ' ' || c == '\t')) {
-      words.emplace_back();
-    } else {
-      words.back() += c;
-    }
-  }
-  std::erase(words, "");
-  return words;
-}
 
 std::optional<int> year_after(std::string_view prefix, std::string_view text) {
   if (!text.starts_with(prefix)) return std::nullopt;
@@ -54,48 +37,69 @@ int standard_of(std::optional<int> stated, const std::vector<std::string>& featu
   return std::max(needed, stated.value_or(std::min(host, newest_inherited_standard)));
 }
 
-bool names_nvcc_warnings(std::string_view list) {
-  constexpr std::array<std::string_view, 7> kinds = {
-      "all-warnings",           "cross-execution-space-call", "reorder",
-      "default-stream-launch",  "missing-launch-bounds",      "ext-lambda-captures-this",
-      "deprecated-declarations"};
-  return std::ranges::find(kinds, list.substr(0, list.find(','))) != kinds.end();
+void append(List& list, const List& more) { list.insert(list.end(), more.begin(), more.end()); }
+
+/// A relative path that leads nowhere from `folder` may yet do so from the manifest's.
+void anchor_paths(Options& options, const fs::path& folder) {
+  for (List* paths : {&options.include_dirs, &options.system_include_dirs, &options.pre_includes}) {
+    for (std::string& path : *paths) {
+      if (std::error_code unknown; fs::exists(folder / path, unknown)) path = folder / path;
+    }
+  }
 }
 
-/// No host code is compiled, so its debug information and -Werror mean nothing. nvcc would take the
-/// latter for its own, which needs a value.
-std::vector<std::string> without_host_flags(const std::vector<std::string>& flags) {
-  std::vector<std::string> kept;
-  for (size_t i = 0; i < flags.size(); ++i) {
-    const std::string_view flag = flags[i];
-    const bool forwarded = i > 0 && flags[i - 1].starts_with("-X") && !contains(flags[i - 1], "=");
-    const bool host_error =
-        flag == "-Werror" ? i + 1 == flags.size() || !names_nvcc_warnings(flags[i + 1])
-                          : flag.starts_with("-Werror=") && !names_nvcc_warnings(flag.substr(8));
-    if (forwarded || (flag != "-g" && !host_error)) kept.push_back(flags[i]);
+/// A project's flags also serve its ordinary CUDA code, so those that choose outputs are no error.
+void refuse_wrong_flags(const std::vector<FlagProblem>& problems, std::string_view origin) {
+  for (const FlagProblem& problem : problems) {
+    if (problem.kind == FlagProblem::Kind::wrong)
+      throw Failure(concat("kernpack: error: in ", origin, ": ", problem.message, '\n'));
   }
-  return kept;
-}
-
-void absorb_cmake_flags(const std::vector<std::string>& flags, Options& options) {
-  // A project's flags also serve its ordinary CUDA code, so those that choose outputs are no error.
-  for (const FlagProblem& problem : absorb_flags(flags, options)) {
-    if (!problem.is_reserved)
-      throw Failure(concat("kernpack: error: in CMake's CUDA flags: ", problem.message, '\n'));
-  }
-  // CMake gives nvcc this too, so projects rely on it for flags such as -Wall and -pthread.
-  if (!options.nvcc_flags.empty() || options.intrinsics)
-    options.nvcc_flags.insert(options.nvcc_flags.begin(), "-forward-unknown-to-host-compiler");
 }
 
 }  // namespace
 
-BuildSettings read_build_settings(const std::string& path) {
+std::vector<FlagProblem> BuildSettings::add_flags(const List& words, const std::string& folder) {
+  const auto read = [&](const List& list) {
+    Flags flags = read_flags(list, [&](const std::string& name, size_t /*position*/) {
+      return read_file(files.emplace_back(fs::path(folder) / name));
+    });
+    anchor_paths(flags.stated, folder);
+    append(architectures, flags.architectures);
+    return flags;
+  };
+  const auto read_variable = [&](const char* name) {
+    Flags flags = read(environment_words(environment(name)));
+    refuse_wrong_flags(flags.problems, name);
+    return flags;
+  };
+  Flags all = read_variable("NVCC_PREPEND_FLAGS");
+  // The build names its host compiler later on the command line.
+  std::erase_if(all.stated.nvcc_flags, [&](const std::string& flag) {
+    return flag.starts_with("-ccbin=") && !host_compiler.empty();
+  });
+  const Flags given = read(words);
+  const Flags last = read_variable("NVCC_APPEND_FLAGS");
+  all.fast_math |= given.fast_math || last.fast_math;
+  all.stated.merge(options);
+  all.stated.merge(given.stated);
+
+  appended = last.stated;
+  Options shared = appended.from_scope(Scope::link);
+  shared.ptxas_flags.clear();
+  shared.include_dirs = std::exchange(appended.include_dirs, {});
+  shared.system_include_dirs = std::exchange(appended.system_include_dirs, {});
+  all.stated.merge(shared);
+  options = all.options();
+  return given.problems;
+}
+
+BuildSettings parse_build_settings(const std::string& text) {
   BuildSettings settings{.dump_dir = environment("KERNPACK_DUMP")};
   std::vector<std::string> flags;
   std::vector<std::string> features;
+  std::set<std::string> system;
+  std::string folder;
   std::optional<int> standard;
-  const std::string text = read_file(path);
   for (const std::string_view line : split(text, '\n')) {
     const size_t equals = line.find('=');
     const std::string_view key = line.substr(0, equals);
@@ -106,16 +110,21 @@ BuildSettings read_build_settings(const std::string& path) {
     if (key == "launcher") settings.launcher.push_back(value);
     if (key == "python") settings.python = value;
     if (key == "include") settings.options.include_dirs.push_back(value);
+    if (key == "system") system.insert(value);
+    if (key == "folder") folder = value;
     if (key == "define") add_define(value, settings.options);
     if (key == "std") standard = year_after("", value);
     if (key == "feature") features.push_back(value);
     if (key != "flag") continue;
-    const auto words =
-        value.starts_with("SHELL:") ? shell_words(value.substr(6)) : std::vector{value};
-    flags.insert(flags.end(), words.begin(), words.end());
+    append(flags, value.starts_with("SHELL:") ? shell_words(value.substr(6)) : List{value});
   }
-  settings.options.standard = standard_of(standard, features);
-  absorb_cmake_flags(without_host_flags(flags), settings.options);
+  Options& options = settings.options;
+  std::ranges::copy_if(options.include_dirs, std::back_inserter(options.system_include_dirs),
+                       [&](const std::string& each) { return system.contains(each); });
+  options.standard = standard_of(standard, features);
+  refuse_wrong_flags(settings.add_flags(flags, folder), "CMake's CUDA flags");
+  // CMake gives nvcc this too, so projects rely on it for flags such as -Wall and -pthread.
+  options.nvcc_flags.insert(options.nvcc_flags.begin(), "-forward-unknown-to-host-compiler");
   return settings;
 }
 

@@ -1,11 +1,12 @@
-// What a build takes from outside the manifest: from CMake, or from the command line.
+// What a build takes from outside the manifest: from CMake or the command line, and from the
+// environment.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "base/system.hpp"
-#include "manifest/options.hpp"
+#include "manifest/nvcc_flags.hpp"
 
 namespace kernpack::compiler {
 
@@ -20,13 +21,31 @@ struct BuildSettings {
   std::string program = detail::program_path();
   /// Where prepared IR is kept, if anywhere.
   std::string dump_dir;
-  /// The manifest's options go inside these. Its folders are absolute.
+  /// The manifest's options go inside these.
   Options options;
+  /// What NVCC_APPEND_FLAGS states, which overrides the manifest too.
+  Options appended;
+  /// Those that flags name.
+  List architectures;
+  /// The options files that were read.
+  List files;
+
+  /// Adds nvcc's flags, between those that nvcc would take from the environment. Relative paths
+  /// start at `folder`. Gives the problems of `words`, and throws for those of the environment.
+  std::vector<FlagProblem> add_flags(const List& words, const std::string& folder);
 };
 
+/// Keeps the variables that `add_flags` has read from an nvcc that is started.
+inline const List no_flags_from_the_environment = {"NVCC_PREPEND_FLAGS=", "NVCC_APPEND_FLAGS="};
+
 /// Reads the `key=value` lines that add_cuda_jit_kernels writes. The keys are nvcc, host_compiler,
-/// launcher, python, std, feature, include, define and flag; some repeat. A feature is one of
-/// CMake's compile features, and a flag that begins with SHELL: is split as a shell would.
-BuildSettings read_build_settings(const std::string& path);
+/// launcher, python, folder, std, feature, include, system, define and flag; some repeat. A feature
+/// is one of CMake's compile features, `system` marks an `include`, and a flag that begins with
+/// SHELL: is split as a shell would.
+BuildSettings parse_build_settings(const std::string& text);
+
+inline BuildSettings read_build_settings(const std::string& path) {
+  return parse_build_settings(detail::read_file(path));
+}
 
 }  // namespace kernpack::compiler

@@ -13,12 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Options effective_options(const UnitSpec& unit, const BuildSettings& settings) {
-  Options outer = settings.options;
-  outer.include_dirs.clear();
-  return unit.options.resolved_inside(outer);
-}
-
 /// Many projects bring a newer copy of the toolkit's C++ libraries.
 bool is_in_a_copy_of_cccl(const std::string& path) {
   for (const auto& [library, mark] : {std::pair("/cuda/", "std/version"),
@@ -33,6 +27,17 @@ bool is_in_a_copy_of_cccl(const std::string& path) {
 }
 
 }  // namespace
+
+Options effective_options(const UnitBasis& unit, const BuildSettings& settings) {
+  Options outer = settings.options;
+  outer.include_dirs.clear();
+  outer.system_include_dirs.clear();
+  Options inner = unit.options;
+  inner.merge(settings.appended);
+  Options all = inner.resolved_inside(outer);
+  all.merge({.ptxas_flags = implied_ptxas_flags(all.nvcc_flags)});
+  return all;
+}
 
 Workspace::Workspace(const UnitSpec& unit, Architecture architecture, const BuildSettings& settings,
                      const Toolkit& toolkit, fs::path folder, Diagnostics& diagnostics)
@@ -49,13 +54,31 @@ Workspace::Workspace(const UnitSpec& unit, Architecture architecture, const Buil
   fs::remove_all(this->folder);
   fs::create_directories(this->folder / "headers/kernpack");
   write_file(this->folder / "headers/kernpack/device_error.cuh", device_error_header);
-  for (const auto* list : {&options.include_dirs, &settings.options.include_dirs}) {
-    for (const std::string& name : *list) {
-      const fs::path path = fs::weakly_canonical(manifest_folder_ / name);
-      if (std::ranges::find(include_dirs_, path) == include_dirs_.end())
-        include_dirs_.push_back(path);
+  dependencies.insert(settings.files.begin(), settings.files.end());
+  const auto real_folders = [&](const List& own, const List& outer) {
+    std::vector<fs::path> folders;
+    for (const List* list : {&own, &outer}) {
+      for (const std::string& name : *list) {
+        const fs::path path = fs::weakly_canonical(manifest_folder_ / name);
+        if (std::ranges::count(folders, path) == 0) folders.push_back(path);
+      }
     }
-  }
+    return folders;
+  };
+  system_dirs_ = real_folders(options.system_include_dirs, settings.options.system_include_dirs);
+  include_dirs_ = real_folders(options.include_dirs, settings.options.include_dirs);
+  // The preprocessor searches a system folder after all others, even if -I names it too.
+  std::erase_if(include_dirs_, [&](const fs::path& each) { return is_system_dir(each); });
+  include_dirs_.insert(include_dirs_.end(), system_dirs_.begin(), system_dirs_.end());
+}
+
+bool Workspace::is_system_dir(const fs::path& real) const {
+  return std::ranges::count(system_dirs_, real) > 0;
+}
+
+bool Workspace::is_in_system_dir(const std::string& path) const {
+  return std::ranges::any_of(
+      system_dirs_, [&](const fs::path& each) { return path.starts_with(each.string() + '/'); });
 }
 
 bool Workspace::builds(Form form) const {
@@ -66,17 +89,27 @@ bool Workspace::builds(Form form) const {
   return form == Form::ptx && (has(Form::ptx) || has(Form::lto));
 }
 
-fs::path Workspace::find_source(const Text& source) {
+std::vector<fs::path> Workspace::source_folders() const {
   std::vector<fs::path> folders = {manifest_folder_};
   folders.insert(folders.end(), include_dirs_.begin(), include_dirs_.end());
-  for (const fs::path& each : folders) {
-    const fs::path path = each / source.value;
+  std::ranges::copy(toolkit.include_dirs(), std::back_inserter(folders));
+  return folders;
+}
+
+fs::path Workspace::look_for(const std::string& name) {
+  for (const fs::path& each : source_folders()) {
+    const fs::path path = each / name;
     if (!fs::is_regular_file(path)) continue;
     // The folder is resolved and the file is not, so that a link keeps its own neighbours.
     const fs::path found = fs::canonical(path.parent_path()) / path.filename();
     dependencies.insert(found);
     return found;
   }
+  return {};
+}
+
+fs::path Workspace::find_source(const Text& source) {
+  if (fs::path found = look_for(source.value); !found.empty()) return found;
   const fs::path beside = manifest_folder_ / source.value;
   const std::string hint =
       contains(source.value, "\\")
@@ -84,7 +117,8 @@ fs::path Workspace::find_source(const Text& source) {
           : did_you_mean(beside.filename().string(), folder_entries(beside.parent_path()));
   fail(source.at,
        concat("cannot find '", source.value, "' beside the manifest or on the include path", hint),
-       join(folders, "\n", [](const fs::path& each) { return "looked in " + each.string(); }));
+       join(source_folders(), "\n",
+            [](const fs::path& each) { return "looked in " + each.string(); }));
 }
 
 std::string Workspace::staged(const fs::path& real) {

@@ -14,6 +14,10 @@
 
 namespace kernpack::compiler {
 
+/// The unit's options inside the build's, with the defaults. Of the build's include folders it has
+/// none, since those are searched last.
+Options effective_options(const UnitBasis& unit, const BuildSettings& settings);
+
 /// What every stage of a step shares.
 class Workspace {
  public:
@@ -26,7 +30,7 @@ class Workspace {
   const BuildSettings& settings;
   const Toolkit& toolkit;
   const std::filesystem::path folder;
-  /// The unit's options inside the build's, with the defaults.
+  /// The effective ones.
   const Options options;
   NativeCode native_code;
   /// The files that the result depends on.
@@ -42,11 +46,16 @@ class Workspace {
   /// nvcc refuses LTO with full debug information, so a debug unit has PTX in its place.
   [[nodiscard]] bool builds(Form form) const;
 
-  /// Looks beside the manifest, and then on the include path.
+  /// Looks beside the manifest, on the include path, and among the toolkit's headers. The first
+  /// gives an empty path where the second fails.
+  std::filesystem::path look_for(const std::string& name);
   std::filesystem::path find_source(const Text& source);
+  /// Real paths, in the order of the search.
   [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const {
     return include_dirs_;
   }
+  [[nodiscard]] bool is_system_dir(const std::filesystem::path& real) const;
+  [[nodiscard]] bool is_in_system_dir(const std::string& path) const;
   /// A name for a real folder that is the same in every checkout, and that nvcc cannot misread:
   /// it splits paths at commas, and passes them through a shell.
   std::string staged(const std::filesystem::path& real);
@@ -69,9 +78,11 @@ class Workspace {
                          std::string_view output = {}) const;
 
  private:
+  [[nodiscard]] std::vector<std::filesystem::path> source_folders() const;
+
   Diagnostics& diagnostics_;
   std::filesystem::path manifest_folder_;
-  std::vector<std::filesystem::path> include_dirs_;
+  std::vector<std::filesystem::path> include_dirs_, system_dirs_;
   std::vector<std::filesystem::path> staged_;
 };
 

@@ -10,7 +10,7 @@
 #include "code/elf.hpp"
 #include "code/fatbin.hpp"
 #include "manifest/diagnostics.hpp"
-#include "tools/process.hpp"
+#include "manifest/nvcc_grammar.hpp"
 
 namespace kernpack::compiler {
 
@@ -22,12 +22,17 @@ namespace fs = std::filesystem;
 
 constexpr CudaVersion oldest_toolkit = {12, 9};
 
+std::string name_of_nvcc(const std::string& given) {
+  const std::vector<std::string> command = compiler_in_environment();
+  return given.empty() && !command.empty() ? command[0] : given;
+}
+
 fs::path find_nvcc(const std::string& named) {
   if (!named.empty()) return find_program(named);
   for (const std::string& name :
-       {environment("CUDACXX"), std::string("nvcc"), environment("CUDA_HOME") + "/bin/nvcc",
+       {std::string("nvcc"), environment("CUDA_HOME") + "/bin/nvcc",
         environment("CUDA_PATH") + "/bin/nvcc", std::string("/usr/local/cuda/bin/nvcc")}) {
-    if (fs::path path = name.empty() ? "" : find_program(name); !path.empty()) return path;
+    if (fs::path path = find_program(name); !path.empty()) return path;
   }
   return {};
 }
@@ -54,11 +59,26 @@ fs::path root_of(const fs::path& nvcc, const std::string& host_compiler) {
 
 }  // namespace
 
-Toolkit::Toolkit(const std::string& nvcc, const std::string& host_compiler)
-    : nvcc_(find_nvcc(nvcc)) {
+std::vector<std::string> compiler_in_environment() {
+  const std::string text = environment("CUDACXX");
+  return text.empty() || find_program(text).empty() ? shell_words(text) : std::vector{text};
+}
+
+bool is_sccache(const std::vector<std::string>& launcher) {
+  return std::ranges::any_of(
+      launcher, [](const std::string& word) { return fs::path(word).filename() == "sccache"; });
+}
+
+Toolkit::Toolkit(const std::string& nvcc, const std::string& host_compiler,
+                 const std::vector<std::string>& launcher)
+    : nvcc_(find_nvcc(name_of_nvcc(nvcc))) {
+  if (is_sccache(launcher)) ptxas_launcher_ = launcher;
   if (nvcc_.empty()) {
-    fail(nvcc.empty() ? "nvcc was not found. Put it on the PATH, or name it with --nvcc or CUDACXX."
-                      : concat("there is no nvcc at '", nvcc, "'"));
+    const std::string named = name_of_nvcc(nvcc);
+    fail(named.empty()
+             ? "nvcc was not found. Put it on the PATH, or name it with --nvcc or CUDACXX."
+             : concat("there is no nvcc at '", named, "'",
+                      nvcc.empty() ? ", which CUDACXX names" : ""));
   }
   // nvcc finds its own parts from the path that it is called by, so links to it do not work.
   if (fs::canonical(nvcc_).filename() == "nvcc") nvcc_ = fs::canonical(nvcc_);
@@ -76,7 +96,7 @@ Toolkit::Toolkit(const std::string& nvcc, const std::string& host_compiler)
 }
 
 std::optional<Toolkit> Toolkit::find(const std::string& nvcc) {
-  if (nvcc.empty() && find_nvcc(nvcc).empty()) return std::nullopt;
+  if (nvcc.empty() && find_nvcc(name_of_nvcc(nvcc)).empty()) return std::nullopt;
   return Toolkit(nvcc);
 }
 
@@ -98,11 +118,36 @@ std::string Toolkit::program(const std::string& name) const {
   return fs::exists(beside) ? beside.string() : name;
 }
 
+Outcome Toolkit::ptxas(const std::vector<std::string>& arguments, const fs::path& folder) const {
+  const auto attempt = [&](std::vector<std::string> words) {
+    words.push_back(program("ptxas"));
+    words.insert(words.end(), arguments.begin(), arguments.end());
+    return run({words, folder});
+  };
+  if (!ptxas_launcher_.empty() && std::ranges::count(arguments, "-o") > 0) {
+    if (Outcome outcome = attempt(ptxas_launcher_); outcome.succeeded) return outcome;
+  }
+  return attempt({});
+}
+
+std::vector<fs::path> Toolkit::include_dirs() const {
+  std::vector<fs::path> folders;
+  for (const char* name :
+       {"targets/x86_64-linux/include", "targets/sbsa-linux/include", "include"}) {
+    if (!fs::exists(root_ / name / "cuda_runtime.h")) continue;
+    folders.push_back(fs::canonical(root_ / name));
+    if (fs::exists(folders[0] / "cccl")) folders.push_back(folders[0] / "cccl");
+    break;
+  }
+  return folders;
+}
+
 fs::path Toolkit::library(const std::string& name) const {
   // Debian keeps the libraries under the prefix of the script that starts nvcc.
   for (const fs::path& prefix : {root_, nvcc_.parent_path().parent_path()}) {
     for (const char* folder :
-         {"lib64", "lib", "nvvm/lib64", "nvvm/libdevice", "lib/x86_64-linux-gnu"}) {
+         {"lib64", "lib", "nvvm/lib64", "nvvm/libdevice", "lib/x86_64-linux-gnu",
+          "targets/x86_64-linux/lib", "targets/sbsa-linux/lib"}) {
       if (fs::exists(prefix / folder / name)) return prefix / folder / name;
     }
   }

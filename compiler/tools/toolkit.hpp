@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "nvidia/library_search.hpp"
+#include "tools/process.hpp"
 
 namespace kernpack::compiler {
 
@@ -14,7 +15,8 @@ class Toolkit {
  public:
   /// Empty means CUDACXX, else the PATH, else CUDA_HOME, CUDA_PATH and /usr/local/cuda. Throws a
   /// Failure if there is no nvcc, or one that is too old.
-  explicit Toolkit(const std::string& nvcc, const std::string& host_compiler = {});
+  explicit Toolkit(const std::string& nvcc, const std::string& host_compiler = {},
+                   const std::vector<std::string>& launcher = {});
   /// Nothing if there is no nvcc to be found.
   static std::optional<Toolkit> find(const std::string& nvcc);
 
@@ -25,6 +27,11 @@ class Toolkit {
   [[nodiscard]] std::vector<Capability> devices() const;
   /// ptxas or fatbinary.
   [[nodiscard]] std::string program(const std::string& name) const;
+  /// Runs ptxas in `folder`, through the launcher if that is one which caches it.
+  [[nodiscard]] Outcome ptxas(const std::vector<std::string>& arguments,
+                              const std::filesystem::path& folder) const;
+  /// The folders of its headers, in the order in which nvcc searches them.
+  [[nodiscard]] std::vector<std::filesystem::path> include_dirs() const;
   /// A file in one of the toolkit's library folders, or an empty path.
   [[nodiscard]] std::filesystem::path library(const std::string& name) const;
   /// The toolkit's own copy, else any that can read its output.
@@ -39,7 +46,13 @@ class Toolkit {
   std::filesystem::path nvcc_;
   std::filesystem::path root_;
   detail::CudaVersion version_;
+  std::vector<std::string> ptxas_launcher_;
 };
+
+/// The program that CUDACXX names, and its arguments. Empty if it is not set.
+std::vector<std::string> compiler_in_environment();
+
+bool is_sccache(const std::vector<std::string>& launcher);
 
 /// Reads the cubin or fatbin that a tool wrote. ptxas and fatbinary report success on a full disk,
 /// and nvJitLink crashes on what they leave.

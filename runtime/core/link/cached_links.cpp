@@ -8,7 +8,7 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 
 Key cache_key(const LinkContext& link) {
   // Between releases, raise this with any change to the code that a link gives.
-  constexpr int link_revision = 2;
+  constexpr int link_revision = 3;
   return KeyBuilder()
       .add(concat(KERNPACK_VERSION_MAJOR, '.', KERNPACK_VERSION_MINOR, '.', KERNPACK_VERSION_PATCH))
       .add(link_revision)

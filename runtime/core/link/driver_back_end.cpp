@@ -33,6 +33,7 @@ void refuse_what_would_be_ignored(const LinkOptions& options,
   refuse(options.jump_table_density.has_value(), "jump_table_density");
   refuse(options.time, "time");
   refuse(options.no_cache, "no_cache");
+  refuse(!options.flags.empty(), "flags");
   for (const std::string& flag : options.ptxas_flags) {
     refuse(flag != override_directives, "the ptxas flag " + flag);
   }

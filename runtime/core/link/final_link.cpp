@@ -35,12 +35,13 @@ std::set<std::string> bytes_loaded_read_only(std::string_view ptx) {
 class FinalLink {
  public:
   FinalLink(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
-            const Machine& machine, const std::string& dump_dir)
+            const Machine& machine, const std::string& dump_dir, std::string* report)
       : file_(file),
         recipe_(recipe),
         attempt_(attempt),
         machine_(machine),
-        dump_(dump_dir, file, recipe, attempt) {
+        dump_(dump_dir, file, recipe, attempt),
+        report_(report) {
     gather();
     dump_.add_inputs(ir_);
     dump_.add_inputs(other_);
@@ -110,7 +111,11 @@ class FinalLink {
     if (!by_driver) {
       options.no_cache = true;
       options.fma = stated.fma();
-      options.ptxas_flags = strings_of(stated.ptxas_flags());
+      const PtxasFlags flags = ptxas_flags_of(recipe_);
+      for (const auto* list : {&flags.code, &flags.harmless, &flags.reports}) {
+        if (list != &flags.reports || report_ != nullptr)
+          options.ptxas_flags.insert(options.ptxas_flags.end(), list->begin(), list->end());
+      }
     }
     std::uint32_t limit = stated.max_registers();
     for (const format::Entry* entry : items(recipe_.variant->entries()))
@@ -149,9 +154,15 @@ class FinalLink {
     return linker;
   }
 
+  [[nodiscard]] std::string cubin_of(Linker& linker) const {
+    std::string cubin = linker.cubin();
+    if (report_ != nullptr) *report_ = linker.error_log() + linker.info_log();
+    return cubin;
+  }
+
   /// The linkers assemble PTX as relocatable code, which costs it `setmaxnreg`, among others.
   [[nodiscard]] std::string assemble(Linker linker) const {
-    std::string cubin = linker.cubin();
+    std::string cubin = cubin_of(linker);
     if (const auto loss = performance_loss(linker.info_log())) {
       warn_once(concat(describe_kernel(file_.index(), recipe_.kernel),
                        " may run slower when linked from PTX: ", *loss));
@@ -196,15 +207,16 @@ class FinalLink {
       const bool by_driver = attempt_.route == Route::driver;
       return assemble(linker(assembler_options(other_.size() > 1, by_driver), other_));
     }
-    if (attempt_.route != Route::lto) return linker(lto_options(), ir_, other_).cubin();
-    if (!other_.empty() || attempt_.stops_at_ptx) return in_two_steps();
+    const bool is_lto = attempt_.route == Route::lto;
+    if (is_lto && (!other_.empty() || attempt_.stops_at_ptx)) return in_two_steps();
+    Linker whole = linker(lto_options(), ir_, other_);
     try {
-      return linker(lto_options(), ir_).cubin();
+      return cubin_of(whole);
     } catch (const Error& error) {
       // Kernels are kept by substring, so what is undefined may belong to another one. Two steps
       // also mend the PTX that ptxas refuses.
-      if (!contains(error.log(), "Unresolved extern") &&
-          !contains(error.log(), "ptxas application ptx input"))
+      if (!is_lto || (!contains(error.log(), "Unresolved extern") &&
+                      !contains(error.log(), "ptxas application ptx input")))
         throw;
       return in_two_steps();
     }
@@ -232,6 +244,7 @@ class FinalLink {
   std::vector<LinkInput> ir_;
   std::vector<LinkInput> other_;
   Dump dump_;
+  std::string* report_;
 };
 
 }  // namespace
@@ -254,8 +267,9 @@ void require_symbols(const Recipe& recipe, const std::string& code) {
 }
 
 std::string final_link(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
-                       const Machine& machine, Output output, const std::string& dump_dir) {
-  return FinalLink(file, recipe, attempt, machine, dump_dir).link(output);
+                       const Machine& machine, Output output, const std::string& dump_dir,
+                       std::string* report) {
+  return FinalLink(file, recipe, attempt, machine, dump_dir, report).link(output);
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

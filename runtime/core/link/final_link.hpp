@@ -15,10 +15,10 @@ enum class Output {
 };
 
 /// The attempt has no obstacle. An attempt that stops at PTX gives PTX if the machine has no
-/// driver.
+/// driver. With `report`, the flags that ask ptxas for one apply, and it receives what ptxas says.
 std::string final_link(const PackageFile& file, const Recipe& recipe, const Attempt& attempt,
                        const Machine& machine, Output output = Output::cubin,
-                       const std::string& dump_dir = {});
+                       const std::string& dump_dir = {}, std::string* report = nullptr);
 
 /// Such a link impairs the LTO links that follow it in its process.
 inline bool links_at_level_zero(const Recipe& recipe) {

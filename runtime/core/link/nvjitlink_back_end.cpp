@@ -103,6 +103,7 @@ std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx
   flag(options.no_cache, "-no-cache");
   flag(options.time, "-time");
   flag(options.verbose, "-verbose");
+  list(options.flags, "");
   return flags;
 }
 

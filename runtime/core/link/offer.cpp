@@ -50,7 +50,7 @@ Offer offer_of(const PackageFile& file, const Recipe& recipe, Capability device)
               .toolkit = file.toolkit(),
               .prelinked = finished_code(file, recipe),
               .limits_registers = recipe.options->max_registers() != 0,
-              .has_ptxas_flags = items(recipe.options->ptxas_flags()).size() > 0,
+              .has_ptxas_flags = !ptxas_flags_of(recipe).code.empty(),
               .forbids_fma = !recipe.options->fma(),
               .has_native_ptx = recipe.ingredients[0].piece->native_ptx() >= 0};
   for (const Ingredient& ingredient : recipe.ingredients) {

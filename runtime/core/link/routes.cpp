@@ -134,7 +134,8 @@ class RouteTaker {
     const auto start = std::chrono::steady_clock::now();
     std::string code;
     try {
-      code = final_link(file_, recipe_, attempt, machine_, policy_.output, policy_.dump_dir);
+      code = final_link(file_, recipe_, attempt, machine_, policy_.output, policy_.dump_dir,
+                        policy_.report);
     } catch (const WrongLink& error) {
       count(&Counters::failed_links);
       lose(attempt.route, attempt.form, obstacle_of(Cause::wrong_link, error));

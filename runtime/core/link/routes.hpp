@@ -40,6 +40,8 @@ struct Policy {
   bool driver_first = false;
   /// Decide as usual, but link nothing.
   bool dry_run = false;
+  /// As for `final_link`.
+  std::string* report = nullptr;
   /// Is given each result before it counts, and may throw RefusedCode.
   std::function<void(const Linked&)> load = {};
 

@@ -148,6 +148,11 @@ std::vector<Ingredient> in_link_order(const Recipe& recipe) {
   return ingredients;
 }
 
+PtxasFlags ptxas_flags_of(const Recipe& recipe) {
+  const int level = recipe.options->opt();
+  return sort_ptxas_flags(strings_of(recipe.options->ptxas_flags()), level >= 0 && level < 3);
+}
+
 const format::Grid* find_grid(const format::Part& part, Architecture architecture,
                               std::uint32_t flavor) {
   for (const format::Grid* grid : *part.grids()) {

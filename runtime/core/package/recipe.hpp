@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/hash.hpp"
+#include "code/ptxas_flags.hpp"
 #include "package/request.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -68,6 +69,9 @@ std::optional<Recipe> make_recipe(const PackageFile& file, const Request& reques
 /// LTO gives dynamic shared memory the alignment of the first input that declares it. So these are
 /// the ingredients with the one first that asks for most.
 std::vector<Ingredient> in_link_order(const Recipe& recipe);
+
+/// Those of the kernel's unit.
+PtxasFlags ptxas_flags_of(const Recipe& recipe);
 
 /// The grid of a part for an architecture, or null.
 const format::Grid* find_grid(const format::Part& part, Architecture architecture,

@@ -52,6 +52,8 @@ struct KERNPACK_CONTAINER_LAYOUT LinkOptions {
   bool no_cache = false;
   bool time = false;
   bool verbose = false;
+  /// Further options, as nvJitLink spells them: "-Ofc=max", "-device-stack-protector".
+  std::vector<std::string> flags = {};
 };
 
 /// Collects inputs and links them. One thread uses a Linker at a time.
