@@ -90,17 +90,23 @@ class Comparer {
         ->str();
   }
 
+  [[nodiscard]] MachineCode machine_code_in(const std::string& cubin, const Recipe& recipe) const {
+    const std::string symbol = symbol_in(recipe);
+    const bool renamed = !read_cubin(cubin).defines(symbol, CubinSymbol::Kind::kernel);
+    return read_machine_code(cubin, renamed ? std::string(plain_symbol(symbol)) : symbol);
+  }
+
   /// What the driver would make of PTX is left to the toolkit's assembler.
   [[nodiscard]] MachineCode machine_code(const Recipe& recipe, const Linked& linked,
                                          Place place) const {
-    if (is_cubin(linked.code)) return read_machine_code(linked.code, symbol_in(recipe));
+    if (is_cubin(linked.code)) return machine_code_in(linked.code, recipe);
     const Options options = effective_options(plan_.units[place.unit], build_.settings);
     std::string unwanted;
     const Outcome outcome = assemble_whole(build_.toolkit, scratch_.path(), ptx_in(linked.code),
                                            linked.target, native_flags(options), unwanted);
     if (!outcome.succeeded)
       throw Error(ErrorCode::link_failed, first_error(outcome.output), "", outcome.output);
-    return read_machine_code(outcome.output, symbol_in(recipe));
+    return machine_code_in(outcome.output, recipe);
   }
 
   void compile_plainly(const std::vector<Place>& places, const std::string& symbol,
@@ -109,7 +115,8 @@ class Comparer {
     const EntrySpec entry = whole.variant.entries[place_of_kernel().second];
     whole.variant.entries = {entry};
     whole.variant.globals.clear();
-    const UnitSpec unit{whole.unit, "plain", plan_.manifest->sources, false, {}, {whole.variant}};
+    const UnitSpec unit{whole.unit, "plain", plan_.manifest->sources, false,
+                        false,      {},      {whole.variant}};
     BuildSettings settings = build_.settings;
     settings.launcher.clear();
     Diagnostics diagnostics = build_.manifest;

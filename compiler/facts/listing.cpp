@@ -101,6 +101,7 @@ class StatementReader {
     if (!text.empty()) symbol.text = text;
     symbol.defined |= !text.empty() || (!function && !declared.has("extern"));
     symbol.never_inlined |= declared.has("__noinline__");
+    symbol.in_constant_memory |= declared.has("__constant__");
     symbol.in_shared_memory |= declared.has("__shared__");
     if (declared.has("static")) symbol.linkage = ListedSymbol::Linkage::internal;
     for (const char* word : {"nv_linkonce_odr", "nv_weak_odr", "__weak__", "weak"}) {

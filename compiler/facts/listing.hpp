@@ -38,6 +38,7 @@ struct ListedSymbol {
   /// A function's parameters and body, or a variable's initial value.
   std::string_view text = {};
   bool never_inlined = false;
+  bool in_constant_memory = false;
 };
 
 /// The views point into the text, which copies share.

@@ -3,6 +3,7 @@
 
 #include "front_ends/front_end.hpp"
 #include "front_ends/nvcc.hpp"
+#include "front_ends/shared_sources.hpp"
 #include "front_ends/stray_kernels.hpp"
 #include "step/inspection.hpp"
 #include "step/ir_view.hpp"
@@ -151,13 +152,18 @@ InPlace tensor_map_parameters(const Job& job, const Compiled& code) {
 
 std::vector<Compiled> compile_cuda(const Job& job) {
   Workspace& workspace = job.workspace;
-  const Preamble preamble = preamble_of(workspace, job.sources);
+  Preamble preamble = preamble_of(workspace, job.sources);
   const auto compile = [&](const InPlace& in_place) {
     return compile_source(job,
                           generate_unit(workspace.unit, job.first, job.count, preamble, in_place));
   };
   std::vector<Compiled> only;
   only.push_back(compile({}));
+  if (const std::string text = workspace.unit.shares_a_source ? weakening_for(only[0]) : "";
+      !text.empty()) {
+    preamble = {text + preamble.text, preamble.includes, true};
+    only[0] = compile({});
+  }
   if (const InPlace in_place = tensor_map_parameters(job, only[0]); !in_place.empty())
     only[0] = compile(in_place);
   return only;

@@ -24,7 +24,7 @@ FrontEnd compile_cuda;
 /// These two give one result, or with `debug` one for each source.
 FrontEnd compile_ir;
 FrontEnd compile_numba;
-/// One result for each source.
+/// One result for each source, or for each object in it.
 FrontEnd read_ready_made;
 
 /// The unit's sources of one language, the package's first.

@@ -1,11 +1,14 @@
-// The front end for PTX, LTO-IR, cubins and fatbins that were compiled elsewhere.
+// The front end for PTX, LTO-IR, cubins, fatbins, objects and libraries that were compiled
+// elsewhere.
 #include <kernpack/error.hpp>
 
 #include "base/system.hpp"
 #include "code/fatbin.hpp"
 #include "code/glue.hpp"
+#include "front_ends/containers.hpp"
 #include "front_ends/front_end.hpp"
 #include "front_ends/snippets.hpp"
+#include "step/device_runtime.hpp"
 #include "step/ir_view.hpp"
 
 namespace kernpack::compiler {
@@ -49,8 +52,13 @@ void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
     for (const Form form : {Form::lto, Form::ptx, Form::cubin}) {
       const auto entry = best_entry(entries, form, target);
       if (entry) code.images[form] = entry->as_fatbin();
-      if (entry && form == Form::cubin && !entry->code.empty())
-        code.cubin = read_cubin(entry->code);
+      if (!entry || form == Form::lto) continue;
+      const std::string unpacked = unpacked_code(*entry);
+      code.calls_device_runtime |= form == Form::ptx && mentions_device_runtime(unpacked);
+      if (form == Form::ptx) continue;
+      code.cubin = read_cubin(unpacked);
+      // The runtime loads finished code as it is, and unpacks no fatbin.
+      if (!code.cubin->relocatable && entry->code.empty()) code.images[form] = unpacked;
     }
     if (code.images.empty()) {
       const auto name = [](const FatbinEntry& each) {
@@ -73,11 +81,33 @@ void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
   code.view = view_of_ir(workspace, inputs);
 }
 
-Compiled read_one(Workspace& workspace, const Text& source) {
+/// Code for other architectures is passed over in a library, as nvlink does, if some fits.
+std::vector<Compiled> read_objects(Workspace& workspace, const Text& source,
+                                   std::string_view bytes) {
+  std::vector<Compiled> members;
+  std::exception_ptr misfit;
+  for (const std::string_view fatbin : fatbins_in_objects(bytes)) {
+    try {
+      Compiled code{.source = source, .ready_made = true};
+      fill(workspace, code, std::string(fatbin));
+      members.push_back(std::move(code));
+    } catch (const Misfit&) {
+      misfit = std::current_exception();
+    }
+  }
+  if (members.empty()) std::rethrow_exception(misfit);
+  return members;
+}
+
+std::vector<Compiled> read_one(Workspace& workspace, const Text& source) {
+  if (is_device_runtime(source)) return {};
   const std::string bytes = read_file(workspace.find_source(source));
-  Compiled code{.source = source, .ready_made = true};
   try {
-    fill(workspace, code, bytes);
+    if (source.value.ends_with(".a") || source.value.ends_with(".o"))
+      return read_objects(workspace, source, bytes);
+    std::vector<Compiled> only = {{.source = source, .ready_made = true}};
+    fill(workspace, only[0], bytes);
+    return only;
   } catch (const Error& error) {
     if (error.code() == ErrorCode::system) throw;
     workspace.fail(source.at,
@@ -85,15 +115,14 @@ Compiled read_one(Workspace& workspace, const Text& source) {
                           ": ", error.cause()),
                    error.log());
   }
-  return code;
 }
 
 }  // namespace
 
 std::vector<Compiled> read_ready_made(const Job& job) {
   std::vector<Compiled> all;
-  all.reserve(job.sources.size());
-  for (const Text& source : job.sources) all.push_back(read_one(job.workspace, source));
+  for (const Text& source : job.sources)
+    std::ranges::move(read_one(job.workspace, source), std::back_inserter(all));
   return all;
 }
 

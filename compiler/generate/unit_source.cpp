@@ -91,6 +91,8 @@ class UnitWriter {
       add("static_assert(true, \"\");\n",
           {concat(unit_.title.value, ": this source ends inside a declaration"), include.at});
     }
+    if (preamble.redefines_device)
+      add("#undef __device__\n#define __device__ __attribute__((device))\n");
     declares_slot_ = preamble.includes.empty();
     define_slots();
     for (const VariantSpec& variant : variants_) ++sharers_[identity(variant)];

@@ -50,6 +50,8 @@ struct Preamble {
   /// Macros, and then the headers that flags force in.
   std::string text;
   std::vector<Include> includes;
+  /// The text redefines `__device__`, which the code after the sources must not see.
+  bool redefines_device = false;
 };
 
 /// Parameters that are to be `__grid_constant__` although no signature says so: each as the symbol

@@ -12,7 +12,9 @@ using namespace detail;
 namespace {
 
 constexpr LanguageTraits languages[] = {
-    {Language::cuda, "CUDA C++", ".cu .cuh .h .hpp"},
+    {Language::cuda, "CUDA C++", ".cu .cuh .cpp .h .hpp",
+     ".c .cc .cp .cxx .c++ .C .CC .CPP .CU .cup .H .HPP .hh .hp .hxx .h++ .hcu .cuhpp .inl .cuinl "
+     ".inc .icc .ii .ipp .ixx .tcc .tpp .txx .def"},
     {Language::ir, "LLVM IR", ".ll .bc"},
     {.language = Language::numba,
      .name = "Python",
@@ -20,15 +22,20 @@ constexpr LanguageTraits languages[] = {
      .typed_by_signature = true},
     {.language = Language::ready_made,
      .name = "ready-made code",
-     .extensions = ".ptx .ltoir .cubin .fatbin",
+     .extensions = ".ptx .ltoir .cubin .fatbin .o .a",
      .compiled = false},
 };
 
 }  // namespace
 
 const LanguageTraits* traits_of(std::string_view path) {
+  const std::string_view ending = ending_of(path);
+  // A variable may yet bring one.
+  if (ending.empty()) return contains(path, "$") ? nullptr : &languages[0];
   for (const LanguageTraits& each : languages) {
-    if (std::ranges::count(split(each.extensions, ' '), ending_of(path)) > 0) return &each;
+    for (const std::string_view list : {each.extensions, each.rarer_extensions}) {
+      if (std::ranges::count(split(list, ' '), ending) > 0) return &each;
+    }
   }
   return nullptr;
 }

@@ -63,7 +63,9 @@ class LinkChecker {
                                      recipe.architecture.name(), ": ", error.cause());
         const auto* const wrong = dynamic_cast<const WrongLink*>(&error);
         if (wrong != nullptr && wrong->fault == WrongLink::Fault::undefined) {
-          message += ". Name its slot under `uses`, or its file under `link`";
+          message += contains(error.cause(), "'__cudaCDP")
+                         ? ". It is the device runtime's: add libcudadevrt.a under `link`"
+                         : ". Name its slot under `uses`, or its file under `link`";
         }
         for (const std::string_view line : split(error.log(), '\n'))
           message += concat("\n  | ", line);

@@ -22,8 +22,14 @@ std::string trial_link(const PackageFile& file, const Recipe& recipe, Machine ma
   std::string obstacles;
   std::string report;
   const bool wants_report = !ptxas_flags_of(recipe).reports.empty();
+  const auto is_only_ir = [](const PieceForms& each) {
+    return each.lto && !each.ptx && !each.cubin;
+  };
   for (const Attempt& attempt : select_routes(offer, machine)) {
     if (attempt.route == Route::driver && attempt.form != Form::native) continue;
+    // That route only serves a request that names its form. It compiles all of a library's IR.
+    if (linked && attempt.form == Form::ptx && std::ranges::any_of(offer.pieces, is_only_ir))
+      continue;
     if (attempt.obstacle) {
       obstacles += attempt.obstacle->reason + '\n';
       continue;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/system.hpp"
 #include "manifest/signature.hpp"
 
 namespace kernpack::compiler {
@@ -126,10 +127,13 @@ class Expander {
     reader_.error(spec_.name.at, concat(spec_.title(), " needs `", key, '`', cases));
   }
 
-  /// With sources of both sorts, a plain name is foreign unless a .cu file could define it.
+  /// With sources of both sorts, a plain name is foreign unless a file that is no header could
+  /// define it.
   static bool is_foreign(const std::vector<Text>& sources, const Text& name) {
     const auto is_cpp = [](const Text& each) { return language_of(each.value) == Language::cuda; };
-    const auto is_cu = [](const Text& each) { return each.value.ends_with(".cu"); };
+    const auto is_cu = [](const Text& each) {
+      return contains(" .cu .cpp .cc .cxx ", concat(' ', ending_of(each.value), ' '));
+    };
     if (std::ranges::all_of(sources, is_cpp)) return false;
     return std::ranges::none_of(sources, is_cpp) ||
            (std::ranges::none_of(sources, is_cu) &&

@@ -21,7 +21,7 @@ namespace {
 /// A step is told its architecture, so a change to the others rebuilds nothing.
 Json json_of(const UnitSpec& unit) {
   return Json::array({static_cast<const UnitBasis&>(unit), unit.name, unit.shared_sources,
-                      unit.beside_callers, unit.variants});
+                      unit.beside_callers, unit.shares_a_source, unit.variants});
 }
 
 }  // namespace
@@ -62,7 +62,8 @@ std::string encode_unit(const UnitSpec& unit) { return encode(json_of(unit)); }
 
 UnitSpec decode_unit(const std::string& bytes) {
   const Json json = decode(bytes);
-  return {json.at(0).get<UnitBasis>(), json.at(1), json.at(2), json.at(3), {}, json.at(4)};
+  return {
+      json.at(0).get<UnitBasis>(), json.at(1), json.at(2), json.at(3), json.at(4), {}, json.at(5)};
 }
 
 std::string unit_digest(const UnitSpec& unit) { return hexadecimal(digest_of(json_of(unit))); }

@@ -93,6 +93,8 @@ struct UnitSpec : UnitBasis {
   std::vector<Text> shared_sources;
   /// It may be linked with a caller's code.
   bool beside_callers = false;
+  /// It is a slot's, and one of its own C++ sources is also that of another part of some link.
+  bool shares_a_source = false;
   std::vector<Architecture> architectures;
   std::vector<VariantSpec> variants;
 

@@ -72,6 +72,9 @@ class VariantFinder {
         grid.push_back(cell.variant == none ? Place() : places[cell.variant]);
       }
     }
+    for (const Part& part : parts_) {
+      if (!part.is_slot() && !part.reached_slots.empty()) mark_shared_sources(part);
+    }
   }
 
  private:
@@ -92,6 +95,39 @@ class VariantFinder {
     /// Those that can be linked.
     std::vector<Form> forms = {};
   };
+
+  [[nodiscard]] std::set<std::uint32_t> units_of(std::uint32_t part) const {
+    std::set<std::uint32_t> units;
+    for (auto grid = plan_.grids.lower_bound({part});
+         grid != plan_.grids.end() && grid->first.part == part; ++grid) {
+      for (const Place place : grid->second) units.insert(place.unit);
+    }
+    units.erase(none);
+    return units;
+  }
+
+  /// Every slot yields what it has from a source of its kernel's, or of another slot's.
+  void mark_shared_sources(const Part& module) {
+    std::set<std::uint32_t> parts = module.reached_slots;
+    parts.insert(&module - parts_.data());
+    std::map<std::string, std::map<std::uint32_t, std::vector<std::uint32_t>>> users;
+    for (const std::uint32_t part : parts) {
+      const auto [known, added] = units_of_parts_.try_emplace(part);
+      if (added) known->second = units_of(part);
+      for (const std::uint32_t unit : known->second) {
+        for (const Text& source : plan_.units[unit].sources) {
+          if (language_of(source.value) == Language::cuda)
+            users[normal_path(source)][part].push_back(unit);
+        }
+      }
+    }
+    for (const auto& [source, by_part] : users) {
+      for (const auto& [part, units] : by_part) {
+        for (const std::uint32_t unit : units)
+          plan_.units[unit].shares_a_source |= by_part.size() > 1 && parts_[part].is_slot();
+      }
+    }
+  }
 
   void add_module(std::uint32_t position) {
     const Part& part = parts_[position];
@@ -229,6 +265,7 @@ class VariantFinder {
   AxisSizes sizes_;
   std::vector<PartAxes> part_axes_;
   std::map<GridKey, std::vector<Cell>> cells_;
+  std::map<std::uint32_t, std::set<std::uint32_t>> units_of_parts_;
   std::vector<std::vector<std::uint32_t>> use_lists_;
   std::map<std::vector<std::uint32_t>, std::uint32_t> use_list_numbers_;
 };

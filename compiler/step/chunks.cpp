@@ -42,10 +42,24 @@ Data data_in_cubin(std::string_view cubin) {
   return data;
 }
 
+/// The device runtime has an entry for each device, and each architecture takes some of them.
+std::vector<Chunk> chunks_of_fatbin(std::string_view fatbin) {
+  const std::vector<FatbinEntry> entries = read_fatbin(fatbin);
+  if (entries.size() < 2) return {{Kind::other, std::string(fatbin)}};
+  std::vector<Chunk> chunks;
+  const char* taken = fatbin.begin();
+  for (const FatbinEntry& entry : entries) {
+    chunks.push_back({chunks.empty() ? Kind::scrap : Kind::other, {taken, entry.whole.begin()}});
+    taken = entry.whole.begin();
+  }
+  chunks.push_back({Kind::other, {taken, fatbin.end()}});
+  return chunks;
+}
+
 }  // namespace
 
 std::vector<Chunk> chunks_of(std::string_view image) {
-  if (is_fatbin(image)) return {{Kind::other, std::string(image)}};
+  if (is_fatbin(image)) return chunks_of_fatbin(image);
   const Kind code = is_cubin(image) ? Kind::machine_code : Kind::ptx;
   std::vector<Chunk> chunks;
   size_t taken = 0;

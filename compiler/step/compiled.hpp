@@ -38,6 +38,8 @@ struct Compiled {
   /// For C++.
   std::optional<Listing> listing = {};
   bool ready_made = false;
+  /// Ready-made PTX that is shipped unread does.
+  bool calls_device_runtime = false;
   /// From kernpack-ir: the symbol for each name asked for, and the types of functions.
   std::map<std::string, std::string> symbols = {};
   std::map<std::string, detail::Prototype> types = {};

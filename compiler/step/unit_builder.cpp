@@ -35,6 +35,7 @@ BuiltUnit build_section(Workspace& workspace) {
     foreign[0].whole = foreign[0].ptx;
   std::deque<PieceCutter> foreign_cutters;
   for (const Compiled& code : foreign) foreign_cutters.emplace_back(workspace, section, code);
+  DeviceRuntime device_runtime(workspace, section, foreign);
   if (const auto sources = unit.open ? carried_declarations(workspace) : std::nullopt)
     section.set_sources(*sources);
 
@@ -53,8 +54,9 @@ BuiltUnit build_section(Workspace& workspace) {
     const Compiled& cpp = compiled[0];
     std::optional<PieceCutter> cutter;
     if (cpp.shipped) cutter.emplace(workspace, section, cpp);
-    build_variants({workspace, cpp, cutter ? &*cutter : nullptr, foreign, foreign_cutters},
-                   forwarders.value_or(Forwarders()), first, section);
+    build_variants(
+        {workspace, cpp, cutter ? &*cutter : nullptr, foreign, foreign_cutters, device_runtime},
+        forwarders.value_or(Forwarders()), first, section);
     if (!cutter) continue;
     cutter->check_assembly();
     note_definitions(cpp, cpp.roots, unit, section.facts());

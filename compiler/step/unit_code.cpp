@@ -37,6 +37,7 @@ Wanted UnitCode::begin(const VariantSpec& spec, const CppSymbols& symbols,
 
 void UnitCode::cut_foreign(const Wanted& wanted, BuiltVariant& variant) const {
   for (PieceCutter& cutter : foreign_cutters) cutter.cut_for(wanted, variant);
+  device_runtime.add_if_needed(variant);
 }
 
 }  // namespace kernpack::compiler

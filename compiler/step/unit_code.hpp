@@ -4,6 +4,7 @@
 #include <deque>
 #include <vector>
 
+#include "step/device_runtime.hpp"
 #include "step/pieces.hpp"
 
 namespace kernpack::compiler {
@@ -16,10 +17,11 @@ struct UnitCode {
   const std::vector<Compiled>& foreign;
   /// One for each of those.
   std::deque<PieceCutter>& foreign_cutters;
+  DeviceRuntime& device_runtime;
 
   /// What every kind of variant begins with: its globals, and what it calls and links.
   Wanted begin(const VariantSpec& spec, const CppSymbols& symbols, BuiltVariant& variant) const;
-  /// Adds a piece of each foreign source.
+  /// Adds a piece of each foreign source, and the device runtime if the variant needs it.
   void cut_foreign(const Wanted& wanted, BuiltVariant& variant) const;
 };
 

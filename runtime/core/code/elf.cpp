@@ -122,6 +122,15 @@ bool is_cubin(std::string_view code) { return code.starts_with(ELFMAG); }
 
 void check_elf(std::string_view bytes) { checked_sections(bytes); }
 
+std::vector<std::string_view> string_tables(std::string_view bytes) {
+  std::vector<std::string_view> tables;
+  for (const Elf64_Shdr& section : checked_sections(bytes)) {
+    if (section.sh_type == SHT_STRTAB)
+      tables.push_back(bytes.substr(section.sh_offset, section.sh_size));
+  }
+  return tables;
+}
+
 Cubin read_cubin(std::string_view bytes) {
   const Elf64_Ehdr header = read_header(bytes);
   if (header.e_machine != cuda_machine) throw Error(ErrorCode::invalid_argument, "it is no cubin");

@@ -44,6 +44,9 @@ Cubin read_cubin(std::string_view bytes);
 /// `ptxVersion`. LTO writes its own target there, whatever `__CUDA_ARCH__` was.
 void lower_virtual_architecture(std::string& cubin, Architecture compiled_for);
 
+/// The sections that hold the names of symbols and of sections.
+std::vector<std::string_view> string_tables(std::string_view bytes);
+
 /// Throws unless every section of an ELF file lies inside it.
 void check_elf(std::string_view bytes);
 

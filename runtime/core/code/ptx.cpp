@@ -133,6 +133,8 @@ class Parser {
         item.max_threads = product_of_numbers();
       } else if (last_ == ".minnctapersm") {
         item.min_blocks = product_of_numbers();
+      } else if (last_ == ".maxnreg") {
+        item.max_registers = product_of_numbers();
       }
     }
     block(item);
@@ -229,7 +231,8 @@ Names PtxModule::reach(const Names& roots) const {
 
 bool is_system_symbol(std::string_view name) {
   return name == "vprintf" || name == "malloc" || name == "free" || name == "__assertfail" ||
-         name.starts_with("__cuda_syscall") || name.starts_with(".nv.");
+         name.starts_with("__cuda_syscall") || name.starts_with("cudaGraph") ||
+         name.starts_with(".nv.");
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

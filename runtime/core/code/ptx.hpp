@@ -38,6 +38,8 @@ struct PtxItem {
   /// A kernel's launch bounds, or zeros.
   std::uint32_t max_threads = 0;
   std::uint32_t min_blocks = 0;
+  /// From `__maxnreg__`, or zero.
+  std::uint32_t max_registers = 0;
 
   /// A variable's state space, such as ".global", its size and its alignment.
   std::string_view space;

@@ -8,15 +8,15 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-/// What a kernel's launch bounds leave each thread.
+/// What a kernel's launch bounds leave each thread, or what it states.
 inline std::uint32_t register_budget(const PtxItem& kernel) {
   constexpr std::uint64_t registers_per_multiprocessor = 65536;
   // Registers are handed out to a multiprocessor's four schedulers by warps, in steps of eight.
   const std::uint64_t warps =
       (std::uint64_t{kernel.max_threads} + 31) / 32 * std::max(kernel.min_blocks, 1U);
-  if (warps == 0) return 0;
+  if (warps == 0) return kernel.max_registers;
   const std::uint64_t budget = registers_per_multiprocessor / ((warps + 3) / 4 * 4 * 32) / 8 * 8;
-  return budget > 255 || budget < 16 ? 0 : budget;
+  return budget > 255 || budget < 16 ? kernel.max_registers : budget;
 }
 
 /// The limit to assemble with, given that so far and one kernel's budget. A function that is

@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "code/elf.hpp"
+#include "code/symbol_names.hpp"
 #include "link/back_ends.hpp"
 #include "link/cached_links.hpp"
 #include "link/offer.hpp"
@@ -231,6 +232,13 @@ std::vector<Loss> for_first_architecture(const PackageFile& file, const Request&
   throw_losses(concat(kernel, " cannot run on ", machine.name), losses, machine.device);
 }
 
+std::vector<std::string> restore_kernel_names(std::string& code, const Recipe& recipe) {
+  std::vector<std::string> symbols;
+  for (const format::Entry* entry : items(recipe.variant->entries()))
+    symbols.push_back(restore_kernel_name(code, view(entry->symbol())));
+  return symbols;
+}
+
 std::pair<Recipe, Linked> link_request(const PackageFile& file, const Request& request,
                                        const Machine& machine, const Policy& policy) {
   std::pair<Recipe, Linked> result;
@@ -238,6 +246,7 @@ std::pair<Recipe, Linked> link_request(const PackageFile& file, const Request& r
     result = {recipe, obtain(file, recipe, machine, policy)};
   });
   result.second.losses.insert(result.second.losses.begin(), earlier.begin(), earlier.end());
+  restore_kernel_names(result.second.code, result.first);
   return result;
 }
 

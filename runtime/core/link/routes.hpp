@@ -65,7 +65,11 @@ std::vector<Loss> for_first_architecture(const PackageFile& file, const Request&
                                          const Machine& machine,
                                          const std::function<void(const Recipe&)>& take);
 
-/// The usual way to use the two together.
+/// Gives each kernel of the recipe's code its plain symbol, and returns those. Prelinks and the
+/// disk cache keep the package's symbols.
+std::vector<std::string> restore_kernel_names(std::string& code, const Recipe& recipe);
+
+/// The usual way to use the three together.
 std::pair<Recipe, Linked> link_request(const PackageFile& file, const Request& request,
                                        const Machine& machine, const Policy& policy);
 

@@ -35,19 +35,19 @@ Library::Library(const Linked& linked, const Recipe& recipe)
   raises_ = is_cubin(linked.code)
                 ? read_cubin(linked.code).defines(error_record_symbol, CubinSymbol::Kind::variable)
                 : contains(linked.code, error_record_symbol);
+  std::string code = linked.code;
+  const std::vector<std::string> symbols = restore_kernel_names(code, recipe);
   const RelaxedCapture relaxed;
   CUlibrary library = nullptr;
-  check_load(
-      driver().library_load(&library, linked.code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
-      "load the linked code");
+  check_load(driver().library_load(&library, code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+             "load the linked code");
   handle_.reset(library);
   count(&Counters::libraries_loaded);
   // Loading succeeds even for code that the device cannot use; asking for a kernel does not.
-  for (const format::Entry* entry : items(recipe.variant->entries())) {
+  for (const std::string& symbol : symbols) {
     const CUresult result =
-        driver().library_get_kernel(&kernels_.emplace_back(), library, entry->symbol()->c_str());
-    if (result != CUDA_SUCCESS)
-      check_load(result, concat("load '", demangle(view(entry->symbol())), "'"));
+        driver().library_get_kernel(&kernels_.emplace_back(), library, symbol.c_str());
+    if (result != CUDA_SUCCESS) check_load(result, concat("load '", demangle(symbol), "'"));
   }
 }
 
