@@ -24,7 +24,7 @@ struct Arguments {
   /// As axis=value.
   std::vector<std::string> values;
   /// As SLOT=FILE or SLOT=FILE:FUNCTION.
-  std::vector<std::string> with;
+  std::vector<std::string> with, nvrtc_flags;
   std::vector<std::string> devices;
   std::string driver, emit, form;
   bool all = false;

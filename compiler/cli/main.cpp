@@ -108,6 +108,8 @@ class CommandLine {
         ->check(CLI::IsMember(std::vector<std::string>(form_names.begin(), form_names.end())));
     list(app, "--with", arguments_.with,
          "Code for an open slot, as SLOT=FILE or SLOT=FILE:FUNCTION");
+    list(app, "--nvrtc-flag", arguments_.nvrtc_flags,
+         "A flag for the source in --with, as --nvrtc-flag=-Iinclude");
   }
 
   void add_manifest_commands() {

@@ -79,7 +79,8 @@ void add_code(Request& request, const Arguments& arguments) {
     const size_t colon = path.find(':', path.rfind('.'));
     const std::string file = path.substr(0, colon);
     refuse_overwriting("-o", arguments.output, file);
-    const Code code = Code::file(file, colon == std::string::npos ? "" : path.substr(colon + 1));
+    const Code code = Code::file(file, colon == std::string::npos ? "" : path.substr(colon + 1),
+                                 {arguments.nvrtc_flags});
     if (!request.slots.emplace(slot, Access::state(code)).second)
       throw UsageError(concat("slot '", slot, "' is given twice"));
   }

@@ -7,6 +7,7 @@
 #include "code/symbol_names.hpp"
 #include "front_ends/front_end.hpp"
 #include "front_ends/nvcc.hpp"
+#include "front_ends/nvcc_errors.hpp"
 #include "link/routes.hpp"
 #include "plan/whole_programs.hpp"
 #include "step/native.hpp"
@@ -115,17 +116,20 @@ class Comparer {
     const EntrySpec entry = whole.variant.entries[place_of_kernel().second];
     whole.variant.entries = {entry};
     whole.variant.globals.clear();
-    const UnitSpec unit{whole.unit, "plain", plan_.manifest->sources, false,
-                        false,      {},      {whole.variant}};
+    const UnitSpec unit{
+        whole.unit, "plain", plan_.manifest->sources, plan_.manifest->namespaces, false,
+        false,      {},      {whole.variant}};
     BuildSettings settings = build_.settings;
     settings.launcher.clear();
     Diagnostics diagnostics = build_.manifest;
     Workspace workspace(unit, result.architecture, settings, build_.toolkit,
                         scratch_.path() / "plain", diagnostics);
-    const UnitSource source =
-        generate_plain(unit, preamble_of(workspace, sources_in(unit, Language::cuda)));
-    const auto start = Clock::now();
-    const std::string cubin = compile_plain(workspace, source, target);
+    Preamble preamble = preamble_of(workspace, sources_in(unit, Language::cuda));
+    Clock::time_point start;
+    const std::string cubin = until_guessed(preamble, [&] {
+      start = Clock::now();
+      return compile_plain(workspace, generate_plain(unit, preamble), target);
+    });
     result.plain.seconds = seconds_since(start);
     for (const CubinSymbol& each : read_cubin(cubin).symbols) {
       const bool wanted = entry.is_body ? each.name.ends_with(variant_digest(whole.variant))

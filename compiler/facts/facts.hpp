@@ -27,8 +27,9 @@ struct VariantFacts {
   std::map<std::string, Footprint> exports;
   /// The type of each of its kernels, if they are C++.
   std::vector<DeviceType> kernel_types;
-  std::string slot_symbol;
-  /// Of C++: its kernels, or the function that calls its slot's implementation.
+  /// Those of a slot's functions.
+  std::vector<std::string> slot_symbols;
+  /// Of C++: its kernels, or the functions that call its slot's implementations.
   std::vector<std::string> roots;
   /// Theirs in the variant's own compilation. A unit of several compilations defines a slot in
   /// each.

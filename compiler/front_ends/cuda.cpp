@@ -3,6 +3,7 @@
 
 #include "front_ends/front_end.hpp"
 #include "front_ends/nvcc.hpp"
+#include "front_ends/nvcc_errors.hpp"
 #include "front_ends/shared_sources.hpp"
 #include "front_ends/stray_kernels.hpp"
 #include "step/inspection.hpp"
@@ -64,15 +65,10 @@ void read_tables(const Workspace& workspace, const UnitSource& source, Compiled&
 }
 
 /// Where in the address table the variants' symbols are. Foreign ones are not there.
-void name_symbols(const Job& job, const UnitSource& source, Compiled& code) {
-  const UnitSpec& unit = job.workspace.unit;
-  for (size_t i = 0; i < job.count; ++i) {
-    const VariantLayout& layout = source.variants[i];
-    CppSymbols& symbols = code.variants.emplace_back(
-        CppSymbols{.implementation = layout.implementation, .is_fallback = layout.is_fallback});
-    const size_t kernels = unit.foreign ? 0 : unit.variants[job.first + i].entries.size();
-    for (size_t next = 0; next < (unit.kind == UnitKind::slot ? 1 : kernels); ++next)
-      symbols.code.push_back(code.roots[layout.first_code + next]);
+void name_symbols(const UnitSource& source, Compiled& code) {
+  for (const VariantLayout& layout : source.variants) {
+    CppSymbols& symbols = code.variants.emplace_back(CppSymbols{.forwardings = layout.forwardings});
+    for (const size_t position : layout.code) symbols.code.push_back(code.roots[position]);
     for (const size_t position : layout.globals) symbols.globals.push_back(code.roots[position]);
   }
 }
@@ -131,7 +127,7 @@ Compiled compile_source(const Job& job, const UnitSource& source) {
     if (auto ir = ir_without_strays(workspace, source, code))
       code.images[Form::lto] = std::move(*ir);
   }
-  name_symbols(job, source, code);
+  name_symbols(source, code);
   return code;
 }
 
@@ -154,14 +150,16 @@ std::vector<Compiled> compile_cuda(const Job& job) {
   Workspace& workspace = job.workspace;
   Preamble preamble = preamble_of(workspace, job.sources);
   const auto compile = [&](const InPlace& in_place) {
-    return compile_source(job,
-                          generate_unit(workspace.unit, job.first, job.count, preamble, in_place));
+    return until_guessed(preamble, [&] {
+      return compile_source(
+          job, generate_unit(workspace.unit, job.first, job.count, preamble, in_place));
+    });
   };
   std::vector<Compiled> only;
   only.push_back(compile({}));
-  if (const std::string text = workspace.unit.shares_a_source ? weakening_for(only[0]) : "";
-      !text.empty()) {
-    preamble = {text + preamble.text, preamble.includes, true};
+  if (const std::string text = weakening_for(workspace.unit, only[0]); !text.empty()) {
+    preamble.text.insert(0, text);
+    preamble.redefines_device = true;
     only[0] = compile({});
   }
   if (const InPlace in_place = tensor_map_parameters(job, only[0]); !in_place.empty())

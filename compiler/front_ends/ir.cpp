@@ -22,10 +22,11 @@ std::vector<std::string> root_arguments(const UnitSpec& unit) {
   for (const VariantSpec& variant : unit.foreign ? unit.variants : std::vector<VariantSpec>()) {
     for (const EntrySpec& entry : variant.entries) roots.emplace("--kernel", entry.code.value);
     for (const Text& global : variant.globals) roots.emplace("--global", global.value);
-    if (unit.kind != UnitKind::slot) continue;
-    everything |= variant.impl.value.empty();
-    if (variant.impl.value.empty()) continue;
-    roots.emplace("--function", concat(variant.impl.value, '=', foreign_symbol(unit, variant)));
+    for (const FunctionSpec& each : variant.functions) {
+      everything |= each.impl.value.empty();
+      if (!each.impl.value.empty())
+        roots.emplace("--function", concat(each.impl.value, '=', foreign_symbol(unit, each)));
+    }
   }
   std::vector<std::string> arguments;
   for (const auto& [flag, name] : roots) arguments.insert(arguments.end(), {flag, name});
@@ -143,7 +144,9 @@ std::vector<Compiled> compile_ir(const Job& job) { return run_kernpack_ir(job, {
 
 std::vector<Compiled> compile_numba(const Job& job) {
   const VariantSpec& only = job.workspace.unit.variants[0];
-  const Text& signature = only.entries.empty() ? only.signature : only.entries[0].signature;
+  const Text signature = !only.entries.empty()     ? only.entries[0].signature
+                         : !only.functions.empty() ? only.functions[0].signature
+                                                   : Text();
   List arguments;
   if (!signature.value.empty()) arguments = {"--signature", signature.value};
   if (const std::string& python = job.workspace.settings.python; !python.empty())

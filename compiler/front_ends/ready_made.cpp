@@ -71,8 +71,10 @@ void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
   // LTO drops a function that nothing calls, so a probe calls for those that the slot needs.
   std::set<std::string> functions;
   for (const VariantSpec& variant : workspace.unit.variants) {
-    if (workspace.unit.foreign && is_identifier(variant.impl.value))
-      functions.insert(variant.impl.value);
+    for (const FunctionSpec& each : variant.functions) {
+      if (workspace.unit.foreign && is_identifier(each.impl.value))
+        functions.insert(each.impl.value);
+    }
   }
   std::vector<std::string> inputs = {code.images[Form::lto]};
   if (!functions.empty())

@@ -39,7 +39,8 @@ std::string inline_declaration(std::string_view symbol, const DeviceType& type,
 
 }  // namespace
 
-std::string weakening_for(const Compiled& code) {
+std::string weakening_for(const UnitSpec& unit, const Compiled& code) {
+  if (unit.kind != UnitKind::slot) return {};
   using Kind = ListedSymbol::Kind;
   std::set<Kind> kinds;
   std::string text;
@@ -51,6 +52,7 @@ std::string weakening_for(const Compiled& code) {
     if (symbol.kind == Kind::variable)
       text += inline_declaration(name, symbol.type, symbol.in_constant_memory);
   }
+  if (!unit.shares_a_source && !kinds.contains(Kind::kernel)) return {};
   if (kinds.contains(Kind::kernel))
     text += "#undef __global__\n#define __global__ __attribute__((global)) inline\n";
   if (kinds.contains(Kind::function))

@@ -9,7 +9,8 @@
 namespace kernpack::compiler {
 
 /// C++ that does that when it stands before the sources. Empty if `code`, which was compiled
-/// without it, defines nothing that could clash.
-std::string weakening_for(const Compiled& code);
+/// without it, defines nothing that could clash. A kernel in a slot's unit shows that a file is
+/// shared, even if another file only includes it.
+std::string weakening_for(const UnitSpec& unit, const Compiled& code);
 
 }  // namespace kernpack::compiler

@@ -63,8 +63,9 @@ std::string type_text(const format::Type& type, std::uint32_t position) {
 
 std::string generate_device_types(const format::Index& index) {
   if (index.types() == nullptr) return {};
-  const std::string_view package = view(index.name());
-  std::string text = concat("\nnamespace ", package, "::detail {\nnamespace device {\n\n");
+  const HeaderScope scope(index);
+  std::string text =
+      concat('\n', scope.opening, "namespace ", scope.internals, " {\nnamespace device {\n\n");
   const std::uint32_t count = index.types()->size();
   for (std::uint32_t i = 0; i < count; ++i) text += type_text(*index.types()->Get(i), i);
   text += "\n}  // namespace device\n";
@@ -72,7 +73,7 @@ std::string generate_device_types(const format::Index& index) {
     const format::Kernel& kernel = *index.kernels()->Get(i);
     if (kernel.device_types() == nullptr) continue;
     const std::string message =
-        concat(package, "::", view(kernel.name()), ": the types in ", view(kernel.signature()),
+        concat(scope.name, "::", view(kernel.name()), ": the types in ", view(kernel.signature()),
                " are not those that the kernel was compiled with. Compile this file with the same "
                "macros as the kernel, such as the manifest's `defines`");
     text += concat("\ntemplate <>\nstruct DeviceTypes<", i, "> : kernpack::detail::OneOf<",
@@ -81,7 +82,7 @@ std::string generate_device_types(const format::Index& index) {
                    "> {\n  KERNPACK_ERROR_IF_CALLED(", string_literal(message),
                    ")\n  static void differ_from_the_hosts();\n};\n");
   }
-  return concat(text, "\n}  // namespace ", package, "::detail\n");
+  return concat(text, "\n}  // namespace ", scope.internals, '\n', scope.closing);
 }
 
 }  // namespace kernpack::compiler

@@ -51,16 +51,19 @@ std::string generate_header(const format::Index& index, TypesPlace place) {
       "\n#include <array>\n#include <cstddef>\n#include <cstdint>\n#include <type_traits>\n\n";
   for (const flatbuffers::String* header : *index.host_includes())
     text += concat("#include <", view(header), ">\n");
+  const HeaderScope scope(index);
+  const std::vector<std::string> namespaces = strings_of(index.namespaces());
   text +=
       concat("#include <kernpack/device_types.hpp>\n#include <kernpack/kernpack.hpp>\n",
-             "#include <kernpack/typed.hpp>\n\nnamespace ", name, "::detail {\n\n",
+             "#include <kernpack/typed.hpp>\n\n", namespace_declarations(namespaces), scope.opening,
+             "namespace ", scope.internals, " {\n\n", using_directives(namespaces),
              "template <std::uint32_t Kernel>\nstruct DeviceTypes : kernpack::detail::OneOf<> {};",
-             "\n\n}  // namespace ", name, "::detail\n");
+             "\n\n}  // namespace ", scope.internals, '\n', scope.closing);
   const std::string apart = concat('<', name, "/device_types.hpp>");
   text += place == TypesPlace::inside
               ? generate_device_types(index)
               : concat("\n#if __has_include(", apart, ")\n#include ", apart, "\n#endif\n");
-  text += concat("\nnamespace ", name, " {\n\n/// The package, for look-ups by name.\n",
+  text += concat('\n', scope.opening, "\n/// The package, for look-ups by name.\n",
                  "__attribute__((visibility(\"hidden\"))) const kernpack::Package& package();\n",
                  architectures_constant(index));
   for (const format::Axis* axis : *index.axes()) {
@@ -73,7 +76,7 @@ std::string generate_header(const format::Index& index, TypesPlace place) {
   for (std::uint32_t kernel = 0; kernel < index.kernels()->size(); ++kernel) {
     text += generate_launcher(index, kernel);
   }
-  return concat(text, "\n}  // namespace ", name, '\n');
+  return concat(text, '\n', scope.closing);
 }
 
 }  // namespace kernpack::compiler

@@ -48,14 +48,16 @@ class LauncherWriter {
         position_(position),
         kernel_(*index.kernels()->Get(position)),
         name_(view(kernel_.name())),
-        title_(concat(view(index.name()), "::", name_)),
+        scope_(index),
+        title_(concat(scope_.name, "::", name_)),
         axes_type_(type_name(name_) + "Axes"),
         segments_(segments_of(view(kernel_.signature())).value_or(std::vector<Segment>())) {
     for (const std::uint32_t axis : *kernel_.axes()) add_parameters(axis);
   }
 
   std::string write() {
-    std::string text = concat("\nnamespace detail {\n\n", traits(), "}  // namespace detail\n\n");
+    std::string text = concat("\nnamespace ", scope_.internals, " {\n\n", traits(),
+                              "}  // namespace ", scope_.internals, "\n\n");
     text += concat("/// The axes of ", name_, " that are chosen at run time.\n",
                    has_label_field() ? head() : "", "struct ", axes_type_, " {\n");
     for (const std::uint32_t axis : *kernel_.axes()) text += field(axis);
@@ -149,7 +151,7 @@ class LauncherWriter {
   }
 
   [[nodiscard]] std::string traits_name() const {
-    return concat("detail::", type_name(name_), "Traits", arguments());
+    return concat(scope_.internals, "::", type_name(name_), "Traits", arguments());
   }
 
   [[nodiscard]] std::string fits(std::uint32_t axis, std::uint32_t row) const {
@@ -272,11 +274,11 @@ class LauncherWriter {
     if (is_templated(position) && !is_ambiguous(position)) return {};
     const format::Axis& axis = axis_at(position);
     const std::string type = axis.kind() == AxisKind::label
-                                 ? concat("::", view(index_.name()), "::", value_type(axis))
+                                 ? concat("::", scope_.full_name, "::", value_type(axis))
                                  : value_type(axis);
     const std::string optional = concat("kernpack::detail::Optional<", type, '>');
-    const std::string required =
-        concat("kernpack::detail::Required<", type, ", detail::", message_name(position), '>');
+    const std::string required = concat("kernpack::detail::Required<", type, ", ", scope_.internals,
+                                        "::", message_name(position), '>');
     std::string note = axis.kind() == AxisKind::integer
                            ? concat("  /// One of ", join(strings_of(axis.values())), ".\n")
                            : "";
@@ -322,8 +324,8 @@ class LauncherWriter {
         concat(result, "(\n      kernpack::detail::look_up(package(), ", position_, ", words_, ",
                kernel_.axes()->size(), with_options ? ", options_" : "", "))");
     if (kernel_.signature()->size() != 0) {
-      found =
-          concat("kernpack::detail::checked<detail::DeviceTypes<", position_, ">>(", found, ')');
+      found = concat("kernpack::detail::checked<", scope_.internals, "::DeviceTypes<", position_,
+                     ">>(", found, ')');
     }
     return concat(text, "  };\n  return ", found, ";\n}\n");
   }
@@ -332,6 +334,7 @@ class LauncherWriter {
   std::uint32_t position_;
   const format::Kernel& kernel_;
   std::string name_;
+  HeaderScope scope_;
   std::string title_;
   std::string axes_type_;
   std::vector<Segment> segments_;

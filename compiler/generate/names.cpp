@@ -38,6 +38,34 @@ std::string type_name(std::string_view name) {
   return is_identifier(camel) ? camel : "Axis" + camel;
 }
 
+std::string using_directives(const std::vector<std::string>& namespaces) {
+  return join(namespaces, "",
+              [](const std::string& name) { return concat("using namespace ::", name, ";\n"); });
+}
+
+std::string namespace_declarations(const std::vector<std::string>& namespaces) {
+  return join(namespaces, "", [](const std::string& name) {
+    if (!is_namespace(name)) throw_inconsistent();
+    return concat("namespace ", replace_all(name, "::", " { namespace "), " {",
+                  std::string(split(name, ':').size(), '}'), '\n');
+  });
+}
+
+HeaderScope::HeaderScope(const format::Index& index) : name(view(index.name())), full_name(name) {
+  std::string own;
+  if (index.header_namespace() != nullptr) {
+    own = name + "_package";
+    name = index.header_namespace()->str();
+    if (!is_namespace(name)) throw_inconsistent();
+    full_name = concat(name, "::", own);
+    internals = "kernpack_detail";
+  }
+  opening = concat("namespace ", name, " {\n",
+                   own.empty() ? "" : concat("inline namespace ", own, " {\n"));
+  closing = concat(own.empty() ? "" : concat("}  // namespace ", own, '\n'), "}  // namespace ",
+                   name, '\n');
+}
+
 void check_header_names(const Manifest& manifest, Diagnostics& diagnostics) {
   std::map<std::string, std::string> owners;
   const auto claim = [&](const std::string& name, const std::string& owner, Location at) {

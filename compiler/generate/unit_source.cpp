@@ -4,6 +4,7 @@
 
 #include "base/hash.hpp"
 #include "code/glue.hpp"
+#include "generate/names.hpp"
 #include "manifest/manifest.hpp"
 #include "manifest/signature.hpp"
 
@@ -93,9 +94,13 @@ class UnitWriter {
     }
     if (preamble.redefines_device)
       add("#undef __device__\n#define __device__ __attribute__((device))\n");
+    add(namespace_declarations(unit_.namespaces) + using_directives(unit_.namespaces));
+    wrong_guesses_ = preamble.wrong_guesses;
     declares_slot_ = preamble.includes.empty();
     define_slots();
-    for (const VariantSpec& variant : variants_) ++sharers_[identity(variant)];
+    for (const VariantSpec& variant : variants_) {
+      for (const FunctionSpec& each : variant.functions) ++sharers_[identity(each)];
+    }
     for (const VariantSpec& variant : variants_) add_variant(variant);
     add_address_table(table_space);
     return std::move(source_);
@@ -124,8 +129,8 @@ class UnitWriter {
     return unit_.foreign || unit_.kind == UnitKind::slot;
   }
 
-  static std::string identity(const VariantSpec& variant) {
-    return variant.function.value + '\n' + variant.signature.value;
+  static std::string identity(const FunctionSpec& spec) {
+    return spec.function.value + '\n' + spec.signature.value;
   }
 
   /// The name of the signature's `Types`, declared at its first use.
@@ -161,24 +166,43 @@ class UnitWriter {
                   "::Signature>::has_the_signature(&", function, ", 0)) == 1, \"\");\n");
   }
 
+  /// For the line that is added next.
+  std::string definition_of(const FunctionSpec& spec, const std::string& types,
+                            const std::string& callee) {
+    std::string function = spec.function.value;
+    const std::string name(trim(function.substr(0, function.find('<'))));
+    const size_t guess = wrong_guesses_[name];
+    if (is_identifier(name) && !declares_slot_ && guess < unit_.namespaces.size()) {
+      function = concat(unit_.namespaces[guess], "::", function);
+      source_.guesses[line_] = name;
+    }
+    return slot_definition(function, types,
+                           parse_signature(spec.signature.value)->parameters.size(), callee);
+  }
+
   /// In a whole program the slots are defined as plain templates would have them.
   void define_slots() {
     // A source may call a slot's instance before the lines that specialise it.
     if (!unit_.slots.empty()) add("#pragma nv_diag_suppress 1449\n");
     for (const VariantSpec& slot : unit_.slots) {
-      const std::string types = types_of(slot, slot.signature);
-      add(slot_definition(slot.function.value, types,
-                          parse_signature(slot.signature.value)->parameters.size(),
-                          typed_address(types, slot.impl.value)),
-          origin(slot, slot.impl, "cannot compile, together with its kernel,"));
+      for (const FunctionSpec& each : slot.functions) {
+        const std::string types = types_of(slot, each.signature);
+        add(definition_of(each, types, typed_address(types, each.impl.value)),
+            origin(slot, each.impl, "cannot compile, together with its kernel,"));
+      }
     }
   }
 
   void add_variant(const VariantSpec& variant) {
     VariantLayout& layout = source_.variants.emplace_back();
-    layout.first_code = addresses_.size();
-    for (const EntrySpec& entry : variant.entries) add_entry(variant, entry);
-    if (unit_.kind == UnitKind::slot) add_slot(variant, layout);
+    for (const EntrySpec& entry : variant.entries) {
+      if (!unit_.foreign) layout.code.push_back(addresses_.size());
+      add_entry(variant, entry);
+    }
+    for (const FunctionSpec& function : variant.functions) {
+      layout.code.push_back(addresses_.size());
+      layout.forwardings.push_back(add_function(variant, function));
+    }
     if (unit_.foreign) return;
     for (const Text& global : variant.globals) {
       const auto [known, added] = globals_.emplace(global.value, addresses_.size());
@@ -227,44 +251,45 @@ class UnitWriter {
     addresses_.emplace_back('&' + name, from);
   }
 
-  void add_slot(const VariantSpec& variant, VariantLayout& layout) {
-    const std::string types = types_of(variant, variant.signature);
-    const std::string& function = variant.function.value;
-    const size_t count = parse_signature(variant.signature.value)->parameters.size();
-    const Text declared = origin(variant, variant.function,
+  Forwarding add_function(const VariantSpec& variant, const FunctionSpec& spec) {
+    const std::string types = types_of(variant, spec.signature);
+    const std::string& function = spec.function.value;
+    const Text declared = origin(variant, spec.function,
                                  "the sources must declare, with this signature, and not define");
     add(concat("\n// ", variant.describe(), '\n'));
     if (declares_slot_ && is_identifier(function)) {
       add(concat("extern \"C\" __device__ ", types, "::Signature ", function, ";\n"), declared);
     }
-    const bool first = bound_.insert(identity(variant)).second;
+    const bool first = bound_.insert(identity(spec)).second;
     if (first) add(signature_check("Exactly", types, function), declared);
     addresses_.emplace_back(typed_address(types, function), declared);
-    if (variant.impl.value.empty()) return;
+    if (spec.impl.value.empty()) return {};
 
-    const Text from = origin(variant, variant.impl, "cannot match the signature to");
-    std::string impl = variant.impl.value;
+    const Text from = origin(variant, spec.impl, "cannot match the signature to");
+    std::string impl = spec.impl.value;
     if (unit_.foreign) {
-      impl = foreign_symbol(unit_, variant);
+      impl = foreign_symbol(unit_, spec);
       add(concat("extern \"C\" __device__ ", types, "::Signature ", impl, ";\n"), from);
     }
     // The cast refuses an implementation that would need its arguments or result converted.
     const std::string callee = typed_address(types, impl);
     add(signature_check("Exactly", types, impl), from);
-    if (sharers_[identity(variant)] == 1) {
-      add(slot_definition(function, types, count, callee), declared);
-      return;
+    if (sharers_[identity(spec)] == 1) {
+      add(definition_of(spec, types, callee), declared);
+      return {};
     }
-    layout.implementation = "kernpack_impl_" + variant_digest(variant);
-    add("extern \"C\" " + slot_definition(layout.implementation, types, count, callee), from);
-    addresses_.emplace_back('&' + layout.implementation, from);
+    const std::string name =
+        concat("kernpack_impl_", variant_digest(variant), '_', &spec - variant.functions.data());
+    const size_t count = parse_signature(spec.signature.value)->parameters.size();
+    add("extern \"C\" " + slot_definition(name, types, count, callee), from);
+    addresses_.emplace_back('&' + name, from);
     // The smallest LTO-IR has 1.5 KB. So one implementation does without a forwarder of its own,
     // and each of the others replaces this one.
-    layout.is_fallback = fallbacks_.insert(identity(variant)).second;
-    if (!layout.is_fallback) return;
-    add(replace_all(slot_definition(function, types, count, layout.implementation), "__device__ ",
+    if (!fallbacks_.insert(identity(spec)).second) return {name};
+    add(replace_all(definition_of(spec, types, name), "__device__ ",
                     "__device__ __attribute__((nv_weak)) "),
         declared);
+    return {name, true};
   }
 
   void add_address_table(std::string_view space) {
@@ -293,7 +318,7 @@ class UnitWriter {
   /// How many variants implement each instance of the slot's function.
   std::map<std::string, int> sharers_;
   std::set<std::string> bound_, fallbacks_;
-  std::map<std::string, size_t> globals_;
+  std::map<std::string, size_t> globals_, wrong_guesses_;
   std::vector<std::pair<std::string, Text>> addresses_;
 };
 
@@ -308,23 +333,31 @@ UnitSource generate_plain(const UnitSpec& unit, const Preamble& preamble) {
   return UnitWriter(unit, 0, unit.variants.size(), {}).write(preamble, "");
 }
 
-std::string foreign_symbol(const UnitSpec& unit, const VariantSpec& variant) {
+std::string foreign_symbol(const UnitSpec& unit, const FunctionSpec& function) {
   const bool compiled = std::ranges::any_of(unit.sources, [](const Text& source) {
     const auto kind = language_of(source.value);
     return kind == Language::ir || kind == Language::numba;
   });
-  if (!compiled) return variant.impl.value;
-  return "kernpack_ir_" + short_hash(unit.name, variant.impl.value + variant.signature.value);
+  if (!compiled) return function.impl.value;
+  return "kernpack_ir_" + short_hash(unit.name, function.impl.value + function.signature.value);
 }
 
-std::string explain_mismatch(const std::string& error) {
-  constexpr std::string_view marker = "kernpack_glue::SourceHas<";
-  if (const size_t at = error.find(marker); at != std::string::npos) {
-    const std::string rest = error.substr(at + marker.size());
-    return "in the source its type is " + rest.substr(0, rest.rfind(">\""));
-  }
-  const bool unresolved = error.starts_with("cannot determine which instance");
-  return unresolved ? error + "; check its template arguments" : error;
+std::optional<std::string> signature_in_error(std::string_view output) {
+  constexpr std::string_view marker = "\"kernpack_glue::SourceHas<";
+  const size_t at = output.find(marker);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = output.substr(at + marker.size());
+  const std::string_view line = rest.substr(0, rest.find('\n'));
+  return compact_type(std::string(line.substr(0, line.rfind(">\""))));
+}
+
+std::string with_impossible_signature(const UnitSource& source, int line) {
+  size_t start = 0;
+  while (--line > 0) start = source.text.find('\n', start) + 1;
+  start = source.text.find('=', start);
+  std::string text = source.text;
+  return text.replace(start, text.find('\n', start) - start,
+                      "= kernpack_glue::Types<void(kernpack_glue::Types<void()>*)>;");
 }
 
 std::string whole_address_table(const UnitSource& source) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -11,21 +12,28 @@
 
 namespace kernpack::compiler {
 
+/// How one function of a slot is bound.
+struct Forwarding {
+  /// What its forwarder calls. Empty if the unit defines the function itself.
+  std::string implementation;
+  /// The unit has a weak forwarder to that, so it needs no other.
+  bool is_fallback = false;
+};
+
 /// Where a variant's symbols stand in the unit's address table, and how a slot is bound.
 struct VariantLayout {
-  /// Its kernels, or the slot's function and then, with a forwarder, the implementation.
-  size_t first_code = 0;
+  /// Its kernels, or the slot's functions.
+  std::vector<size_t> code;
   std::vector<size_t> globals;
-  /// What the slot's forwarder calls. Empty if the unit defines the slot's function itself.
-  std::string implementation;
-  /// The unit has a weak forwarder to it, so it needs no other.
-  bool is_fallback = false;
+  std::vector<Forwarding> forwardings;
 };
 
 struct UnitSource {
   std::string text;
   /// For a line of the text, what it does and the place in the manifest that asked for it.
   std::map<int, Text> origins;
+  /// The lines that define a slot's function in a namespace which is only a guess, with its name.
+  std::map<int, std::string> guesses;
   /// An array of addresses, through which the PTX tells the symbols' mangled names.
   std::string address_table;
   /// Where in the text each of its elements begins, and the origin of that line.
@@ -52,6 +60,9 @@ struct Preamble {
   std::vector<Include> includes;
   /// The text redefines `__device__`, which the code after the sources must not see.
   bool redefines_device = false;
+  /// A definition cannot find its namespace through `using`, so each is tried in turn. This has,
+  /// for a function's name, how many have been wrong.
+  std::map<std::string, size_t> wrong_guesses = {};
 };
 
 /// Parameters that are to be `__grid_constant__` although no signature says so: each as the symbol
@@ -69,10 +80,13 @@ UnitSource generate_plain(const UnitSpec& unit, const Preamble& preamble);
 std::string whole_address_table(const UnitSource& source);
 
 /// The symbol by which C++ calls the implementation in a foreign source.
-std::string foreign_symbol(const UnitSpec& unit, const VariantSpec& variant);
+std::string foreign_symbol(const UnitSpec& unit, const FunctionSpec& function);
 
-/// An error of nvcc, in plainer words if it comes from a unit's check of a signature.
-std::string explain_mismatch(const std::string& error);
+/// The source's own signature, if nvcc's output has an error from a unit's check of one.
+std::optional<std::string> signature_in_error(std::string_view output);
+
+/// The source with a signature on this line that fits no function, so that the checks tell theirs.
+std::string with_impossible_signature(const UnitSource& source, int line);
 
 /// Whether a symbol is one that `generate_unit` made up.
 bool is_generated_symbol(std::string_view symbol);

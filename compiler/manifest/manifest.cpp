@@ -8,41 +8,19 @@
 #include "base/settings.hpp"
 #include "base/system.hpp"
 #include "code/targets.hpp"
+#include "manifest/includes.hpp"
+#include "manifest/part_reader.hpp"
 #include "manifest/signature.hpp"
 
 namespace kernpack::compiler {
 
 using namespace detail;
 
-const std::vector<std::string> package_keys = {"package",       "sources", "host_includes",
-                                               "architectures", "forms",   "options",
-                                               "axes",          "kernels", "slots"};
-const std::vector<std::string> kernel_keys = {
-    "sources",   "options", "architectures", "entry",     "body",   "launch_bounds",
-    "signature", "uses",    "link",          "globals",   "module", "exclude",
-    "defaults",  "prelink", "cases",         "unit_size", "forms"};
-const std::vector<std::string> slot_keys = {"sources", "options",  "function", "signature",
-                                            "impl",    "open",     "uses",     "globals",
-                                            "cases",   "unit_size"};
-const std::vector<std::string> kernel_case_keys = {
-    "when", "sources", "options", "entry",    "body",      "launch_bounds", "uses",
-    "link", "globals", "exclude", "defaults", "unit_size", "forms"};
-const std::vector<std::string> slot_case_keys = {"when", "sources", "options", "function",
-                                                 "impl", "uses",    "globals", "unit_size"};
-
 namespace {
 
-constexpr int max_unit_size = 100'000;
-
-std::vector<Form> read_forms(const Node& node, NodeReader& reader) {
-  if (NodeReader::items(node).empty()) reader.error(node.at, "`forms` is empty");
-  std::vector<Form> forms;
-  for (const Text& text : reader.texts(node, "`forms`")) {
-    const auto form = parse_form(text.value);
-    form ? forms.push_back(*form) : reader.error(text.at, unknown_form(text.value));
-  }
-  return forms;
-}
+const std::vector<std::string> package_keys = {
+    "package",       "namespace", "using",   "include", "sources", "host_includes",
+    "architectures", "forms",     "options", "axes",    "kernels", "slots"};
 
 /// Of what the tree says, wherever it stands and whatever comments it has.
 Key digest_of(const Node& node) {
@@ -53,236 +31,21 @@ Key digest_of(const Node& node) {
   return key.key();
 }
 
-/// Reads one kernel or slot.
-class PartReader {
- public:
-  PartReader(const Axes& axes, NodeReader& reader, PartSpec& part)
-      : axes_(axes), reader_(reader), part_(part) {}
+std::string read_namespace(const Text& text, NodeReader& reader) {
+  std::string name = replace_all(text.value.substr(text.value.starts_with("::") ? 2 : 0), " ", "");
+  if (!is_namespace(name))
+    reader.error(text.at, concat("'", text.value, "' is no namespace. Write one as outer::inner"));
+  return name;
+}
 
-  void read(const Node& node) {
-    reader_.identifier(part_.name, part_.is_slot ? "the slot" : "the kernel");
-    const auto& keys = part_.is_slot ? slot_keys : kernel_keys;
-    for (const auto& [key, value] : reader_.known_entries(node, part_.title(), keys)) {
-      if (!read_definition_key(key.value, *value, part_.definition))
-        read_own_key(key.value, *value);
-    }
-    if (part_.signature) check_signature();
-    for (const CaseSpec& option : part_.cases) check_defaults(option);
-    if (node.kind != Node::Kind::map && node.kind != Node::Kind::empty) return;
-    const bool has_body =
-        part_.definition.body || std::ranges::any_of(part_.cases, [](const CaseSpec& option) {
-          return option.definition.body.has_value();
-        });
-    if ((part_.is_slot || has_body) && node.find("signature") == nullptr) {
-      reader_.error(part_.name.at, concat(part_.title(), " needs a `signature`",
-                                          has_body ? ", since it has a `body`" : ""));
-    }
-    require(node, part_.is_slot, "function");
-    require(node, part_.is_slot && !part_.open && node.find("sources") == nullptr, "impl");
-    require(node, !part_.is_slot, "sources");
+/// Each once, and as seen from the manifest's folder.
+std::vector<Text> read_paths(const Node& node, std::string_view what, NodeReader& reader) {
+  std::vector<Text> paths;
+  for (Text path : reader.texts(node, what)) {
+    path.value = reader.diagnostics().from_manifest(path, true);
+    if (std::ranges::count(paths, normal_path(path), normal_path) == 0) paths.push_back(path);
   }
-
- private:
-  /// With cases, only planning can tell whether every variant has the key.
-  void require(const Node& node, bool needed, std::string_view key) {
-    if (!needed || node.find(key) != nullptr || node.find("cases") != nullptr) return;
-    reader_.error(part_.name.at, concat(part_.title(), " needs `", key, '`'));
-  }
-
-  template <class Texts>
-  Texts mentioned(Texts texts) {
-    for (const Text& text : texts) axes_.mention(text, part_.axes, reader_.diagnostics());
-    return texts;
-  }
-
-  std::optional<Text> code(const Node& node, std::string_view what) {
-    auto text = reader_.code(node, what);
-    if (text) axes_.mention(*text, part_.axes, reader_.diagnostics());
-    return text;
-  }
-
-  std::optional<Text> declaration(const Node& node, std::string_view what) {
-    auto text = code(node, what);
-    if (text) axes_.mention(*text, part_.declared_axes, reader_.diagnostics());
-    return text;
-  }
-
-  bool read_definition_key(const std::string& key, const Node& node, Definition& into) {
-    const std::string what = concat('`', key, '`');
-    if (key == "sources") {
-      into.sources = mentioned(reader_.texts(node, what));
-    } else if (key == "link") {
-      into.link = mentioned(reader_.texts(node, what));
-    } else if (key == "uses") {
-      into.uses = mentioned(reader_.texts(node, what));
-    } else if (key == "globals") {
-      into.globals = mentioned(reader_.codes(node, what));
-    } else if (key == "entry" || key == "body") {
-      if (into.entry || into.body) reader_.error(node.at, "give `entry` or `body`, not both");
-      (key == "entry" ? into.entry : into.body) = code(node, what);
-    } else if (key == "launch_bounds") {
-      const auto bounds = mentioned(reader_.codes(node, what));
-      into.launch_bounds =
-          Text{join(bounds, ", ", [](const Text& each) { return each.value; }), node.at};
-    } else if (key == "function") {
-      into.function = declaration(node, what);
-    } else if (key == "impl") {
-      into.impl = code(node, what);
-    } else if (key == "unit_size") {
-      const auto text = reader_.text(node, what);
-      if (text) into.unit_size = reader_.integer(*text, what, 1, max_unit_size);
-    } else if (key == "forms") {
-      into.forms = read_forms(node, reader_);
-    } else if (key == "exclude") {
-      into.exclude = read_exclusions(node);
-    } else if (key == "defaults") {
-      into.defaults = read_clause(node, what, nullptr);
-      for (const auto& [axis, values] : into.defaults.terms) {
-        if (values.size() > 1) reader_.error(node.at, "a default must be a single value");
-      }
-    } else if (key == "options") {
-      into.options = read_options(node, reader_);
-      for (const auto& item : into.options.items) mentioned(std::vector{item.name, item.value});
-    } else {
-      return false;
-    }
-    return true;
-  }
-
-  void read_own_key(const std::string& key, const Node& node) {
-    const std::string what = concat('`', key, '`');
-    if (key == "signature") part_.signature = declaration(node, what);
-    if (key == "open") {
-      const auto text = reader_.text(node, what);
-      part_.open = text && reader_.boolean(*text, what).value_or(false);
-    }
-    if (key == "module") {
-      part_.module = reader_.text(node, what);
-      if (part_.module) reader_.identifier(*part_.module, "the module");
-    }
-    if (key == "architectures") {
-      part_.architectures = read_architectures(node, what);
-      part_.architectures_at = node.at;
-    }
-    if (key == "prelink") {
-      for (const Node* item : NodeReader::items(node)) read_prelink(*item);
-    }
-    if (key == "cases") {
-      for (const Node* item : NodeReader::items(node)) read_case(*item);
-    }
-  }
-
-  std::vector<Architecture> read_architectures(const Node& node, std::string_view what) {
-    if (NodeReader::items(node).empty()) reader_.error(node.at, concat(what, " is empty"));
-    std::vector<Architecture> architectures;
-    for (const Text& text : reader_.texts(node, what)) {
-      try {
-        architectures.push_back(Architecture::parse(text.value));
-      } catch (const Error& error) {
-        reader_.error(text.at, error.cause());
-      }
-    }
-    return architectures;
-  }
-
-  /// `architectures` receives the key `arch`, where that is allowed.
-  Clause read_clause(const Node& node, std::string_view what,
-                     std::vector<Architecture>* architectures) {
-    Clause clause{.at = node.at};
-    for (const auto& [key, value] : reader_.entries(node, what)) {
-      if (key.value == "arch" && architectures != nullptr) {
-        *architectures = read_architectures(*value, "`arch`");
-        continue;
-      }
-      const auto axis = axes_.find_axis(key, reader_.diagnostics());
-      if (!axis) continue;
-      if (NodeReader::items(*value).empty()) reader_.error(value->at, "this list is empty");
-      for (const Text& text : reader_.texts(*value, concat('`', key.value, '`'))) {
-        const auto position = axes_.find_value(*axis, text, reader_.diagnostics());
-        if (position) clause.terms[*axis].insert(*position);
-      }
-    }
-    return clause;
-  }
-
-  std::vector<Clause> read_exclusions(const Node& node) {
-    std::vector<Clause> clauses;
-    for (const Node* item : NodeReader::items(node)) {
-      const bool empty = item->kind != Node::Kind::scalar && item->entries.empty();
-      if (empty) reader_.error(item->at, "an item of `exclude` must name an axis");
-      clauses.push_back(read_clause(*item, "an item of `exclude`", nullptr));
-    }
-    return clauses;
-  }
-
-  void read_prelink(const Node& node) {
-    PrelinkSpec& prelink = part_.prelink.emplace_back();
-    prelink.everything = node.text == "all";
-    prelink.values.at = node.at;
-    if (prelink.everything) return;
-    prelink.values =
-        read_clause(node, "an item of `prelink`, unless it is `all`,", &prelink.devices);
-  }
-
-  void read_case(const Node& node) {
-    CaseSpec option{.when = {.at = node.at}};
-    Node rest = node;
-    std::erase_if(rest.entries, [&](const Node::Entry& entry) {
-      if (entry.key.value != "signature") return false;
-      reader_.error(entry.key.at, "a case cannot override `signature`: callers see only one");
-      return true;
-    });
-    const auto& keys = part_.is_slot ? slot_case_keys : kernel_case_keys;
-    for (const auto& [key, value] : reader_.known_entries(rest, "a case", keys)) {
-      if (read_definition_key(key.value, *value, option.definition)) continue;
-      option.when = read_clause(*value, "`when`", &option.architectures);
-    }
-    if (node.kind == Node::Kind::map && node.find("when") == nullptr) {
-      reader_.error(node.at, "a case needs `when`");
-    }
-    for (const auto& [axis, values] : option.when.terms) part_.axes.insert(axis);
-    part_.cases.push_back(std::move(option));
-  }
-
-  void check_signature() {
-    const auto signature = parse_signature(part_.signature->value);
-    if (!signature) {
-      reader_.error(part_.signature->at,
-                    "a signature is written Result(Parameters), as in void(float*, int)");
-    } else if (!part_.is_slot && signature->result != "void") {
-      reader_.error(part_.signature->at,
-                    concat("a kernel must return void, not '", signature->result, "'"));
-    }
-  }
-
-  void check_defaults(const CaseSpec& option) {
-    const Clause& defaults = option.definition.defaults;
-    for (const auto& [axis, values] : defaults.terms) {
-      const bool in_when = option.when.terms.contains(axis);
-      if (!in_when && !part_.declared_axes.contains(axis)) continue;
-      reader_.error(defaults.at,
-                    concat("a case cannot give a default for '", axes_[axis].name.value,
-                           "', which is in ", in_when ? "its `when`" : "the `signature`"));
-    }
-  }
-
-  const Axes& axes_;
-  NodeReader& reader_;
-  PartSpec& part_;
-};
-
-std::vector<PartSpec> read_parts(const Node& node, bool slots, const Axes& axes,
-                                 NodeReader& reader) {
-  std::vector<PartSpec> parts;
-  for (const auto& [name, value] : reader.entries(node, slots ? "`slots`" : "`kernels`")) {
-    PartSpec& part = parts.emplace_back(PartSpec{.name = name, .is_slot = slots});
-    PartReader(axes, reader, part).read(*value);
-    if (!slots && (name.value == "package" || name.value == "detail")) {
-      reader.error(name.at,
-                   concat("the generated header needs the name '", name.value, "' itself"));
-    }
-  }
-  return parts;
+  return paths;
 }
 
 void check_includes(const Manifest& manifest, NodeReader& reader) {
@@ -312,22 +75,22 @@ std::string normal_path(const Text& source) {
 }
 
 Manifest read_manifest(Diagnostics& diagnostics) {
-  const auto parsed = parse_yaml(diagnostics);
-  if (parsed->kind != Node::Kind::map) {
-    diagnostics.fail(parsed->at, "a manifest is a map with the keys `package` and `kernels`");
-  }
-  // Keys that begin with "x-" hold anchors for use elsewhere.
-  Node root = *parsed;
-  std::erase_if(root.entries, [](const auto& entry) { return entry.key.value.starts_with("x-"); });
-
   NodeReader reader(diagnostics);
+  const Node root = read_with_includes(reader);
   Manifest manifest{.digest = digest_of(root)};
   if (const Node* axes = root.find("axes")) manifest.axes.read(*axes, reader);
   for (const auto& [key, value] : reader.known_entries(root, "the manifest", package_keys)) {
     const std::string what = concat('`', key.value, '`');
     if (key.value == "package") manifest.package = reader.text(*value, what).value_or(Text{});
-    if (key.value == "sources") manifest.sources = reader.texts(*value, what);
-    if (key.value == "host_includes") manifest.host_includes = reader.texts(*value, what);
+    if (key.value == "sources") manifest.sources = read_paths(*value, what, reader);
+    if (key.value == "host_includes") manifest.host_includes = read_paths(*value, what, reader);
+    if (const auto text = key.value == "namespace" ? reader.text(*value, what) : std::nullopt)
+      manifest.header_namespace = read_namespace(*text, reader);
+    for (const Text& text :
+         key.value == "using" ? reader.texts(*value, what) : std::vector<Text>()) {
+      const std::string name = read_namespace(text, reader);
+      if (std::ranges::count(manifest.namespaces, name) == 0) manifest.namespaces.push_back(name);
+    }
     if (key.value == "architectures") manifest.architectures = reader.texts(*value, what);
     if (key.value == "forms") manifest.forms = read_forms(*value, reader);
     if (key.value == "kernels") manifest.kernels = read_parts(*value, false, manifest.axes, reader);
@@ -343,6 +106,9 @@ Manifest read_manifest(Diagnostics& diagnostics) {
   if (manifest.package.value == "kernpack" || manifest.package.value == "std") {
     reader.error(manifest.package.at, "this namespace is taken; give the package another name");
   }
+  if (const auto words = split(manifest.header_namespace, ':');
+      std::ranges::count(words, "kernpack") > 0 || (!words.empty() && words[0] == "std"))
+    reader.error(root.find("namespace")->at, "this namespace is taken; give the header another");
   if (manifest.kernels.empty())
     reader.error(root.at, "the manifest needs at least one of `kernels`");
   check_includes(manifest, reader);

@@ -21,13 +21,19 @@ struct Clause {
   Location at;
 };
 
+/// A slot's `function` and `impl`, or an item of its `functions`.
+struct FunctionText {
+  std::optional<Text> function, impl;
+};
+
 /// The keys of a kernel or slot that a case may override. Strings may hold variables.
 struct Definition {
   std::optional<std::vector<Text>> sources, uses, link, globals;
-  std::optional<Text> entry, body, launch_bounds, function, impl;
+  std::optional<Text> entry, body, launch_bounds;
+  std::vector<FunctionText> functions;
   std::optional<int> unit_size;
   std::optional<std::vector<Form>> forms;
-  std::optional<std::vector<Clause>> exclude;
+  std::optional<std::vector<Clause>> exclude, only;
   OptionsText options;
   Clause defaults;
 };
@@ -53,7 +59,8 @@ struct PartSpec {
   bool is_slot = false;
   Definition definition;
   std::vector<CaseSpec> cases;
-  std::optional<Text> signature;
+  /// A kernel has one at most, and a slot has one for each function.
+  std::vector<Text> signatures;
   bool open = false;
   std::optional<Text> module;
   std::vector<Architecture> architectures;
@@ -71,6 +78,10 @@ struct PartSpec {
 
 struct Manifest {
   Text package;
+  /// Of the generated header. Empty means the package's name.
+  std::string header_namespace;
+  /// Those of `using`.
+  std::vector<std::string> namespaces;
   std::vector<Text> sources;
   std::vector<Text> host_includes;
   /// As written: `all` and `native` mean nothing until the toolkit is known.
@@ -83,10 +94,6 @@ struct Manifest {
   /// Comments and layout do not change it.
   detail::Key digest;
 };
-
-/// The keys of each level, as the reader accepts them.
-extern const std::vector<std::string> package_keys, kernel_keys, slot_keys, kernel_case_keys,
-    slot_case_keys;
 
 /// Errors go to `diagnostics`. If there are any, the result is only good for finding more.
 Manifest read_manifest(Diagnostics& diagnostics);

@@ -69,6 +69,14 @@ bool is_cpp_keyword(std::string_view word) {
   return contains(keywords, concat(' ', word, ' '));
 }
 
+bool is_namespace(std::string_view text) {
+  const auto words = split(text, ':');
+  const auto is_name = [](std::string_view word) {
+    return is_identifier(word) && !is_cpp_keyword(word);
+  };
+  return !words.empty() && join(words, "::") == text && std::ranges::all_of(words, is_name);
+}
+
 std::optional<Signature> parse_signature(std::string_view text) {
   text = trim(text);
   if (!text.ends_with(')') || !is_balanced(text) || contains(text, "...")) {
@@ -103,6 +111,12 @@ bool is_restricted(std::string_view parameter) {
 }
 
 bool is_grid_constant(std::string_view parameter) { return contains(parameter, grid_constant); }
+
+std::string compact_type(std::string type) {
+  for (const std::string_view mark : {" *", " &", " (", " >", " ,"})
+    type = replace_all(std::move(type), mark, mark.substr(1));
+  return type;
+}
 
 std::string as_type(std::string signature) {
   return replace_all(std::move(signature), grid_constant, "");

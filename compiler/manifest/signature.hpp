@@ -14,6 +14,9 @@ bool is_balanced(std::string_view code);
 
 bool is_cpp_keyword(std::string_view word);
 
+/// Whether the text is identifiers with `::` between.
+bool is_namespace(std::string_view text);
+
 struct Signature {
   std::string result;
   /// As they are written, each with its name if it has one.
@@ -26,6 +29,9 @@ std::optional<Signature> parse_signature(std::string_view text);
 /// Whether a parameter has a qualifier that is no part of its function's type.
 bool is_restricted(std::string_view parameter);
 bool is_grid_constant(std::string_view parameter);
+/// Without the blanks that compilers print and people do not write.
+std::string compact_type(std::string type);
+
 /// A signature as a C++ type, where `__grid_constant__` may not stand.
 std::string as_type(std::string signature);
 

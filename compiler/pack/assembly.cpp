@@ -8,11 +8,6 @@ namespace kernpack::compiler {
 
 using namespace detail;
 
-Location Member::at() const {
-  if (!variant->entries.empty()) return variant->entries[0].code.at;
-  return variant->impl.value.empty() ? variant->owner.at : variant->impl.at;
-}
-
 Assembly::Assembly(const Plan& plan, const BuiltUnits& built)
     : plan(plan), writer_(make_index(plan)), facts_(plan.units.size()) {
   for (std::uint32_t unit = 0; unit < plan.units.size(); ++unit) {

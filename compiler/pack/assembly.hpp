@@ -25,7 +25,7 @@ struct Member {
   const VariantFacts* facts;
 
   [[nodiscard]] std::string title() const { return variant->describe(); }
-  [[nodiscard]] Location at() const;
+  [[nodiscard]] Location at() const { return variant->at(); }
 };
 
 struct Link {

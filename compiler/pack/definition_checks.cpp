@@ -108,15 +108,16 @@ class PairChecker {
 
 /// `slot` is the member that the request chose to define a slot's function.
 void check_slot(const Link& link, const Member& slot, Diagnostics& diagnostics) {
-  const std::string& chosen = slot.facts->slot_symbol;
+  const std::vector<std::string>& chosen = slot.facts->slot_symbols;
   for (const Member& other : link.members) {
     if (&other == &slot) continue;
     const auto& symbols = other.unit_facts->definitions.symbols;
-    const auto own = symbols.find(chosen);
-    if (own != symbols.end() && own->second.defined && own->second.reached) {
-      diagnostics.error(slot.variant->function.at,
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      const auto own = symbols.find(chosen[i]);
+      if (own == symbols.end() || !own->second.defined || !own->second.reached) continue;
+      diagnostics.error(slot.variant->functions[i].function.at,
                         concat("the sources of ", other.variant->owner.value, " define '",
-                               demangle(chosen), "', so it would ignore ",
+                               demangle(chosen[i]), "', so it would ignore ",
                                slot.variant->owner.value, ". A slot's function is only declared"));
     }
     // Under LTO the slot's whole unit is in the link, and would answer.
@@ -124,8 +125,11 @@ void check_slot(const Link& link, const Member& slot, Diagnostics& diagnostics) 
       const auto provides = [&](const Member& each) {
         return each.facts->provides.contains(symbol);
       };
-      if (symbol == chosen || std::ranges::any_of(link.members, provides)) continue;
-      if (std::ranges::count(slot.unit_facts->variants, symbol, &VariantFacts::slot_symbol) > 0)
+      const auto binds = [&](const VariantFacts& each) {
+        return std::ranges::count(each.slot_symbols, symbol) > 0;
+      };
+      if (binds(*slot.facts) || std::ranges::any_of(link.members, provides)) continue;
+      if (std::ranges::any_of(slot.unit_facts->variants, binds))
         diagnostics.error(other.at(), describe_other_instance(other.title(), symbol, chosen));
     }
   }
@@ -140,7 +144,7 @@ std::optional<std::string> changed_by_company(const Member& part, const Member& 
     const auto found = together.wordings.find(name);
     if (found == together.wordings.end() || found->second == wording) continue;
     const auto is_slot = [&](const VariantFacts& each) {
-      return source_name(each.slot_symbol) == name;
+      return std::ranges::count(each.slot_symbols, name, source_name) > 0;
     };
     if (std::ranges::none_of(part.unit_facts->variants, is_slot)) return name;
   }
@@ -168,19 +172,21 @@ std::optional<std::string> redirected_by_company(const Member& part, const Membe
     if (std::ranges::count(together.globals, alone.globals[i]) == 0)
       return part.variant->globals[i].value;
   }
-  if (alone.slot_symbol.empty()) return std::nullopt;
-  // A slot that nothing calls is not in the whole program.
   const auto& wordings = whole.unit_facts->definitions.wordings;
-  const auto slot = wordings.find(source_name(alone.slot_symbol));
-  if (slot == wordings.end() || slot->second == alone.root_wordings[0]) return std::nullopt;
-  return part.variant->impl.value;
+  for (size_t i = 0; i < alone.slot_symbols.size(); ++i) {
+    // A function that nothing calls is not in the whole program.
+    const auto slot = wordings.find(source_name(alone.slot_symbols[i]));
+    if (slot != wordings.end() && slot->second != alone.root_wordings[i])
+      return part.variant->functions[i].impl.value;
+  }
+  return std::nullopt;
 }
 
 void check_definitions(const Assembly& assembly, Diagnostics& diagnostics) {
   std::set<std::pair<const UnitFacts*, const UnitFacts*>> compared;
   assembly.for_each_link([&](const Link& link) {
     for (const Member& second : link.members) {
-      if (!second.facts->slot_symbol.empty()) check_slot(link, second, diagnostics);
+      if (!second.facts->slot_symbols.empty()) check_slot(link, second, diagnostics);
       for (const Member* first = link.members.data(); first != &second; ++first) {
         if (compared.emplace(first->unit_facts, second.unit_facts).second)
           PairChecker(*first, second, diagnostics).check();

@@ -38,7 +38,7 @@ void add_kernel(format::IndexT& index, const Plan& plan, const PartSpec& spec) {
   std::tie(kernel.part, kernel.member) = plan.place_of(spec);
   const AxisSet& axes = plan.graph.parts[kernel.part].reached_axes;
   kernel.axes.assign(axes.begin(), axes.end());
-  kernel.signature = spec.signature.value_or(Text{}).value;
+  kernel.signature = spec.signatures.empty() ? "" : spec.signatures[0].value;
   const MemberRules& rules = plan.rules[kernel.part].members[kernel.member];
   kernel.defaults = settings_of(rules.defaults);
   kernel.excluded = tables_of(rules.excluded);
@@ -90,9 +90,13 @@ void add_part(format::IndexT& index, const Part& part, const Rules& rules) {
   const auto is_foreign = [](const Text& source) {
     return language_of(source.value) != Language::cuda;
   };
+  const auto has_impl = [](const FunctionText& each) { return each.impl.has_value(); };
+  if (spec.open && spec.signatures.size() > 1)
+    index.required_features = {std::string(slot_functions_feature)};
   table.needs_code =
       spec.open && std::ranges::none_of(definitions_of(spec), [&](const Definition* each) {
-        return each->impl || (each->sources && std::ranges::any_of(*each->sources, is_foreign));
+        return std::ranges::any_of(each->functions, has_impl) ||
+               (each->sources && std::ranges::any_of(*each->sources, is_foreign));
       });
 }
 
@@ -102,6 +106,8 @@ format::IndexT make_index(const Plan& plan) {
   const Manifest& manifest = *plan.manifest;
   format::IndexT index;
   index.name = manifest.package.value;
+  if (manifest.header_namespace != index.name) index.header_namespace = manifest.header_namespace;
+  index.namespaces = manifest.namespaces;
   index.toolkit = plan.platform.toolkit.number();
   for (const Text& header : manifest.host_includes) index.host_includes.push_back(header.value);
   for (const AxisSpec& spec : manifest.axes.all()) {

@@ -160,11 +160,11 @@ class LinkChecker {
   }
 
   void note_calls(const Link& link, const Member& slot) {
-    const std::string& symbol = slot.facts->slot_symbol;
-    if (symbol.empty()) return;
-    bool& called = calls_[{link.module, slot.variant->owner.value}];
-    for (const Member& other : link.members)
-      called |= other.facts->opaque || other.facts->needs.contains(symbol);
+    for (const std::string& symbol : slot.facts->slot_symbols) {
+      bool& called = calls_[{link.module, slot.variant->owner.value}];
+      for (const Member& other : link.members)
+        called |= other.facts->opaque || other.facts->needs.contains(symbol);
+    }
   }
 
   /// Shared memory adds up over a link, so each witness is also tried with the slots that use most.

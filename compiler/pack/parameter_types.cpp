@@ -197,7 +197,7 @@ void add_parameter_types(Assembly& assembly, const Toolkit& toolkit, Diagnostics
   TypeWriter::Positions positions;
   for (size_t kernel = 0; kernel < manifest.kernels.size(); ++kernel) {
     const PartSpec& spec = manifest.kernels[kernel];
-    if (!spec.signature) continue;
+    if (spec.signatures.empty()) continue;
     const auto [part, entry] = assembly.plan.place_of(spec);
     const std::vector<Member> members = assembly.members_of(part);
     const auto type_of = [entry = entry](const Member& member) -> const DeviceType& {

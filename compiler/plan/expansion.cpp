@@ -36,7 +36,7 @@ class Expander {
                     .code = expand(code.body.value_or(code.entry.value_or(spec_.name))),
                     .is_body = code.body.has_value(),
                     .launch_bounds = code.body ? text(&Definition::launch_bounds) : Text{},
-                    .signature = expand(spec_.signature.value_or(Text{}))};
+                    .signature = expand(spec_.signatures.empty() ? Text{} : spec_.signatures[0])};
     if (!entry.is_body && code.launch_bounds) {
       reader_.error(code.launch_bounds->at,
                     "`launch_bounds` goes with `body`; an `entry` has its own __launch_bounds__");
@@ -67,20 +67,16 @@ class Expander {
   }
 
   void add_slot(Expansion& into, const Options& inherited) {
-    VariantSpec& variant = into.variant;
-    variant.function = text(&Definition::function);
-    variant.impl = text(&Definition::impl);
-    variant.signature = expand(*spec_.signature);
-    check_signature(variant.signature);
     const std::vector<Text> sources = files(&Definition::sources);
-    into.unit.foreign = is_foreign(sources, variant.impl);
-    into.unit.open = spec_.open;
-    if (variant.function.value.empty()) lacks("function");
-    if (variant.impl.value.empty() && !spec_.open && !into.unit.foreign) lacks("impl");
-    if (!variant.impl.value.empty() && variant.impl.value == variant.function.value) {
-      if (!into.unit.foreign) reader_.error(variant.impl.at, "`impl` must differ from `function`");
-      variant.impl = {};
+    std::vector<FunctionSpec>& functions = into.variant.functions;
+    for (size_t i = 0; i < spec_.signatures.size(); ++i) {
+      functions.push_back({function_text(i, &FunctionText::function),
+                           function_text(i, &FunctionText::impl), expand(spec_.signatures[i])});
     }
+    into.unit.foreign = is_foreign(sources, functions[0].impl);
+    into.unit.open = spec_.open;
+    check_functions(functions, sources, into.unit.foreign);
+
     const Options own = own_options();
     into.unit.options = manifest_.options.below_scope(Scope::math);
     into.unit.options.merge(inherited);
@@ -112,9 +108,41 @@ class Expander {
     return expanded;
   }
 
+  [[nodiscard]] Text function_text(size_t position, std::optional<Text> FunctionText::* key) const {
+    for (const Definition* each : {case_, &spec_.definition}) {
+      if (each != nullptr && position < each->functions.size() && each->functions[position].*key)
+        return expand(*(each->functions[position].*key));
+    }
+    return {};
+  }
+
+  void check_functions(std::vector<FunctionSpec>& functions, const std::vector<Text>& sources,
+                       bool foreign) {
+    const auto has_impl = [](const FunctionSpec& each) { return !each.impl.value.empty(); };
+    const bool needs_impl = !foreign && (!spec_.open || std::ranges::any_of(functions, has_impl));
+    std::set<std::pair<std::string, std::string>> seen;
+    for (FunctionSpec& each : functions) {
+      check_signature(each.signature);
+      if (each.function.value.empty()) lacks("function");
+      if (needs_impl && !has_impl(each)) lacks("impl");
+      if (!seen.emplace(each.function.value, each.signature.value).second)
+        reader_.error(each.function.at,
+                      concat(spec_.title(), " has the function '", each.function.value, "' twice"));
+      if (!has_impl(each) || each.impl.value != each.function.value) continue;
+      if (!foreign) reader_.error(each.impl.at, "`impl` must differ from `function`");
+      each.impl = {};
+    }
+    const LanguageTraits* const language = typed_by_signature(sources);
+    if (language != nullptr && functions.size() > 1) {
+      reader_.error(spec_.name.at, concat(spec_.title(), " is written in ", language->name,
+                                          ", so it can have only one function"));
+    }
+  }
+
   std::vector<Text> files(std::optional<std::vector<Text>> Definition::* key) {
     std::vector<Text> paths = texts(key);
-    for (const Text& path : paths) {
+    for (Text& path : paths) {
+      path.value = reader_.diagnostics().from_manifest(path, true);
       if (language_of(path.value)) continue;
       reader_.error(path.at, concat("'", path.value, "' is of no known kind. A source ends in ",
                                     list_extensions()));

@@ -152,8 +152,9 @@ class GraphBuilder {
         check_clause(part, *kernel, prelink.values);
       for (const Definition* definition : definitions_of(*kernel)) {
         check_clause(part, *kernel, definition->defaults);
-        for (const Clause& clause : definition->exclude.value_or(std::vector<Clause>())) {
-          check_clause(part, *kernel, clause);
+        for (const auto* clauses : {&definition->exclude, &definition->only}) {
+          for (const Clause& clause : clauses->value_or(std::vector<Clause>()))
+            check_clause(part, *kernel, clause);
         }
       }
     }

@@ -78,7 +78,8 @@ void warn_of_unused_axes(const Plan& plan, Diagnostics& diagnostics) {
   }
   for (std::uint32_t axis = 0; axis < axes.all().size(); ++axis) {
     const Text& name = axes[axis].name;
-    if (!used.contains(axis))
+    // An included file serves other manifests too.
+    if (!used.contains(axis) && name.at.file == 0)
       diagnostics.warning(name.at,
                           concat("no kernel or slot varies over the axis '", name.value, "'"));
   }
@@ -96,7 +97,8 @@ void warn_of_oversights(const Plan& plan, Diagnostics& diagnostics) {
   for (std::uint32_t position = 0; position < plan.graph.parts.size(); ++position) {
     const std::vector<Architecture> built = plan.architectures_of(position);
     for (const PartSpec* spec : plan.graph.parts[position].members) {
-      if (built.empty()) diagnostics.warning(spec->name.at, "no kernel uses " + spec->title());
+      if (built.empty() && spec->name.at.file == 0)
+        diagnostics.warning(spec->name.at, "no kernel uses " + spec->title());
       for (const CaseSpec& option : spec->cases) {
         const auto applies = [&](Architecture each) {
           return matches_any(option.architectures, each);

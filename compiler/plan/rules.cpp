@@ -33,10 +33,52 @@ Defaults defaults_of(const Definition& definition) {
   return defaults;
 }
 
-std::optional<std::vector<Condition>> excluded_by(const Definition& definition) {
-  if (!definition.exclude) return std::nullopt;
+/// Adds conditions that hold just where `so_far` does and none of the `allowed`. The axes before
+/// `first` are settled. Values of an axis that the same clauses allow are dealt with together.
+void add_complement(const std::vector<const Condition*>& allowed, std::uint32_t first,
+                    const Condition& so_far, const Axes& axes, Budget& budget,
+                    std::vector<Condition>& into) {
+  if (allowed.empty()) {
+    for (const auto& [axis, values] : so_far) budget.spend(8 * values.size());
+    return into.push_back(so_far);
+  }
+  std::uint32_t axis = none;
+  for (const Condition* each : allowed) {
+    const auto term = each->lower_bound(first);
+    if (term == each->end()) return;
+    axis = std::min(axis, term->first);
+  }
+  budget.spend(allowed.size() * axes[axis].values.size() / 8 + 1);
+  std::map<std::vector<size_t>, std::set<std::uint32_t>> groups;
+  for (std::uint32_t value = 0; value < axes[axis].values.size(); ++value) {
+    std::vector<size_t> left;
+    for (size_t i = 0; i < allowed.size(); ++i) {
+      if (!allowed[i]->contains(axis) || allowed[i]->at(axis).contains(value)) left.push_back(i);
+    }
+    groups[left].insert(value);
+  }
+  for (const auto& [positions, values] : groups) {
+    std::vector<const Condition*> left;
+    left.reserve(positions.size());
+    for (const size_t i : positions) left.push_back(allowed[i]);
+    Condition narrower = so_far;
+    if (groups.size() > 1) narrower[axis] = values;
+    add_complement(left, axis + 1, narrower, axes, budget, into);
+  }
+}
+
+/// A case may replace `exclude` and `only` each by itself.
+std::optional<std::vector<Condition>> excluded_by(const Definition& own, const Definition& outer,
+                                                  const Axes& axes, Budget& budget) {
+  if (!own.exclude && !own.only) return std::nullopt;
   std::vector<Condition> conditions;
-  for (const Clause& clause : *definition.exclude) conditions.push_back(clause.terms);
+  for (const Clause& clause : (own.exclude ? own : outer).exclude.value_or(std::vector<Clause>()))
+    conditions.push_back(clause.terms);
+  if (const auto& only = (own.only ? own : outer).only) {
+    std::vector<const Condition*> allowed;
+    for (const Clause& clause : *only) allowed.push_back(&clause.terms);
+    add_complement(allowed, 0, {}, axes, budget, conditions);
+  }
   return conditions;
 }
 
@@ -46,13 +88,16 @@ std::vector<Architecture> matching(const std::vector<Architecture>& patterns,
   return built;
 }
 
-MemberRules rules_of(const PartSpec& spec, const std::vector<Architecture>& built) {
+MemberRules rules_of(const PartSpec& spec, const Plan& plan, Budget& budget) {
+  const auto excluded = [&](const Definition& own) {
+    return excluded_by(own, spec.definition, plan.manifest->axes, budget);
+  };
   MemberRules rules{defaults_of(spec.definition),
-                    excluded_by(spec.definition).value_or(std::vector<Condition>()),
+                    excluded(spec.definition).value_or(std::vector<Condition>()),
                     {}};
   for (const CaseSpec& each : spec.cases) {
-    rules.cases.push_back({each.when.terms, matching(each.architectures, built),
-                           defaults_of(each.definition), excluded_by(each.definition)});
+    rules.cases.push_back({each.when.terms, matching(each.architectures, plan.architectures),
+                           defaults_of(each.definition), excluded(each.definition)});
   }
   return rules;
 }
@@ -66,7 +111,7 @@ void plan_rules(Plan& plan, Diagnostics& diagnostics, Budget& budget) {
     if (!part.is_slot())
       rules.impossible = sub_axis_exclusions(plan.manifest->axes, part.reached_axes, budget);
     for (const PartSpec* spec : part.members) {
-      rules.members.push_back(rules_of(*spec, plan.architectures));
+      rules.members.push_back(rules_of(*spec, plan, budget));
       std::vector<Architecture> own = matching(spec->architectures, plan.architectures);
       std::ranges::sort(own, more_specific);
       if (own.empty()) {

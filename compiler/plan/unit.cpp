@@ -10,8 +10,9 @@ namespace kernpack::compiler {
 using namespace detail;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntrySpec, kernel, code, is_body, launch_bounds, signature)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantSpec, label, owner, entries, function, impl, signature,
-                                   globals, uses, links, native_prelinks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionSpec, function, impl, signature)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantSpec, label, owner, entries, functions, globals, uses,
+                                   links, native_prelinks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Demand, options, refusal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitBasis, kind, part, title, company, sources, foreign, open,
                                    options, demands, flavor, forms, slots)
@@ -21,10 +22,15 @@ namespace {
 /// A step is told its architecture, so a change to the others rebuilds nothing.
 Json json_of(const UnitSpec& unit) {
   return Json::array({static_cast<const UnitBasis&>(unit), unit.name, unit.shared_sources,
-                      unit.beside_callers, unit.shares_a_source, unit.variants});
+                      unit.namespaces, unit.beside_callers, unit.shares_a_source, unit.variants});
 }
 
 }  // namespace
+
+Location VariantSpec::at() const {
+  if (!entries.empty()) return entries[0].code.at;
+  return functions.empty() || functions[0].impl.value.empty() ? owner.at : functions[0].impl.at;
+}
 
 std::vector<std::filesystem::path> UnitSpec::source_folders(
     const std::filesystem::path& folder) const {
@@ -62,8 +68,14 @@ std::string encode_unit(const UnitSpec& unit) { return encode(json_of(unit)); }
 
 UnitSpec decode_unit(const std::string& bytes) {
   const Json json = decode(bytes);
-  return {
-      json.at(0).get<UnitBasis>(), json.at(1), json.at(2), json.at(3), json.at(4), {}, json.at(5)};
+  return {json.at(0).get<UnitBasis>(),
+          json.at(1),
+          json.at(2),
+          json.at(3),
+          json.at(4),
+          json.at(5),
+          {},
+          json.at(6)};
 }
 
 std::string unit_digest(const UnitSpec& unit) { return hexadecimal(digest_of(json_of(unit))); }

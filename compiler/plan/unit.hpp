@@ -25,6 +25,14 @@ struct EntrySpec {
   auto operator<=>(const EntrySpec&) const = default;
 };
 
+/// One function of a slot's variant.
+struct FunctionSpec {
+  /// `impl` is empty if the sources define the function itself, or if only callers do.
+  Text function, impl, signature;
+
+  auto operator<=>(const FunctionSpec&) const = default;
+};
+
 /// Every string is expanded. Those that do not apply are empty.
 struct VariantSpec {
   /// The first combination that gives it, as "type=f32, block=128".
@@ -32,13 +40,15 @@ struct VariantSpec {
   /// Its module or slot, as "kernel 'scan'", and where that is declared.
   Text owner;
   std::vector<EntrySpec> entries;
-  Text function, impl, signature;
+  std::vector<FunctionSpec> functions;
   std::vector<Text> globals;
   /// Names of slots, and of the units that `link` adds.
   std::vector<std::string> uses, links;
   /// It is native but has slots, so its prelinks are whole programs of their own.
   bool native_prelinks = false;
 
+  /// Where its first entry or implementation is named, or else its owner.
+  [[nodiscard]] Location at() const;
   /// As "kernel 'scan' (type=f32)".
   [[nodiscard]] std::string describe() const {
     return label.empty() ? owner.value : detail::concat(owner.value, " (", label, ")");
@@ -91,6 +101,8 @@ struct UnitSpec : UnitBasis {
   std::string name;
   /// The package's sources, which come before the unit's own.
   std::vector<Text> shared_sources;
+  /// Those of the package's `using`.
+  std::vector<std::string> namespaces;
   /// It may be linked with a caller's code.
   bool beside_callers = false;
   /// It is a slot's, and one of its own C++ sources is also that of another part of some link.

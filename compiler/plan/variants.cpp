@@ -64,6 +64,7 @@ class VariantFinder {
     const auto open_slots = std::ranges::count(manifest_.slots, true, &PartSpec::open);
     for (UnitSpec& unit : plan_.units) {
       unit.shared_sources = manifest_.sources;
+      unit.namespaces = manifest_.namespaces;
       unit.beside_callers = open_slots > (unit.open ? 1 : 0) && unit.is_linked_with_others();
     }
     for (const auto& [key, cells] : cells_) {

@@ -45,6 +45,7 @@ class WholePlanner {
     }
     for (UnitSpec& unit : units) {
       unit.shared_sources = plan_.manifest->sources;
+      unit.namespaces = plan_.manifest->namespaces;
       plan_.units.push_back(std::move(unit));
     }
   }
@@ -148,7 +149,7 @@ std::optional<std::string> obstacle_to_whole(const Plan& plan, const std::vector
     };
     if (!std::ranges::all_of(unit.sources, is_cpp)) return variant.owner.value + " is not all C++";
     if (!variant.links.empty()) return variant.owner.value + " has files to `link`";
-    if (unit.kind == UnitKind::slot && variant.impl.value.empty())
+    if (unit.kind == UnitKind::slot && variant.functions[0].impl.value.empty())
       return variant.owner.value + " has no `impl`";
     for (const auto& [name, value] : unit.options.defines) {
       if (defines.emplace(name, value).first->second != value)

@@ -8,19 +8,23 @@
 #include "code/elf.hpp"
 #include "code/ptx.hpp"
 #include "facts/listing.hpp"
+#include "generate/unit_source.hpp"
 #include "step/workspace.hpp"
 
 namespace kernpack::compiler {
 
 /// The symbols that C++ gave a variant's names.
 struct CppSymbols {
-  /// Its kernels, or the slot's function.
+  /// Its kernels, or the slot's functions.
   std::vector<std::string> code;
   std::vector<std::string> globals;
-  /// What the slot's forwarder calls. Empty if the unit defines the slot's function itself.
-  std::string implementation;
-  /// The unit has a weak forwarder to it, so it needs no other.
-  bool is_fallback = false;
+  std::vector<Forwarding> forwardings;
+
+  /// What holds the code of a kernel or function: that itself, or what its forwarder calls.
+  [[nodiscard]] const std::string& root(size_t position) const {
+    const bool forwards = !forwardings.empty() && !forwardings[position].implementation.empty();
+    return forwards ? forwardings[position].implementation : code[position];
+  }
 };
 
 struct Compiled {

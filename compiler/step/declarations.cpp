@@ -6,8 +6,10 @@
 
 #include "base/system.hpp"
 #include "code/glue.hpp"
+#include "code/slot_source.hpp"
 #include "device_error_header.hpp"
 #include "front_ends/snippets.hpp"
+#include "generate/names.hpp"
 #include "manifest/manifest.hpp"
 
 namespace kernpack::compiler {
@@ -26,8 +28,22 @@ class HeaderCollector {
 
   SourceFiles files;
 
-  /// Gives the line that includes the copy.
-  std::string add(const fs::path& path) {
+  /// Gives the line that includes the copy. Callers may include it by the name that it is `called`,
+  /// which for a source that is there already does nothing.
+  std::string add(const fs::path& path, std::string_view called, bool is_source) {
+    std::string line = copy(path);
+    if (!contains(called, "..")) aliases_.emplace(called, is_source ? "" : line);
+    return line;
+  }
+
+  [[nodiscard]] SourceFiles with_aliases() const {
+    SourceFiles all = files;
+    all.headers.insert(all.headers.end(), aliases_.begin(), aliases_.end());
+    return all;
+  }
+
+ private:
+  std::string copy(const fs::path& path) {
     const auto [known, added] = positions_.emplace(fs::canonical(path), files.headers.size());
     if (added) {
       std::string content = read_file(path);
@@ -38,7 +54,6 @@ class HeaderCollector {
     return include_line(known->second);
   }
 
- private:
   [[nodiscard]] std::string include_line(size_t position) const {
     return concat("#include \"", files.headers[position].first, "\"\n");
   }
@@ -81,59 +96,130 @@ class HeaderCollector {
     for (const fs::path& each : folders) {
       const bool toolkit =
           fs::exists(each / "cuda_runtime.h") || fs::exists(each / "cuda/std/cstdint");
-      if (!toolkit && fs::is_regular_file(each / name)) return with_rest(add(each / name));
+      if (!toolkit && fs::is_regular_file(each / name))
+        return with_rest(add(each / name, name, false));
     }
     return std::nullopt;
   }
 
   const Workspace& workspace_;
   std::map<fs::path, size_t> positions_;
+  std::map<std::string, std::string, std::less<>> aliases_;
 };
+
+/// One instance of a slot's function, and why callers cannot compile source for it, if they cannot.
+struct Row {
+  const FunctionSpec* spec;
+  std::string obstacle = {};
+};
+
+/// The rows that NVRTC cannot declare from the files. Without `with_functions` a row needs only its
+/// types.
+std::vector<Row> undeclared_rows(const Nvrtc& nvrtc, Architecture architecture, SourceFiles files,
+                                 const std::vector<Row>& rows, bool with_functions) {
+  if (rows.empty()) return {};
+  std::set<std::string> includes;
+  std::string checks;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const FunctionSpec& spec = *rows[i].spec;
+    includes.insert(includes_for(spec.signature.value));
+    checks +=
+        concat("#line 1 \"<row ", i, ">\"\nstatic_assert(sizeof(static_cast<kernpack_glue::Types<",
+               spec.signature.value, ">::Signature*>(",
+               with_functions ? '&' + spec.function.value : "nullptr", ")) != 0);\n");
+  }
+  files.text = concat(join(includes, ""), files.text, signature_traits, checks);
+  std::string log;
+  try {
+    static_cast<void>(nvrtc.compile({std::move(files), architecture, Form::lto, {"-std=c++20"}}));
+    return {};
+  } catch (const Error& error) {
+    log = error.log().empty() ? "error: " + error.cause() : error.log();
+  }
+  // An error before the rows spoils them all.
+  const size_t first_row = std::min(log.find("<row "), log.size());
+  const bool in_headers = contains(log.substr(0, first_row), "error: ") ||
+                          contains(log.substr(0, first_row), "error #");
+  std::vector<Row> left;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const size_t at = in_headers ? 0 : log.find(concat("<row ", i, ">(1): error"));
+    if (at != std::string::npos) left.push_back({rows[i].spec, first_error(log.substr(at))});
+  }
+  return left;
+}
+
+std::vector<Row> rows_of(const UnitSpec& unit) {
+  std::vector<Row> rows;
+  std::set<std::pair<std::string, std::string>> seen;
+  for (const VariantSpec& variant : unit.variants) {
+    for (const FunctionSpec& each : variant.functions) {
+      if (seen.emplace(each.function.value, each.signature.value).second) rows.push_back({&each});
+    }
+  }
+  return rows;
+}
 
 }  // namespace
 
-std::optional<SourceFiles> carried_declarations(Workspace& workspace) {
+SourceFiles carried_declarations(Workspace& workspace) {
   const UnitSpec& unit = workspace.unit;
-  const auto nvrtc = nvrtc_of(workspace.toolkit);
-  std::string problem = "NVRTC is not installed beside nvcc";
-  std::set<std::string> checks;
-  for (const VariantSpec& variant : unit.variants) {
-    checks.insert(concat("static_assert(sizeof(static_cast<kernpack_glue::Types<",
-                         variant.signature.value, ">::Signature*>(&", variant.function.value,
-                         ")) != 0);\n"));
-  }
-  HeaderCollector collector(workspace);
-  std::string& text = collector.files.text;
+  SourceFiles best;
   for (const auto& [name, value] : workspace.options.defines) {
-    if (value) text += concat("#define ", name, ' ', *value, '\n');
+    if (value) best.macros += concat("#define ", name, ' ', *value, '\n');
   }
-  bool has_sources = false;
+  const auto nvrtc = nvrtc_of(workspace.toolkit);
+  if (!nvrtc) {
+    workspace.warn(
+        unit.title.at,
+        concat(
+            "the open ", unit.title.value,
+            " carries no headers for callers' source, since NVRTC is not installed beside nvcc"));
+    return best;
+  }
+
+  HeaderCollector collector(workspace);
+  std::string text = best.macros;
+  for (const std::string& name : workspace.options.pre_includes) {
+    const fs::path path = workspace.look_for(name);
+    text += workspace.is_own(path) && !path.empty() ? collector.add(path, name, true)
+                                                    : concat("#include <", name, ">\n");
+  }
+  const std::vector<Row> rows = rows_of(unit);
+  std::optional<std::vector<Row>> left;
   for (const auto* sources : {&unit.shared_sources, &unit.sources}) {
+    const size_t before = text.size();
     for (const Text& source : *sources) {
       if (language_of(source.value) != Language::cuda) continue;
-      text += collector.add(workspace.find_source(source));
-      has_sources = true;
+      const fs::path path = workspace.find_source(source);
+      const bool is_toolkits =
+          std::ranges::any_of(workspace.toolkit.include_dirs(),
+                              [&](const fs::path& each) { return path == each / source.value; });
+      text += is_toolkits ? concat("#include <", source.value, ">\n")
+                          : collector.add(path, source.value, true);
     }
-    if (!has_sources && sources == &unit.sources) {
-      const VariantSpec& variant = unit.variants[0];
-      text += concat("using KernpackSlot = ", variant.signature.value,
-                     ";\nextern \"C\" __device__ KernpackSlot ", variant.function.value, ";\n");
-    }
-    try {
-      if (!nvrtc || text.empty()) continue;
-      static_cast<void>(nvrtc->compile(
-          {{concat(text, signature_traits, join(checks, "")), collector.files.headers},
-           workspace.architecture,
-           Form::lto,
-           {"-std=c++20"}}));
-      return collector.files;
-    } catch (const Error& error) {
-      problem = "NVRTC cannot compile its declaration: " + first_error(error.log());
-    }
+    if (text.size() == before || (left && left->empty())) continue;
+    SourceFiles files = collector.with_aliases();
+    files.text =
+        concat(text, namespace_declarations(unit.namespaces), using_directives(unit.namespaces));
+    files.macros = best.macros;
+    const auto failed = undeclared_rows(*nvrtc, workspace.architecture, files, rows, true);
+    if (left && failed.size() >= left->size() && left->size() < rows.size()) continue;
+    if (failed.size() < rows.size()) best = std::move(files);
+    left = failed;
   }
-  workspace.warn(unit.title.at, concat("callers cannot supply C++ source for the open ",
-                                       unit.title.value, ", since ", problem));
-  return std::nullopt;
+
+  const std::vector<Row>& wanted = left ? *left : rows;
+  const auto closed = undeclared_rows(*nvrtc, workspace.architecture, {best.macros}, wanted, false);
+  if (closed.empty()) return best;
+  const Row& first = *std::ranges::find(wanted, closed[0].spec, &Row::spec);
+  workspace.warn(
+      unit.title.at,
+      concat("callers cannot supply C++ source for the open ", unit.title.value,
+             closed.size() < rows.size() ? concat(" where it is '", first.spec->function.value, "'")
+                                         : "",
+             ", since NVRTC cannot compile its declaration: ",
+             first.obstacle.empty() ? closed[0].obstacle : first.obstacle));
+  return best;
 }
 
 }  // namespace kernpack::compiler

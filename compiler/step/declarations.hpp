@@ -9,8 +9,9 @@
 
 namespace kernpack::compiler {
 
-/// The least that declares the unit's slot under NVRTC: the package's sources, else those and the
-/// slot's own, with the project's headers. Warns, and gives nothing, if neither does.
-std::optional<detail::SourceFiles> carried_declarations(Workspace& workspace);
+/// The least that declares the most rows of the unit's slot under NVRTC: the package's sources,
+/// else those and the slot's own, with the project's headers. Warns of a row that they leave out,
+/// unless its signature needs no header of the project's.
+detail::SourceFiles carried_declarations(Workspace& workspace);
 
 }  // namespace kernpack::compiler

@@ -38,8 +38,9 @@ class DetailsWriter {
     const auto uses = strings(from.uses);
     const auto links = strings(from.links);
     const auto declaration = from.declaration ? whole(*from.declaration) : 0;
+    const auto further = wholes(from.further_declarations);
     return format::CreateVariant(builder_, pieces, entries, globals, uses, links, declaration,
-                                 from.stateful);
+                                 from.stateful, further);
   }
 
   Offset<format::Entry> entry(const format::EntryT& from) {

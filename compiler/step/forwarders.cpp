@@ -36,21 +36,25 @@ bool calls_directly(const Workspace& workspace, const Compiled& code,
 std::optional<Forwarders> compile_forwarders(Workspace& workspace, const Compiled& code) {
   Forwarders forwarders;
   if (!workspace.builds(Form::lto)) return forwarders;
-  std::vector<const CppSymbols*> forwarded;
+  // Each is an instance of a slot's function, and what it calls.
+  std::vector<std::pair<std::string, std::string>> forwarded;
   std::vector<std::string> texts;
   for (const CppSymbols& each : code.variants) {
-    if (each.implementation.empty() || each.is_fallback) continue;
-    forwarded.push_back(&each);
-    texts.push_back(forwarder_source(*code.listing, each.code[0], each.implementation));
+    for (size_t i = 0; i < each.forwardings.size(); ++i) {
+      const auto& [implementation, is_fallback] = each.forwardings[i];
+      if (implementation.empty() || is_fallback) continue;
+      forwarded.emplace_back(each.code[i], implementation);
+      texts.push_back(forwarder_source(*code.listing, each.code[i], implementation));
+    }
   }
   std::vector<std::string> fatbins = compile_snippets(workspace, texts);
   std::map<std::string, std::string> samples;
   for (size_t i = 0; i < fatbins.size(); ++i) {
     if (fatbins[i].empty()) return std::nullopt;
-    const std::string& instance = forwarded[i]->code[0];
+    const auto& [instance, implementation] = forwarded[i];
     if (!is_made_of_numbers(code.listing->find(instance)->type))
       samples.emplace(instance, fatbins[i]);
-    forwarders[forwarded[i]->implementation] = std::move(fatbins[i]);
+    forwarders[implementation] = std::move(fatbins[i]);
   }
   if (!calls_directly(workspace, code, samples)) return std::nullopt;
   return forwarders;

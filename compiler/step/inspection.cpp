@@ -115,9 +115,10 @@ ArchitectureTests architecture_tests_of(const Workspace& workspace) {
 }
 
 std::string describe_other_instance(std::string_view caller, std::string_view called,
-                                    std::string_view chosen) {
+                                    const std::vector<std::string>& chosen) {
   return concat(caller, " calls '", demangle(called), "', but a request binds only the instance '",
-                demangle(chosen), "' of that slot. Give the other instance a slot of its own");
+                join(chosen, "' and '", demangle),
+                "' of that slot. Give the other instance a slot of its own");
 }
 
 }  // namespace kernpack::compiler

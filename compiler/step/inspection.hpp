@@ -28,8 +28,8 @@ void note_definitions(const Compiled& code, const std::vector<std::string>& root
 /// In the project's own files among those that the step has read.
 ArchitectureTests architecture_tests_of(const Workspace& workspace);
 
-/// The error for code that calls `called`, where the request binds the slot's instance `chosen`.
+/// The error for code that calls `called`, where the request binds the slot's instances `chosen`.
 std::string describe_other_instance(std::string_view caller, std::string_view called,
-                                    std::string_view chosen);
+                                    const std::vector<std::string>& chosen);
 
 }  // namespace kernpack::compiler

@@ -30,6 +30,11 @@ Names names_of(const Wanted& wanted) {
   return names;
 }
 
+std::string_view name_outside(const Wanted& wanted, std::string_view name) {
+  const auto provided = wanted.provided.find(name);
+  return provided == wanted.provided.end() ? name : std::string_view(provided->second);
+}
+
 std::optional<Prototype> prototype_if_function(const PtxItem& item) {
   return item.kind == ItemKind::variable ? std::nullopt : std::optional(item.prototype());
 }
@@ -87,10 +92,7 @@ void PieceCutter::add_images(const Wanted& wanted, const Names& kept, format::Pi
                                        (!code_.whole || workspace_.builds(Form::lto)));
   if (!code_.ptx || !(as_ptx || workspace_.builds(Form::cubin))) return;
   Slice slice{.kept = kept, .exported = names_of(wanted)};
-  if (!wanted.provided.empty()) {
-    slice.rename_from = wanted.roots[0];
-    slice.rename_to = wanted.provided;
-  }
+  slice.renamed.insert(wanted.provided.begin(), wanted.provided.end());
   const std::string ptx = cut(*module_, slice);
   if (as_ptx) piece.ptx = {section_.add_image(ptx, Form::ptx)};
   if (!workspace_.builds(Form::cubin)) return;
@@ -139,8 +141,7 @@ void PieceCutter::note_symbols(const Wanted& wanted, const Names& reached, const
     if (reached.contains(name)) facts.shared_memory += item.shared_memory;
     // PTX made from LTO-IR shows every function as local.
     if (item.kind == ItemKind::kernel || !item.defined() || !(is_strong(item) || is_root)) continue;
-    const std::string symbol =
-        is_root && !wanted.provided.empty() ? wanted.provided : std::string(name);
+    const std::string symbol(name_outside(wanted, name));
     if (!facts.provides.emplace(symbol, prototype_if_function(item)).second) {
       workspace_.fail(code_.source.at,
                       concat("'", demangle(symbol), "' is defined both in '", code_.source.value,
@@ -162,7 +163,7 @@ void PieceCutter::note_footprints(const Wanted& wanted, const Names& kept, Built
   note(all, "");
   for (const std::string_view root : is_kernel ? Names() : roots) {
     const Footprint footprint = footprints_->of({root});
-    note(footprint, wanted.provided.empty() ? root : wanted.provided);
+    note(footprint, name_outside(wanted, root));
     all.merge(footprint);
   }
   for (Export& each : exports_) {

@@ -11,12 +11,13 @@ namespace kernpack::compiler {
 
 /// What a variant takes from one body of compiled code. Names that the code lacks are ignored.
 struct Wanted {
-  /// Its kernels, or its implementation.
+  /// Its kernels, or its implementations.
   std::vector<std::string> roots;
   /// The symbols of its listed globals.
   std::vector<std::string> globals;
-  /// For a slot: the function that the piece provides, which is the root under another name.
-  std::string provided = {};
+  /// For a slot: the functions that the piece provides, each by the root that it is another name
+  /// of.
+  std::map<std::string, std::string, std::less<>> provided = {};
   /// The functions of the unit's other slot variants, which must stay out of the piece.
   const std::set<std::string>* other_instances = nullptr;
   /// For messages.

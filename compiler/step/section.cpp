@@ -77,6 +77,7 @@ std::uint32_t SectionBuilder::add_image(std::string_view image, Form form) {
 void SectionBuilder::set_sources(const SourceFiles& sources) {
   format::SourcesT table;
   table.text = sources.text;
+  table.macros = sources.macros;
   for (const auto& [name, text] : sources.headers) {
     format::HeaderT& header = add_table(table.headers);
     header.name = name;

@@ -4,6 +4,7 @@
 
 #include "code/glue.hpp"
 #include "front_ends/snippets.hpp"
+#include "step/details_writer.hpp"
 #include "step/inspection.hpp"
 #include "step/symbols.hpp"
 
@@ -11,12 +12,35 @@ namespace kernpack::compiler {
 
 using namespace detail;
 
+namespace {
+
+/// The function with all the namespaces that its symbol has.
+std::string qualified(const std::string& function, std::string_view symbol) {
+  const std::string_view name = trim(std::string_view(function).substr(0, function.find('<')));
+  const std::string_view last = name.substr(name.rfind(':') + 1);
+  if (!symbol.starts_with("_ZN")) return function;
+  symbol.remove_prefix(3);
+  std::string scope;
+  while (!symbol.empty() && is_digit(symbol[0])) {
+    const size_t digits = symbol.find_first_not_of("0123456789");
+    const std::string_view word =
+        symbol.substr(digits, parse_number<size_t>(symbol.substr(0, digits)).value_or(0));
+    symbol.remove_prefix(digits + word.size());
+    if (word == last && (symbol.starts_with('I') || symbol.starts_with('E')))
+      return scope + function.substr(last.data() - function.data());
+    scope += concat(word, "::");
+  }
+  return function;
+}
+
+}  // namespace
+
 SlotBuilder::SlotBuilder(const UnitCode& code, const Forwarders& forwarders,
                          SectionBuilder& section)
     : code_(code), unit_(code.workspace.unit), section_(section) {
   for (const CppSymbols& each : code.cpp.variants) {
-    instances_.insert(each.code[0]);
-    has_forwarders_ |= !each.implementation.empty();
+    instances_.insert(each.code.begin(), each.code.end());
+    for (const Forwarding& way : each.forwardings) has_forwarders_ |= !way.implementation.empty();
   }
   for (const auto& [implementation, fatbin] : forwarders)
     glue_[implementation] = section.add_image(fatbin, Form::lto);
@@ -25,52 +49,62 @@ SlotBuilder::SlotBuilder(const UnitCode& code, const Forwarders& forwarders,
 
 BuiltVariant SlotBuilder::build(const VariantSpec& spec, const CppSymbols& symbols) {
   BuiltVariant variant;
-  Wanted wanted = code_.begin(spec, symbols, variant);
-  const std::string& symbol = variant.facts.slot_symbol = symbols.code[0];
-  const Prototype& types = variant.facts.types[symbol] =
-      code_.cpp.signatures.at(spec.signature.value).prototype;
-  const bool has_impl = !spec.impl.value.empty();
-  if (unit_.open) declare(spec, symbol, variant);
-  if (has_impl) {
-    cut_implementation(wanted, symbols, variant);
-  } else if (!unit_.foreign) {
-    variant.facts.provides[symbol] = code_.cpp.readable()->find(symbol)->prototype();
-  }
-  variant.facts.forwarded = glue_.contains(symbols.implementation);
-  if (variant.facts.forwarded)
-    variant.table.pieces[0]->lto.push_back(glue_[symbols.implementation]);
-  if (unit_.foreign) {
-    const Text name =
-        has_impl ? Text{foreign_symbol(unit_, spec), spec.impl.at} : Text{symbol, spec.function.at};
+  Wanted of_cpp = code_.begin(spec, symbols, variant);
+  Wanted of_foreign = of_cpp;
+  variant.facts.slot_symbols = symbols.code;
+  for (size_t i = 0; i < spec.functions.size(); ++i) {
+    const FunctionSpec& function = spec.functions[i];
+    const std::string& symbol = symbols.code[i];
+    const Prototype& types = variant.facts.types[symbol] =
+        code_.cpp.signatures.at(function.signature.value).prototype;
+    const bool has_impl = !function.impl.value.empty();
+    if (unit_.open) declare(function, symbol, variant);
+    if (has_impl) {
+      of_cpp.provided[of_cpp.roots.emplace_back(symbols.root(i))] = symbol;
+    } else if (!unit_.foreign) {
+      variant.facts.provides[symbol] = code_.cpp.readable()->find(symbol)->prototype();
+    }
+    if (!unit_.foreign) continue;
+    const Text name = has_impl ? Text{foreign_symbol(unit_, function), function.impl.at}
+                               : Text{symbol, function.function.at};
     const Found found =
         find_foreign(code_.workspace, code_.foreign, name, CubinSymbol::Kind::function);
-    check_foreign_types(code_.workspace, found, spec.signature, types);
-    wanted.roots = {found.symbol};
+    check_foreign_types(code_.workspace, found, function.signature, types);
+    of_foreign.roots.push_back(found.symbol);
   }
-  code_.cut_foreign(wanted, variant);
+  if (!of_cpp.roots.empty()) cut_implementations(of_cpp, symbols, variant);
+  for (const Forwarding& way : symbols.forwardings) {
+    if (!glue_.contains(way.implementation)) continue;
+    variant.facts.forwarded = true;
+    variant.table.pieces[0]->lto.push_back(glue_[way.implementation]);
+  }
+  code_.cut_foreign(of_foreign, variant);
   return variant;
 }
 
-void SlotBuilder::cut_implementation(Wanted wanted, const CppSymbols& symbols,
-                                     BuiltVariant& variant) const {
-  wanted.provided = symbols.code[0];
-  wanted.roots = {symbols.implementation.empty() ? wanted.provided : symbols.implementation};
+void SlotBuilder::cut_implementations(Wanted wanted, const CppSymbols& symbols,
+                                      BuiltVariant& variant) const {
   wanted.other_instances = &instances_;
   code_.cpp_cutter->cut_for(wanted, variant);
   // The unit holds the slot's other instances too, each bound to whatever it has there.
-  if (!has_forwarders_ || instances_.size() < 2) return;
-  for (const std::string_view name : code_.cpp.listing->reach({wanted.roots[0]})) {
-    if (name == wanted.provided || !instances_.contains(std::string(name))) continue;
+  if (!has_forwarders_ || instances_.size() == symbols.code.size()) return;
+  const Names own(symbols.code.begin(), symbols.code.end());
+  for (const std::string_view name :
+       code_.cpp.listing->reach({wanted.roots.begin(), wanted.roots.end()})) {
+    if (own.contains(name) || !instances_.contains(std::string(name))) continue;
     code_.workspace.fail(wanted.title.at,
-                         describe_other_instance(wanted.title.value, name, wanted.provided));
+                         describe_other_instance(wanted.title.value, name, symbols.code));
   }
 }
 
-void SlotBuilder::declare(const VariantSpec& spec, const std::string& symbol,
+void SlotBuilder::declare(const FunctionSpec& spec, const std::string& symbol,
                           BuiltVariant& variant) const {
   const PtxItem& function = *code_.cpp.readable()->find(symbol);
-  auto& declaration = *(variant.table.declaration = std::make_unique<format::DeclarationT>());
-  declaration.function = spec.function.value;
+  auto& place = variant.table.declaration ? variant.table.further_declarations.emplace_back()
+                                          : variant.table.declaration;
+  auto& declaration = *(place = std::make_unique<format::DeclarationT>());
+  declaration.function =
+      unit_.namespaces.empty() ? spec.function.value : qualified(spec.function.value, symbol);
   declaration.signature = spec.signature.value;
   declaration.symbol = symbol;
   declaration.result_size = function.result_size;

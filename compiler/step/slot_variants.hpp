@@ -17,14 +17,14 @@ class SlotBuilder {
   BuiltVariant build(const VariantSpec& spec, const CppSymbols& symbols);
 
  private:
-  void cut_implementation(Wanted wanted, const CppSymbols& symbols, BuiltVariant& variant) const;
-  void declare(const VariantSpec& spec, const std::string& symbol, BuiltVariant& variant) const;
+  void cut_implementations(Wanted wanted, const CppSymbols& symbols, BuiltVariant& variant) const;
+  void declare(const FunctionSpec& spec, const std::string& symbol, BuiltVariant& variant) const;
   void compile_probes();
 
   const UnitCode& code_;
   const UnitSpec& unit_;
   SectionBuilder& section_;
-  /// The instances of the slot's function that the C++ defines.
+  /// The instances of the slot's functions that the C++ defines.
   std::set<std::string> instances_;
   bool has_forwarders_ = false;
   /// The image of each implementation's forwarder, and for an open slot of each instance's probe.

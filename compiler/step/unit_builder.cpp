@@ -36,8 +36,7 @@ BuiltUnit build_section(Workspace& workspace) {
   std::deque<PieceCutter> foreign_cutters;
   for (const Compiled& code : foreign) foreign_cutters.emplace_back(workspace, section, code);
   DeviceRuntime device_runtime(workspace, section, foreign);
-  if (const auto sources = unit.open ? carried_declarations(workspace) : std::nullopt)
-    section.set_sources(*sources);
+  if (unit.open) section.set_sources(carried_declarations(workspace));
 
   // Debug information describes a whole compilation, and cannot be cut up.
   size_t batch = workspace.debug() && !unit.foreign ? 1 : unit.variants.size();

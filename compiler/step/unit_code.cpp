@@ -13,10 +13,8 @@ Wanted UnitCode::begin(const VariantSpec& spec, const CppSymbols& symbols,
   const UnitSpec& unit = workspace.unit;
   variant.table.uses = spec.uses;
   variant.table.links = spec.links;
-  variant.facts.roots =
-      symbols.implementation.empty() ? symbols.code : std::vector{symbols.implementation};
-  const Text& code = spec.entries.empty() ? spec.impl : spec.entries[0].code;
-  Wanted wanted{.title = {spec.describe(), code.value.empty() ? unit.title.at : code.at}};
+  for (size_t i = 0; i < symbols.code.size(); ++i) variant.facts.roots.push_back(symbols.root(i));
+  Wanted wanted{.title = {spec.describe(), spec.at()}};
   for (size_t i = 0; i < spec.globals.size(); ++i) {
     const Text& name = spec.globals[i];
     format::GlobalT& global = add_table(variant.table.globals);

@@ -1,12 +1,16 @@
 // The C interface, over the C++ one.
 #include <kernpack/kernpack.h>
 
+#include <forward_list>
 #include <span>
 #include <string>
 
 #include <kernpack/kernpack.hpp>
 
+#include "access.hpp"
 #include "base/settings.hpp"
+#include "base/text.hpp"
+#include "kernel/package_state.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): these are C's names
 struct kernpack_package {
@@ -14,7 +18,20 @@ struct kernpack_package {
 };
 
 struct kernpack_kernel {
+  /// What a kernpack_choice points to.
+  struct Chosen {
+    kernpack::Choice choice;
+    std::string architecture;
+    std::vector<kernpack_axis_value> values = {};
+  };
+
   kernpack::Kernel kernel;
+  mutable kernpack::detail::Mutex mutex = {};
+  mutable std::forward_list<Chosen> chosen = {};
+};
+
+struct kernpack_prefetch {
+  std::shared_future<void> done;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -23,20 +40,30 @@ namespace {
 using kernpack::Code;
 using kernpack::Error;
 using kernpack::ErrorCode;
+using namespace kernpack::detail;
 
 thread_local std::string last_error;
 
-template <class Action>
-kernpack_status guarded(const Action& action) {
+/// Of the exception that is being handled.
+kernpack_status status_of_failure() {
   try {
-    action();
-    return KERNPACK_OK;
+    throw;
   } catch (const Error& error) {
     last_error = error.what();
     return static_cast<kernpack_status>(error.code());
   } catch (const std::exception& error) {
     last_error = error.what();
     return KERNPACK_SYSTEM_ERROR;
+  }
+}
+
+template <class Action>
+kernpack_status guarded(const Action& action) {
+  try {
+    action();
+    return KERNPACK_OK;
+  } catch (const std::exception&) {
+    return status_of_failure();
   }
 }
 
@@ -55,12 +82,27 @@ const kernpack::Kernel& kernel_of(const kernpack_kernel* kernel) {
   return given(kernel, "kernel")->kernel;
 }
 
-Code code_of(const kernpack_slot_code& slot) {
+template <class T>
+T& sized(T* structure, const char* name) {
+  if (given(structure, name)->size != sizeof(T))
+    throw Error(ErrorCode::invalid_argument, concat(name, "->size is not the size of its type"));
+  return *structure;
+}
+
+const format::Index& index_of(const kernpack_package* package) {
+  return Access::state(given(package, "package")->package)->file().index();
+}
+
+const auto& axes_of(const format::Index& index, const char* kernel) {
+  return *index.kernels()->Get(find_kernel(index, given(kernel, "kernel")))->axes();
+}
+
+Code code_of(const kernpack_slot_code& slot, const kernpack::SourceOptions& options) {
   std::string bytes(static_cast<const char*>(given(slot.bytes, "a slot's code")), slot.size);
   const char* const function = slot.function != nullptr ? slot.function : "";
   switch (slot.kind) {
     case KERNPACK_CODE_SOURCE:
-      return Code::source(std::move(bytes), function);
+      return Code::source(std::move(bytes), function, options);
     case KERNPACK_CODE_LTOIR:
       return Code::ltoir(std::move(bytes), function);
     case KERNPACK_CODE_PTX:
@@ -69,6 +111,26 @@ Code code_of(const kernpack_slot_code& slot) {
       return Code::fatbin(std::move(bytes), function);
   }
   throw Error(ErrorCode::invalid_argument, "a slot's code is of no known kind");
+}
+
+kernpack::KernelOptions options_of(const kernpack_kernel_options& stated) {
+  kernpack::KernelOptions options{.instant_start = stated.instant_start != 0};
+  if (stated.form != nullptr) options.form = parse_form(stated.form);
+  if (stated.form != nullptr && !options.form) {
+    throw Error(ErrorCode::invalid_argument,
+                unknown_name("form", stated.form, "", {form_names.begin(), form_names.end()}));
+  }
+  kernpack::SourceOptions source;
+  for (const char* flag : list(stated.source_flags, stated.source_flag_count, "source_flags"))
+    source.flags.emplace_back(given(flag, "a flag"));
+  for (const kernpack_header& header : list(stated.headers, stated.header_count, "headers"))
+    source.headers.emplace_back(given(header.name, "a header's name"),
+                                given(header.text, "a header's text"));
+  for (const kernpack_slot_code& slot : list(stated.slots, stated.slot_count, "slots")) {
+    if (!options.slots.emplace(given(slot.slot, "a slot"), code_of(slot, source)).second)
+      throw Error(ErrorCode::invalid_argument, concat("slot '", slot.slot, "' is given twice"));
+  }
+  return options;
 }
 
 kernpack::Dim3 size_of(const unsigned (&size)[3]) {
@@ -126,25 +188,63 @@ kernpack_status kernpack_package_from_memory(const void* bytes, size_t size,
 
 void kernpack_package_release(kernpack_package* package) { delete package; }
 
+kernpack_status kernpack_package_name(const kernpack_package* package, const char** name) {
+  return guarded([&] { *given(name, "name") = index_of(package).name()->c_str(); });
+}
+
+kernpack_status kernpack_package_kernel_name(const kernpack_package* package, size_t position,
+                                             const char** name) {
+  return guarded([&] {
+    const auto& kernels = *index_of(package).kernels();
+    *given(name, "name") =
+        position < kernels.size() ? kernels.Get(position)->name()->c_str() : nullptr;
+  });
+}
+
+kernpack_status kernpack_package_axis_name(const kernpack_package* package, const char* kernel,
+                                           size_t position, const char** name) {
+  return guarded([&] {
+    const format::Index& index = index_of(package);
+    const auto& axes = axes_of(index, kernel);
+    *given(name, "name") =
+        position < axes.size() ? at(index.axes(), axes.Get(position))->name()->c_str() : nullptr;
+  });
+}
+
+kernpack_status kernpack_package_axis_value(const kernpack_package* package, const char* kernel,
+                                            const char* axis, size_t position, const char** value) {
+  return guarded([&] {
+    const format::Index& index = index_of(package);
+    const std::uint32_t found =
+        find_axis(index, find_kernel(index, given(kernel, "kernel")), given(axis, "axis"));
+    const auto& values = *index.axes()->Get(found)->values();
+    *given(value, "value") = position < values.size() ? values.Get(position)->c_str() : nullptr;
+  });
+}
+
 kernpack_status kernpack_package_kernel(const kernpack_package* package, const char* name,
                                         const kernpack_axis_value* values, size_t value_count,
                                         const kernpack_slot_code* slots, size_t slot_count,
                                         kernpack_kernel** kernel) {
+  const kernpack_kernel_options options{
+      .size = sizeof options, .slots = slots, .slot_count = slot_count};
+  return kernpack_package_kernel_with(package, name, values, value_count, &options, kernel);
+}
+
+kernpack_status kernpack_package_kernel_with(const kernpack_package* package, const char* name,
+                                             const kernpack_axis_value* values, size_t value_count,
+                                             const kernpack_kernel_options* options,
+                                             kernpack_kernel** kernel) {
   return guarded([&] {
     kernpack_kernel*& result = *given(kernel, "kernel");
     std::vector<kernpack::AxisValue> request;
     for (const kernpack_axis_value& value : list(values, value_count, "values")) {
       request.emplace_back(given(value.axis, "an axis"), given(value.value, "a value"));
     }
-    kernpack::KernelOptions options;
-    for (const kernpack_slot_code& slot : list(slots, slot_count, "slots")) {
-      if (!options.slots.emplace(given(slot.slot, "a slot"), code_of(slot)).second) {
-        throw Error(ErrorCode::invalid_argument,
-                    std::string("slot '") + slot.slot + "' is given twice");
-      }
-    }
+    const auto stated =
+        options_of(options != nullptr ? sized(options, "options") : kernpack_kernel_options());
     result = new kernpack_kernel{
-        given(package, "package")->package.kernel(given(name, "name"), request, options)};
+        given(package, "package")->package.kernel(given(name, "name"), request, stated)};
   });
 }
 
@@ -169,6 +269,46 @@ kernpack_status kernpack_kernel_check(const kernpack_kernel* kernel, void* strea
   return guarded([&] { kernel_of(kernel).check(static_cast<kernpack::Stream>(stream)); });
 }
 
+kernpack_status kernpack_kernel_choice(const kernpack_kernel* kernel, kernpack_choice* choice) {
+  return guarded([&] {
+    kernpack_choice& result = sized(choice, "choice");
+    kernpack::Choice made = kernel_of(kernel).choice();
+    const std::scoped_lock lock(kernel->mutex);
+    // The architecture settles the values.
+    auto kept = std::ranges::find(kernel->chosen, made.architecture.name(),
+                                  &kernpack_kernel::Chosen::architecture);
+    const kernpack::Route route = made.route;
+    const kernpack::Form form = made.form;
+    if (kept == kernel->chosen.end()) {
+      kernel->chosen.push_front({.architecture = made.architecture.name()});
+      kept = kernel->chosen.begin();
+      kept->choice = std::move(made);
+      for (const auto& [axis, value] : kept->choice.values)
+        kept->values.push_back({axis.c_str(), value.c_str()});
+    }
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are string literals
+    result = {sizeof result,        kept->architecture.c_str(), name_of(route).data(),
+              name_of(form).data(), kept->values.data(),        kept->values.size()};
+  });
+}
+
+kernpack_status kernpack_kernel_attributes(const kernpack_kernel* kernel,
+                                           kernpack_attributes* attributes) {
+  return guarded([&] {
+    kernpack_attributes& result = sized(attributes, "attributes");
+    const kernpack::Attributes found = kernel_of(kernel).attributes();
+    result = {sizeof result,        found.registers,
+              found.max_block_size, found.static_shared_memory,
+              found.local_memory,   found.constant_memory};
+  });
+}
+
+kernpack_status kernpack_kernel_occupancy(const kernpack_kernel* kernel, int block_size,
+                                          size_t shared_memory, int* blocks) {
+  return guarded(
+      [&] { *given(blocks, "blocks") = kernel_of(kernel).occupancy(block_size, shared_memory); });
+}
+
 kernpack_status kernpack_kernel_handle(const kernpack_kernel* kernel, void** handle) {
   return guarded([&] { *given(handle, "handle") = kernel_of(kernel).handle(); });
 }
@@ -188,3 +328,20 @@ kernpack_status kernpack_kernel_write_global(const kernpack_kernel* kernel, cons
                                    static_cast<kernpack::Stream>(stream));
   });
 }
+
+kernpack_status kernpack_prefetch_start(kernpack_kernel* const* kernels, size_t count,
+                                        kernpack_prefetch** prefetch) {
+  return guarded([&] {
+    std::vector<kernpack::Kernel> all;
+    for (const kernpack_kernel* kernel : list(kernels, count, "kernels"))
+      all.push_back(kernel_of(kernel));
+    std::future<void> done = kernpack::prefetch(all);
+    if (prefetch != nullptr) *prefetch = new kernpack_prefetch{std::move(done)};
+  });
+}
+
+kernpack_status kernpack_prefetch_wait(const kernpack_prefetch* prefetch) {
+  return guarded([&] { given(prefetch, "prefetch")->done.get(); });
+}
+
+void kernpack_prefetch_release(kernpack_prefetch* prefetch) { delete prefetch; }

@@ -94,7 +94,8 @@ void look_up_request(const PackageFile& file, const Request& request) {
   const auto [recipe, linked] = link_request(file, request, machine, {.dry_run = true});
   named_values(file.index(), request.kernel, recipe.values);
   for (const FilledSlot& slot : recipe.filled) {
-    stub_ptx(view(slot.declaration->symbol()), prototype_of(*slot.declaration));
+    for (const format::Declaration* each : slot.declarations)
+      stub_ptx(view(each->symbol()), prototype_of(*each));
   }
 }
 
@@ -156,8 +157,7 @@ void feed_ptx(const std::string& bytes) {
   for (const PtxItem& item : module.items()) register_budget(item);
   FootprintReader(module, nullptr, "").of(kept);
   for (const std::string_view name : kept) source_name(name);
-  cut(module,
-      {.kept = kept, .rename_from = kept.empty() ? "" : *kept.begin(), .rename_to = "other"});
+  cut(module, {.kept = kept, .renamed = {{kept.empty() ? "none" : *kept.begin(), "other"}}});
 }
 
 void feed_listing(const std::string& bytes) {

@@ -35,11 +35,6 @@ constexpr int tally_flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
   throw Error(ErrorCode::system, concat("cannot ", action, " '", path, "': ", reason));
 }
 
-std::string real_path(const char* path) {
-  const std::unique_ptr<char, void (*)(void*)> real(realpath(path, nullptr), std::free);
-  return real ? real.get() : path;
-}
-
 std::string read_if_there(const std::string& path) {
   try {
     return read_file(path);
@@ -286,6 +281,27 @@ std::vector<std::string> loader_cache_paths(std::string_view name) {
     paths.emplace_back(cache.c_str() + cache.rfind('\0', at) + 1);
   }
   return paths;
+}
+
+std::string real_path(const std::string& path) {
+  const std::unique_ptr<char, void (*)(void*)> real(realpath(path.c_str(), nullptr), std::free);
+  return real ? real.get() : path;
+}
+
+std::string program_path_as_started() {
+  std::string name = program_invocation_name;
+  if (contains(name, "/")) return name.starts_with('/') ? name : concat(real_path("."), '/', name);
+  const std::string path = environment("PATH");
+  for (const std::string_view folder : split(path, ':')) {
+    if (std::string found = concat(folder, '/', name); real_path(found) == program_path())
+      return found;
+  }
+  return {};
+}
+
+std::string module_path_as_loaded(const void* address) {
+  Dl_info info = {};
+  return dladdr(address, &info) != 0 && info.dli_fname[0] == '/' ? info.dli_fname : "";
 }
 
 std::string program_path() { return real_path("/proc/self/exe"); }

@@ -98,6 +98,12 @@ std::vector<std::string> loaded_libraries();
 std::vector<std::string> loader_folders();
 /// Where the loader's cache has a library of this name.
 std::vector<std::string> loader_cache_paths(std::string_view name);
+/// With every link resolved.
+std::string real_path(const std::string& path);
+/// The paths by which the program and the module that holds an address were started or loaded.
+/// Unlike the real ones, they are those of a virtual environment that links to them.
+std::string program_path_as_started();
+std::string module_path_as_loaded(const void* address);
 /// The real path of the running program, and of the program or library that holds an address.
 std::string program_path();
 std::string module_path(const void* address);

@@ -8,6 +8,8 @@
 
 #include <kernpack/code.hpp>
 
+#include <kernpack/code.hpp>
+
 #include "base/background.hpp"
 #include "base/hash.hpp"
 
@@ -18,7 +20,14 @@ struct CodeState {
 
   Kind kind = Kind::source;
   std::string bytes;
-  std::string function;
+  /// Empty, or a name for each function of the slot.
+  std::vector<std::string> functions;
+  /// Of source. What its flags say of macros and of forced headers is in `directives`, so that it
+  /// cannot change the slot's declarations.
+  SourceOptions options;
+  std::string directives;
+  /// Its flags lead NVRTC to files, which no key covers.
+  bool reads_files = false;
   Key key;
   /// PTX that calls nothing outside itself and shares no variable.
   bool leaf = false;

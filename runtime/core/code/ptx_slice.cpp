@@ -16,13 +16,14 @@ std::string_view linkage_word(Linkage linkage) {
   return linkage == Linkage::external ? ".extern " : "";
 }
 
-std::string renamed(std::string_view text, std::string_view from, std::string_view to) {
+std::string renamed(std::string_view text, const Slice& slice) {
   std::string result;
   const char* copied = text.data();  // NOLINT(bugprone-suspicious-stringview-data-usage)
   PtxTokens tokens(text);
   for (std::string_view token = tokens.next(); !token.empty(); token = tokens.next()) {
-    if (token != from) continue;
-    result.append(copied, token.begin()).append(to);
+    const auto other = slice.renamed.find(token);
+    if (other == slice.renamed.end()) continue;
+    result.append(copied, token.begin()).append(other->second);
     copied = token.end();
   }
   return result.append(copied, text.end());
@@ -55,14 +56,16 @@ std::string cut(const PtxModule& module, const Slice& slice) {
 
     Linkage linkage = item.linkage;
     const bool exported = linkage == Linkage::local && slice.exported.contains(item.name);
-    const bool is_renamed = item.name == slice.rename_from || item.name == slice.rename_to;
-    if (exported || (!item.name.empty() && is_renamed)) linkage = Linkage::visible;
+    const bool is_renamed = slice.renamed.contains(item.name);
+    const bool is_replaced = std::ranges::any_of(
+        slice.renamed, [&](const auto& each) { return each.second == item.name; });
+    if (exported || is_renamed || is_replaced) linkage = Linkage::visible;
     // What stays only for the debug sections must not clash with, or stand in for, real code.
     if (!kept) linkage = Linkage::local;
     if (slice.hidden.contains(item.name) && module.find(item.name)->defined())
       linkage = Linkage::local;
     text += linkage_word(linkage);
-    if (!item.name.empty() && item.name == slice.rename_to && item.name != slice.rename_from) {
+    if (is_replaced && !is_renamed) {
       // Calls of the new name go to the renamed function, and not to what had that name.
       text += concat(item.text.substr(0, item.text.size() - item.body.size()),
                      item.body.empty() ? "" : ";");
@@ -75,7 +78,7 @@ std::string cut(const PtxModule& module, const Slice& slice) {
     }
     text += '\n';
   }
-  return slice.rename_from.empty() ? text : renamed(text, slice.rename_from, slice.rename_to);
+  return slice.renamed.empty() ? text : renamed(text, slice);
 }
 
 Names undefined_names(const PtxModule& module, const Names& kept) {

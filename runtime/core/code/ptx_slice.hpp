@@ -16,9 +16,8 @@ struct Slice {
   Names exported;
   /// Kept names whose definitions become local.
   Names hidden;
-  /// One kept function may take another name, and then becomes visible.
-  std::string_view rename_from;
-  std::string_view rename_to;
+  /// Kept functions that take other names, and then become visible.
+  std::map<std::string_view, std::string_view> renamed;
   /// Empty, or for each item of the module the text that stands for it if it is left out.
   std::span<const std::string> stand_ins;
 };

@@ -13,6 +13,8 @@ struct SourceFiles {
   std::string text;
   /// Each as the name that it is included by, and its text.
   std::vector<std::pair<std::string, std::string>> headers = {};
+  /// For a slot's declarations: the part of the text that holds even without the headers.
+  std::string macros = {};
 };
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -4,6 +4,8 @@
 
 #include <kernpack/error.hpp>
 
+#include <algorithm>
+
 #include "access.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
@@ -11,6 +13,7 @@
 #include "code/glue.hpp"
 #include "code/link_math.hpp"
 #include "code/ptx_slice.hpp"
+#include "code/slot_source.hpp"
 #include "nvidia/nvrtc.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -29,23 +32,36 @@ std::string linker_folder(const LinkContext& link) {
   return link.machine.nvjitlink ? folder_of(link.machine.nvjitlink->path) : "";
 }
 
+/// The line of NVRTC's first error.
+std::string_view first_error_in(std::string_view log) {
+  for (const std::string_view line : split(log, '\n')) {
+    if (contains(line, "error: ") || contains(line, "error #")) return line;
+  }
+  return {};
+}
+
 class Preparer {
  public:
   Preparer(const LinkContext& link, const FilledSlot& slot)
-      : link_(link),
-        slot_(slot),
-        code_(*slot.code),
-        declaration_(*slot.declaration),
-        prototype_(prototype_of(declaration_)),
-        name_(describe_code(slot)) {}
+      : link_(link), slot_(slot), code_(*slot.code), name_(describe_code(slot)) {
+    for (const format::Declaration* each : slot.declarations) {
+      const size_t position = functions_.size();
+      functions_.push_back({view(each->function()), view(each->signature()), view(each->symbol()),
+                            prototype_of(*each).parameters.size()});
+      if (position < code_.functions.size()) functions_.back().given = code_.functions[position];
+    }
+    if (!code_.functions.empty() && code_.functions.size() != functions_.size())
+      refuse(concat("names ", code_.functions.size(), " functions, and the slot has ",
+                    functions_.size()));
+  }
 
-  CallerInputs prepare(Form form) {
+  [[nodiscard]] CallerInputs prepare(Form form) const {
     if (code_.kind == Kind::ptx) return {.other = {{InputKind::ptx, checked_ptx(), name_}}};
     CallerInputs inputs;
     auto& list = form == Form::lto ? inputs.ir : inputs.other;
     if (code_.kind == Kind::source) {
-      list.push_back(compile(source_with_forwarder(), form));
-      if (form == Form::ptx) require_definition(PtxModule(list[0].bytes), symbol());
+      list.push_back(compile_in_slot(code_.bytes, form));
+      if (form == Form::ptx) require_definitions(PtxModule(list[0].bytes), false);
       return inputs;
     }
     if (code_.kind == Kind::ltoir) {
@@ -56,42 +72,57 @@ class Preparer {
       list.push_back({InputKind::fatbin, entry->as_fatbin(), name_});
     }
     if (form == Form::lto) check_ir(list[0]);
-    if (!code_.function.empty()) {
-      const std::string declared =
-          concat("extern \"C\" __device__ kernpack_slot::Signature ", code_.function, ";\n");
-      list.push_back(compile(with_forwarder(declared), form == Form::lto ? form : Form::ptx));
-    }
+    std::string declared;
+    for (size_t i = 0; i < code_.functions.size(); ++i)
+      declared += concat("extern \"C\" __device__ ", types_of_function(i), "::Signature ",
+                         code_.functions[i], ";\n");
+    if (!declared.empty())
+      list.push_back(compile_in_slot(declared, form == Form::lto ? form : Form::ptx));
     return inputs;
   }
 
  private:
-  [[nodiscard]] std::string_view symbol() const { return view(declaration_.symbol()); }
-
   [[nodiscard]] std::string expected() const {
-    return concat("The slot is '", view(declaration_.function()), "', with the signature ",
-                  view(declaration_.signature()), ".");
+    const auto describe = [](const SlotFunction& each) {
+      return concat("'", each.function, "', with the signature ", each.signature);
+    };
+    return concat("The slot is ", join(functions_, ", and ", describe), '.');
   }
 
   [[noreturn]] void refuse(const std::string& cause) const {
     throw Error(ErrorCode::invalid_argument, concat(name_, ' ', cause), expected());
   }
 
-  void require_definition(const PtxModule& module, std::string_view name) const {
-    const PtxItem* const item = module.find(name);
-    if (item == nullptr || !item->defined() || item->kind != PtxItem::Kind::function) {
-      refuse(concat("does not define the device function '", demangle(name), "'"));
-    }
-    if (!item->prototype().agrees_with(prototype_)) {
-      refuse(concat("has another prototype: in bytes it is ", item->prototype().name(), ", not ",
-                    prototype_.name()));
+  /// The symbol by which compiled code defines a function.
+  static std::string_view own_symbol(const SlotFunction& function) {
+    return function.given.empty() ? function.symbol : function.given;
+  }
+
+  void require_definitions(const PtxModule& module, bool by_own_symbols) const {
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      const std::string_view name =
+          by_own_symbols ? own_symbol(functions_[i]) : functions_[i].symbol;
+      const PtxItem* const item = module.find(name);
+      if (item == nullptr || !item->defined() || item->kind != PtxItem::Kind::function)
+        refuse(concat("does not define the device function '", demangle(name), "'"));
+      const Prototype prototype = prototype_of(*slot_.declarations[i]);
+      if (!item->prototype().agrees_with(prototype)) {
+        refuse(concat("has another prototype: in bytes it is ", item->prototype().name(), ", not ",
+                      prototype.name()));
+      }
     }
   }
 
   [[nodiscard]] std::string checked_ptx() const {
     const PtxModule module(code_.bytes);
-    const std::string_view name = code_.function.empty() ? symbol() : code_.function;
-    require_definition(module, name);
-    return cut(module, {.kept = module.reach({name}), .rename_from = name, .rename_to = symbol()});
+    require_definitions(module, true);
+    Slice slice;
+    for (const SlotFunction& each : functions_) {
+      slice.kept.insert(own_symbol(each));
+      slice.renamed[own_symbol(each)] = each.symbol;
+    }
+    slice.kept = module.reach(slice.kept);
+    return cut(module, slice);
   }
 
   /// LTO-IR is opaque, but its PTX beside a probe shows the prototype.
@@ -101,56 +132,82 @@ class Preparer {
          .no_cache = true},
         &*link_.machine.nvjitlink);
     linker.add(input.kind, input.bytes, input.name);
-    if (code_.function.empty() && declaration_.probe() >= 0) {
-      linker.add(InputKind::fatbin, link_.file.image(*slot_.section, declaration_.probe()));
-    } else {
-      const std::string name = code_.function.empty() ? std::string(symbol()) : code_.function;
-      linker.add(InputKind::ltoir, compile(probe_source({name}), Form::lto).bytes);
+    for (size_t i = 0; i < functions_.size(); ++i) {
+      const int probe = slot_.declarations[i]->probe();
+      if (code_.functions.empty() && probe >= 0) {
+        linker.add(InputKind::fatbin, link_.file.image(*slot_.section, probe));
+      } else {
+        const std::string text = probe_source({std::string(own_symbol(functions_[i]))});
+        linker.add(InputKind::ltoir, compile_for(link_, {text}, Form::lto, name_).bytes);
+      }
     }
-    require_definition(PtxModule(linker.ptx()), code_.function.empty() ? symbol() : code_.function);
+    require_definitions(PtxModule(linker.ptx()), true);
   }
 
-  [[nodiscard]] std::string preamble() const {
-    sources_ = link_.file.sources(*slot_.section, declaration_);
-    if (!sources_) {
-      refuse("needs the slot's declaration, which the package lacks: NVRTC cannot compile it");
+  [[nodiscard]] SourceFiles surrounded(std::string_view text, const SourceFiles& carried,
+                                       bool bare) const {
+    const Surroundings around =
+        surroundings_of(functions_, bare ? carried.macros : carried.text, bare);
+    SourceFiles files{
+        concat(around.before, "#line 1 \"<flags for slot ", slot_.name, ">\"\n", code_.directives,
+               "#line 1 \"<code for slot ", slot_.name, ">\"\n", text,
+               "\n#line 1 \"<binding of slot ", slot_.name, ">\"\n", around.after),
+        code_.options.headers};
+    for (const auto& header : bare ? SourceFiles().headers : carried.headers) {
+      const auto has_name = [&](const auto& each) { return each.first == header.first; };
+      if (std::ranges::none_of(code_.options.headers, has_name)) files.headers.push_back(header);
     }
-    return concat(sources_->text, '\n', signature_traits,
-                  "using kernpack_slot = kernpack_glue::Types<", view(declaration_.signature()),
-                  ">;\n");
+    return files;
   }
 
-  [[nodiscard]] std::string with_forwarder(const std::string& text) const {
-    const auto callee = concat("static_cast<kernpack_slot::Signature*>(&", code_.function, ")");
-    return concat(preamble(), text, "\n#line 1 \"<binding of slot ", slot_.name, ">\"\n",
-                  slot_definition(view(declaration_.function()), "kernpack_slot",
-                                  prototype_.parameters.size(), callee));
-  }
-
-  [[nodiscard]] std::string source_with_forwarder() const {
-    const std::string text = concat("#line 1 \"<code for slot ", slot_.name, ">\"\n", code_.bytes);
-    return code_.function.empty() ? preamble() + text : with_forwarder(text);
-  }
-
-  [[nodiscard]] LinkInput compile(std::string text, Form form) const {
-    try {
-      return compile_for(link_,
-                         {std::move(text), sources_ ? sources_->headers : SourceFiles().headers},
-                         form, name_);
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::compile_failed) throw;
-      throw Error(error.code(), name_ + " does not compile", expected(), error.log());
+  /// The package's headers come first, since callers may use what else they have. But NVRTC may not
+  /// compile them, they may not declare this row's types, and the caller may have a copy of its
+  /// own.
+  [[nodiscard]] LinkInput compile_in_slot(const std::string& text, Form form) const {
+    const SourceFiles carried =
+        link_.file.sources(*slot_.section, *slot_.declarations[0]).value_or(SourceFiles());
+    const std::string plainer = without_integer_typedefs(text);
+    std::string real;
+    std::string undeclared;
+    for (const bool rewritten : {false, true}) {
+      if (rewritten && plainer == text) break;
+      bool has_cause = false;
+      for (const bool bare : {false, true}) {
+        if (!bare && carried.text.empty()) continue;
+        SourceFiles files = surrounded(rewritten ? plainer : text, carried, bare);
+        if (rewritten) files.text.insert(0, "#include <cstdint>\n");
+        try {
+          return compile_for(link_, std::move(files), form, name_, code_.options.flags);
+        } catch (const Error& error) {
+          if (error.code() != ErrorCode::compile_failed) throw;
+          if (first_error_in(error.log()).starts_with("<the slot's")) {
+            undeclared = error.log();
+          } else if (!std::exchange(has_cause, true)) {
+            real = error.log();
+          }
+        }
+      }
     }
+    if (real.empty()) {
+      refuse(
+          concat("needs the slot's declaration, which the package lacks: NVRTC cannot compile its "
+                 "headers. ",
+                 first_error_in(undeclared)));
+    }
+    const std::string_view first = first_error_in(real);
+    const char* const remedy = contains(first, "cannot open source file")
+                                   ? " Of the standard library NVRTC has little; use "
+                                     "<cuda/std/...>. Give other headers in SourceOptions."
+                                   : "";
+    throw Error(ErrorCode::compile_failed, concat(name_, " does not compile: ", first),
+                expected() + remedy, real);
   }
 
   const LinkContext& link_;
   const FilledSlot& slot_;
   const CodeState& code_;
-  const format::Declaration& declaration_;
-  Prototype prototype_;
   std::string name_;
-  /// Read when they are first needed.
-  mutable std::optional<SourceFiles> sources_;
+  std::vector<SlotFunction> functions_;
 };
 
 }  // namespace
@@ -159,13 +216,18 @@ CallerInputs prepare_code(const LinkContext& link, const FilledSlot& slot, Form 
   return Preparer(link, slot).prepare(form);
 }
 
-LinkInput compile_for(const LinkContext& link, SourceFiles source, Form form, std::string name) {
+LinkInput compile_for(const LinkContext& link, SourceFiles source, Form form, std::string name,
+                      const std::vector<std::string>& flags) {
   const format::Details& options = *link.recipe.options;
   SourceJob job{
       .source = std::move(source), .architecture = link.recipe.architecture, .form = form};
   job.flags = LinkMath{options.ftz(), options.prec_div(), options.prec_sqrt(), options.fma()}
                   .compiler_flags();
-  job.flags.emplace_back("-std=c++20");
+  const auto is_standard = [](const std::string& flag) {
+    return flag.starts_with("-std") || flag.starts_with("--std");
+  };
+  if (std::ranges::none_of(flags, is_standard)) job.flags.emplace_back("-std=c++20");
+  job.flags.insert(job.flags.end(), flags.begin(), flags.end());
   if (options.lineinfo() || options.debug()) job.flags.emplace_back("-lineinfo");
   const InputKind kind = form == Form::lto ? InputKind::ltoir : InputKind::ptx;
   return {kind, Nvrtc::find(reader_of(link), linker_folder(link)).compile(job), std::move(name)};

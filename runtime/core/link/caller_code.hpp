@@ -29,8 +29,9 @@ struct CallerInputs {
 /// `form` is one that `forms_of` offers. Throws for code that does not fit the slot.
 CallerInputs prepare_code(const LinkContext& link, const FilledSlot& slot, Form form);
 
-/// Compiles C++ with the link's options, to LTO-IR or PTX.
-LinkInput compile_for(const LinkContext& link, SourceFiles source, Form form, std::string name);
+/// Compiles C++ with the link's options and these flags, to LTO-IR or PTX.
+LinkInput compile_for(const LinkContext& link, SourceFiles source, Form form, std::string name,
+                      const std::vector<std::string>& flags = {});
 
 /// That of the NVRTC that would do it, if there is one.
 std::optional<std::uint64_t> nvrtc_identity(const LinkContext& link);

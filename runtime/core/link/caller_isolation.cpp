@@ -12,7 +12,11 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-std::string_view symbol_of(const FilledSlot& slot) { return view(slot.declaration->symbol()); }
+Names symbols_of(const FilledSlot& slot) {
+  Names symbols;
+  for (const format::Declaration* each : slot.declarations) symbols.insert(view(each->symbol()));
+  return symbols;
+}
 
 [[noreturn]] void refuse_clash(const FilledSlot& slot, std::string_view name) {
   throw WrongLink(
@@ -81,10 +85,10 @@ std::optional<std::string> CallerIsolation::clash_with_package(const PtxModule& 
 }
 
 /// No list has the callers' names, so each one's code alone is compared with that in their link.
-bool CallerIsolation::clashes_with_callers(const std::vector<LinkInput>& ir,
-                                           std::string_view symbol, const PtxModule& own) const {
+bool CallerIsolation::clashes_with_callers(const std::vector<LinkInput>& ir, const Names& functions,
+                                           const PtxModule& own) const {
   auto callers = callers_;
-  callers.emplace_back(symbol, own);
+  for (const std::string_view function : functions) callers.emplace_back(function, own);
   Names symbols;
   for (const auto& [name, alone] : callers) {
     // One that calls another is changed by it without any clash.
@@ -104,9 +108,9 @@ bool CallerIsolation::clashes_with_callers(const std::vector<LinkInput>& ir,
 }
 
 CallerInputs CallerIsolation::isolate_ir(const FilledSlot& slot, CallerInputs inputs) {
-  const std::string_view symbol = symbol_of(slot);
+  const Names functions = symbols_of(slot);
   Names wanted = symbols_.all;
-  wanted.insert(symbol);
+  wanted.insert(functions.begin(), functions.end());
   std::optional<PtxModule> own;
   std::optional<std::string> clash;
   try {
@@ -120,10 +124,10 @@ CallerInputs CallerIsolation::isolate_ir(const FilledSlot& slot, CallerInputs in
     return inputs;
   }
   refuse_static_copies(slot, *own);
-  if (!clash && !clashes_with_callers(inputs.ir, symbol, *own)) {
+  if (!clash && !clashes_with_callers(inputs.ir, functions, *own)) {
     callers_ir_.insert(callers_ir_.end(), inputs.ir.begin(), inputs.ir.end());
-    callers_.emplace_back(symbol, *own);
-    const std::uint32_t alignment = shared_alignment(*own, own->reach({symbol}));
+    for (const std::string_view function : functions) callers_.emplace_back(function, *own);
+    const std::uint32_t alignment = shared_alignment(*own, own->reach(functions));
     inputs.leads = alignment > shared_alignment_;
     shared_alignment_ = std::max(shared_alignment_, alignment);
     return inputs;
@@ -132,7 +136,7 @@ CallerInputs CallerIsolation::isolate_ir(const FilledSlot& slot, CallerInputs in
                                    clash ? concat("'", demangle(*clash), "', as the package does")
                                          : "a function as another slot's code does");
   // After LTO nothing of either side is left for the other to call or share.
-  const Names kept = own->reach({symbol});
+  const Names kept = own->reach(functions);
   const bool shares = std::ranges::any_of(kept, [&](std::string_view name) {
     const bool is_variable = own->find(name)->kind == PtxItem::Kind::variable;
     return name == error_record_symbol || (is_variable && symbols_.all.contains(name));
@@ -142,8 +146,8 @@ CallerInputs CallerIsolation::isolate_ir(const FilledSlot& slot, CallerInputs in
                 "Rename the function, or make it static.");
   }
   warn_once(cause + ", so it is not inlined. Rename the function, or make it static");
-  Slice slice{.kept = kept, .exported = {symbol}, .hidden = kept};
-  slice.hidden.erase(symbol);
+  Slice slice{.kept = kept, .exported = functions, .hidden = kept};
+  for (const std::string_view function : functions) slice.hidden.erase(function);
   inputs.other.push_back({InputKind::ptx, cut(*own, slice), describe_code(slot)});
   inputs.ir.clear();
   return inputs;
@@ -163,7 +167,7 @@ std::string CallerIsolation::with_private_helpers(const FilledSlot& slot,
       refuse_clash(slot, name);
     const bool for_another_caller =
         !weak && link_.recipe.filled.size() > 1 && !symbols_.all.contains(name);
-    if (name != symbol_of(slot) && !(weak && is_variable) && !for_another_caller)
+    if (!symbols_of(slot).contains(name) && !(weak && is_variable) && !for_another_caller)
       slice.hidden.insert(name);
   }
   return cut(module, slice);
@@ -198,7 +202,7 @@ void CallerIsolation::refuse_hidden_clash(const FilledSlot& slot, const LinkInpu
 }
 
 void CallerIsolation::refuse_static_copies(const FilledSlot& slot, const PtxModule& module) const {
-  for (const std::string_view name : module.reach({symbol_of(slot)})) {
+  for (const std::string_view name : module.reach(symbols_of(slot))) {
     if (module.find(name)->kind != PtxItem::Kind::variable ||
         !symbols_.static_globals.contains(source_name(name))) {
       continue;

@@ -26,7 +26,7 @@ class CallerIsolation {
   [[nodiscard]] PtxModule view_of(std::vector<LinkInput> ir, const Names& functions,
                                   const Names* variables = nullptr) const;
   [[nodiscard]] std::optional<std::string> clash_with_package(const PtxModule& own) const;
-  [[nodiscard]] bool clashes_with_callers(const std::vector<LinkInput>& ir, std::string_view symbol,
+  [[nodiscard]] bool clashes_with_callers(const std::vector<LinkInput>& ir, const Names& functions,
                                           const PtxModule& own) const;
   CallerInputs isolate_ir(const FilledSlot& slot, CallerInputs inputs);
   [[nodiscard]] std::string with_private_helpers(const FilledSlot& slot,

@@ -25,6 +25,11 @@ std::string prelink_line(const PackageFile& file, const Recipe& recipe, Architec
   return line + "}]";
 }
 
+bool reads_files(const Recipe& recipe) {
+  return std::ranges::any_of(recipe.filled,
+                             [](const FilledSlot& slot) { return slot.code->reads_files; });
+}
+
 class RouteTaker {
  public:
   RouteTaker(const PackageFile& file, const Recipe& recipe, Machine machine, const Policy& policy)
@@ -32,6 +37,7 @@ class RouteTaker {
         recipe_(recipe),
         machine_(std::move(machine)),
         policy_(policy),
+        cache_(reads_files(recipe) ? DiskCache() : policy.cache),
         kernel_(describe_kernel(file.index(), recipe.kernel)) {}
 
   Linked take() {
@@ -89,7 +95,7 @@ class RouteTaker {
   }
 
   std::optional<Linked> cached(const LinkContext& link) {
-    auto code = find_cached(policy_.cache, link);
+    auto code = find_cached(cache_, link);
     if (!code || !tried_entries_.insert(checksum(*code)).second) return std::nullopt;
     if (!policy_.dry_run) count(&Counters::disk_cache_hits);
     log(LogLevel::debug, concat(kernel_, ": found in the disk cache"));
@@ -124,7 +130,7 @@ class RouteTaker {
       return deliver(native_ptx(file_, recipe_), attempt.route, attempt.form, attempt.target);
     if (policy_.dry_run) return Linked{"", attempt.route, attempt.form, attempt.target};
     std::optional<FileLock> lock;
-    policy_.cache.lock(cache_key(context), lock);
+    cache_.lock(cache_key(context), lock);
     if (auto linked = cached(context)) return linked;
     return link(context);
   }
@@ -162,9 +168,9 @@ class RouteTaker {
     const bool impaired =
         attempt.route == Route::lto && !links_at_level_zero(recipe_) && lto_is_impaired();
     auto linked = deliver(std::move(code), attempt.route, attempt.form, attempt.target);
-    if (linked && policy_.cache.limit() > 0 && is_cubin(linked->code) && !impaired) {
+    if (linked && cache_.limit() > 0 && is_cubin(linked->code) && !impaired) {
       if (const auto maker = maker_of(context))
-        policy_.cache.store(cache_key(context), *maker, linked->code);
+        cache_.store(cache_key(context), *maker, linked->code);
     }
     return linked;
   }
@@ -173,6 +179,7 @@ class RouteTaker {
   const Recipe& recipe_;
   Machine machine_;
   const Policy& policy_;
+  DiskCache cache_;
   std::string kernel_;
   std::vector<Loss> losses_;
   /// The checksums of what the cache has given.

@@ -42,9 +42,10 @@ void add_python_prefix(Folders& folders, const std::string& prefix) {
 /// A Python extension's dependencies lie beside it, or beside a folder above it.
 Folders beside_this_module() {
   Folders folders;
-  for (std::string folder = folder_of(module_path(reinterpret_cast<void*>(&own_toolkit)));
-       !folder.empty(); folder = folder_of(folder)) {
-    add_pip_folders(folders, folder);
+  const auto* const here = reinterpret_cast<void*>(&own_toolkit);
+  for (const std::string& path : {module_path_as_loaded(here), module_path(here)}) {
+    for (std::string folder = folder_of(path); !folder.empty(); folder = folder_of(folder))
+      add_pip_folders(folders, folder);
   }
   return folders;
 }
@@ -62,6 +63,7 @@ Folders named_by_environment() {
 
 Folders beside_this_program() {
   Folders folders;
+  add_python_prefix(folders, folder_of(folder_of(program_path_as_started())));
   add_python_prefix(folders, folder_of(folder_of(program_path())));
   return folders;
 }
@@ -70,7 +72,10 @@ Folders toolkits() {
   Folders folders;
   const std::string path = environment("PATH");
   for (const auto folder : split(path, ':')) {
-    if (file_status(concat(folder, "/nvcc"))) add_prefix(folders, folder_of(folder));
+    const std::string nvcc = concat(folder, "/nvcc");
+    if (!file_status(nvcc)) continue;
+    add_prefix(folders, folder_of(folder));
+    add_prefix(folders, folder_of(folder_of(real_path(nvcc))));
   }
   for (const std::string& name : folder_entries("/usr/local")) {
     if (name.starts_with("cuda")) add_prefix(folders, "/usr/local/" + name);

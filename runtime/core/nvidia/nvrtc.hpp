@@ -20,8 +20,8 @@ struct SourceJob {
 
 class Nvrtc {
  public:
-  /// A copy of `reader`'s major version whose output a linker of that version can read. One in
-  /// `folder` is tried first. Throws ErrorCode::missing_library if there is none.
+  /// The newest copy of `reader`'s major version whose output a linker of that version can read.
+  /// Among equals, one in `folder`. Throws ErrorCode::missing_library if there is none.
   static Nvrtc find(CudaVersion reader, const std::string& folder);
 
   /// Tells the builds of NVRTC apart, by the first copy that `find` would try. Loads none.

@@ -17,8 +17,8 @@ namespace {
 constexpr const char* rebuild = "Rebuild or reinstall the package.";
 constexpr const char* upgrade = "Use a newer kernpack, or rebuild the package with this one.";
 
-/// What `Index.required_features` may name. Version 2 began with none.
-constexpr std::array<std::string_view, 0> known_features = {};
+/// What `Index.required_features` may name.
+constexpr std::array known_features = {slot_functions_feature};
 
 template <class Table>
 bool well_formed(std::string_view bytes) {
@@ -158,7 +158,7 @@ std::optional<SourceFiles> PackageFile::sources(const LoadedSection& section,
                                  concat("the declarations of unit ", section.unit));
   if (!well_formed<format::Sources>(bytes)) throw_inconsistent();
   const auto& stored = *flatbuffers::GetRoot<format::Sources>(bytes.data());
-  SourceFiles files{stored.text()->str()};
+  SourceFiles files{.text = stored.text()->str(), .macros = std::string(view(stored.macros()))};
   for (const format::Header* header : items(stored.headers()))
     files.headers.emplace_back(header->name()->str(), header->text()->str());
   return files;

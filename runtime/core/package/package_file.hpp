@@ -22,6 +22,8 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 
 inline constexpr std::uint32_t format_version = 2;
 
+/// Some open slot has several functions.
+inline constexpr std::string_view slot_functions_feature = "slot-functions";
 /// A larger index is not compressed: reading it where it lies is quicker than unpacking it.
 inline constexpr size_t most_unpacked_index_bytes = 64U << 10U;
 

@@ -107,19 +107,22 @@ class Gatherer {
     const auto slot = variant_of(position_named<format::Part>(
         *index_.parts(), name, [](const auto& each) { return each.slot(); }));
     if (!slot) return false;
-    const format::Declaration* const declaration = slot->variant->declaration();
+    const format::Declaration* const first = slot->variant->declaration();
+    std::vector<const format::Declaration*> declarations = {first};
+    for (const auto* each : items(slot->variant->further_declarations()))
+      declarations.push_back(each);
     const auto code = request_.slots.find(name);
     if (code == request_.slots.end()) {
-      if (declaration != nullptr && !declaration->implemented()) {
-        recipe_.unfilled.push_back(declaration);
+      for (const format::Declaration* each : declarations) {
+        if (each != nullptr && !each->implemented()) recipe_.unfilled.push_back(each);
       }
       return add_variant(*slot);
     }
-    if (declaration == nullptr) throw_inconsistent();
-    recipe_.filled.push_back({std::string(name), code->second, slot->section, declaration});
-    key_.add(code->second->key)
-        .add(view(declaration->symbol()))
-        .add(view(declaration->signature()));
+    if (first == nullptr) throw_inconsistent();
+    recipe_.filled.push_back({std::string(name), code->second, slot->section, declarations});
+    key_.add(code->second->key);
+    for (const format::Declaration* each : declarations)
+      key_.add(view(each->symbol())).add(view(each->signature()));
     return true;
   }
 

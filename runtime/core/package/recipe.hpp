@@ -25,7 +25,8 @@ struct FilledSlot {
   std::string name;
   std::shared_ptr<CodeState> code;
   const LoadedSection* section = nullptr;
-  const format::Declaration* declaration = nullptr;
+  /// One for each of its functions.
+  std::vector<const format::Declaration*> declarations;
 };
 
 /// A variant in a link.

@@ -68,6 +68,16 @@ std::uint32_t find_kernel(const format::Index& index, std::string_view name) {
   refuse(unknown_name("kernel", name, concat("in package '", view(index.name()), "'"), names));
 }
 
+std::uint32_t find_axis(const format::Index& index, std::uint32_t kernel, std::string_view name) {
+  const auto& axes = *at(index.kernels(), kernel)->axes();
+  for (const std::uint32_t axis : axes) {
+    if (view(at(index.axes(), axis)->name()) == name) return axis;
+  }
+  std::vector<std::string> names;
+  for (const std::uint32_t axis : axes) names.push_back(index.axes()->Get(axis)->name()->str());
+  refuse(unknown_name("axis", name, "for " + describe_kernel(index, kernel), names));
+}
+
 std::uint32_t find_value(const format::Axis& axis, std::string_view value) {
   std::string_view wanted = value;
   if (axis.kind() == format::AxisKind::boolean) {
@@ -83,19 +93,11 @@ std::uint32_t find_value(const format::Axis& axis, std::string_view value) {
 
 Request parse_request(const format::Index& index, std::uint32_t kernel,
                       const std::vector<AxisValue>& values) {
-  const auto& axes = *at(index.kernels(), kernel)->axes();
   Request request{.kernel = kernel, .given = Values(index.axes()->size(), none)};
   for (const AxisValue& value : values) {
-    const auto name = [&](std::uint32_t axis) { return view(at(index.axes(), axis)->name()); };
-    const auto axis = std::find_if(axes.begin(), axes.end(),
-                                   [&](std::uint32_t each) { return name(each) == value.axis; });
-    if (axis == axes.end()) {
-      std::vector<std::string> names;
-      for (const std::uint32_t each : axes) names.emplace_back(name(each));
-      refuse(unknown_name("axis", value.axis, "for " + describe_kernel(index, kernel), names));
-    }
-    if (request.given[*axis] != none) refuse(concat("axis '", value.axis, "' is given twice"));
-    request.given[*axis] = find_value(*index.axes()->Get(*axis), value.value);
+    const std::uint32_t axis = find_axis(index, kernel, value.axis);
+    if (request.given[axis] != none) refuse(concat("axis '", value.axis, "' is given twice"));
+    request.given[axis] = find_value(*index.axes()->Get(axis), value.value);
   }
   return request;
 }

@@ -24,6 +24,8 @@ struct Request {
 
 std::uint32_t find_kernel(const format::Index& index, std::string_view name);
 
+/// The position in the package of one of a kernel's axes.
+std::uint32_t find_axis(const format::Index& index, std::uint32_t kernel, std::string_view name);
 /// The position of a value of an axis, in any of its spellings.
 std::uint32_t find_value(const format::Axis& axis, std::string_view value);
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <type_traits>
 
 #include <kernpack/kernel.hpp>
@@ -23,6 +24,13 @@ struct __nv_bfloat16;
 namespace kernpack {
 inline namespace KERNPACK_ABI {
 namespace detail {
+
+/// Clang refuses a fold expression over more than 256 values.
+constexpr int count_true(std::initializer_list<bool> values) {
+  int count = 0;
+  for (const bool value : values) count += value ? 1 : 0;
+  return count;
+}
 
 template <class Host, class = void>
 struct IsComplete : std::false_type {};
@@ -98,7 +106,7 @@ struct Parameters {
   template <class... Host>
   static constexpr bool take() {
     if constexpr (sizeof...(Host) == sizeof...(Device)) {
-      return (detail::fits<Device, Host>() && ...);
+      return count_true({!detail::fits<Device, Host>()...}) == 0;
     } else {
       return false;
     }
@@ -110,7 +118,7 @@ template <class... Variants>
 struct OneOf {
   template <class... Host>
   static constexpr bool take() {
-    return sizeof...(Variants) == 0 || (Variants::template take<Host...>() || ...);
+    return sizeof...(Variants) == 0 || count_true({Variants::template take<Host...>()...}) > 0;
   }
 };
 

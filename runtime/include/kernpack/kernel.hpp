@@ -19,6 +19,18 @@ inline namespace KERNPACK_ABI {
 namespace detail {
 class Instance;
 struct Access;
+
+/// Tells integers and floating-point numbers from each other, and from all else.
+template <class T>
+inline constexpr char number_kind = std::is_floating_point_v<T>                  ? 'f'
+                                    : std::is_integral_v<T> || std::is_enum_v<T> ? 'i'
+                                                                                 : '-';
+
+/// Whether an argument has a parameter's type, but for a `const` that a pointer's target gains.
+template <class Argument, class Parameter>
+inline constexpr bool is_exactly = std::is_same_v<Argument, Parameter>;
+template <class Target>
+inline constexpr bool is_exactly<Target*, const Target*> = true;
 }  // namespace detail
 
 /// How a kernel's machine code was obtained. The native form's is `prelinked`, or if it was PTX,
@@ -54,17 +66,23 @@ class Global;
 /// the calling thread's device, and the first one there links and loads the code.
 class Kernel {
  public:
-  /// Launches, after checking the number and sizes of the arguments.
+  /// An empty one, to be assigned later. Any other use of it is an error.
+  Kernel() = default;
+  explicit operator bool() const { return instance_ != nullptr; }
+
+  /// Launches, after checking the number and sizes of the arguments, and that no integer stands for
+  /// a floating-point number or the reverse.
   template <class... Arguments>
   KERNPACK_TAKES_STREAM void launch(const LaunchConfig& config,
                                     const Arguments&... arguments) const {
-    launch_values<std::decay_t<const Arguments>...>(config, arguments...);
+    static constexpr char kinds[] = {detail::number_kind<std::decay_t<Arguments>>..., 0};
+    launch_values<std::decay_t<const Arguments>...>(config, kinds, arguments...);
   }
 
-  /// The same, from `count` addresses of arguments and their sizes.
+  /// From `count` addresses of arguments and their sizes, which are all that is checked.
   KERNPACK_TAKES_STREAM void launch_raw(const LaunchConfig& config, const void* const* arguments,
                                         const std::size_t* sizes, std::size_t count) const {
-    launch_on(detail::meant(config.stream), config, arguments, sizes, count);
+    launch_on(detail::meant(config.stream), config, arguments, sizes, nullptr, count);
   }
 
   /// Links now, and forces the code into the calling thread's context, so that no later launch
@@ -108,13 +126,14 @@ class Kernel {
   [[nodiscard]] std::string_view name() const;
 
  protected:
+  /// `kinds` is null if the compiler has checked them.
   template <class... Values>
-  KERNPACK_TAKES_STREAM void launch_values(const LaunchConfig& config,
+  KERNPACK_TAKES_STREAM void launch_values(const LaunchConfig& config, const char* kinds,
                                            const Values&... values) const {
     const void* const addresses[] = {static_cast<const void*>(std::addressof(values))..., nullptr};
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the size of a pointer argument is what is meant
     static constexpr std::size_t sizes[] = {sizeof(Values)..., 0};
-    launch_raw(config, addresses, sizes, sizeof...(Values));
+    launch_on(detail::meant(config.stream), config, addresses, sizes, kinds, sizeof...(Values));
   }
 
  private:
@@ -122,7 +141,9 @@ class Kernel {
   explicit Kernel(std::shared_ptr<detail::Instance> instance) : instance_(std::move(instance)) {}
 
   void launch_on(Stream stream, const LaunchConfig& config, const void* const* arguments,
-                 const std::size_t* sizes, std::size_t count) const;
+                 const std::size_t* sizes, const char* kinds, std::size_t count) const;
+  /// Throws if it is empty.
+  [[nodiscard]] detail::Instance& instance() const;
   void check_on(Stream stream) const;
   void read_on(Stream stream, std::string_view name, void* to, std::size_t size) const;
   void write_on(Stream stream, std::string_view name, const void* from, std::size_t size) const;
@@ -137,11 +158,32 @@ class TypedKernel;
 template <class... Parameters>
 class TypedKernel<void(Parameters...)> : public Kernel {
  public:
+  TypedKernel() = default;
   explicit TypedKernel(Kernel kernel) : Kernel(std::move(kernel)) {}
 
+  /// Converts each argument to its parameter's type, as `<<<>>>` does.
   KERNPACK_TAKES_STREAM void launch(const LaunchConfig& config,
                                     const Parameters&... arguments) const {
-    launch_values<Parameters...>(config, arguments...);
+    launch_values<Parameters...>(config, nullptr, arguments...);
+  }
+
+  /// Converts nothing: an argument of another type is a compile error. A pointer may gain `const`.
+  template <class... Arguments>
+  KERNPACK_TAKES_STREAM void launch_exact(const LaunchConfig& config,
+                                          const Arguments&... arguments) const {
+    static_assert(sizeof...(Arguments) == sizeof...(Parameters),
+                  "launch_exact: the kernel has another number of parameters");
+    if constexpr (sizeof...(Arguments) == sizeof...(Parameters)) {
+      launch(config, exactly<Arguments, Parameters>(arguments)...);
+    }
+  }
+
+ private:
+  template <class Argument, class Parameter>
+  static const Argument& exactly(const Argument& argument) {
+    static_assert(detail::is_exactly<Argument, Parameter>,
+                  "launch_exact: an Argument does not have its Parameter's type");
+    return argument;
   }
 };
 

@@ -55,6 +55,51 @@ typedef struct kernpack_slot_code {
   const char* function;
 } kernpack_slot_code;
 
+typedef struct kernpack_header {
+  const char* name;
+  const char* text;
+} kernpack_header;
+
+/* Start from zeros and set `size` to sizeof(kernpack_kernel_options), so that fields can be added.
+ * `form` is null, "lto", "ptx", "cubin" or "native". The flags for NVRTC and the headers are for
+ * each slot's source. All is copied. */
+typedef struct kernpack_kernel_options {
+  size_t size;
+  const kernpack_slot_code* slots;
+  size_t slot_count;
+  const char* form;
+  int instant_start;
+  const char* const* source_flags;
+  size_t source_flag_count;
+  const kernpack_header* headers;
+  size_t header_count;
+} kernpack_kernel_options;
+
+/* What was chosen for a device. Set `size` before the call. The text is valid until the kernel is
+ * released. */
+typedef struct kernpack_choice {
+  size_t size;
+  /* As "90a", "prelinked" and "lto". */
+  const char* architecture;
+  const char* route;
+  const char* form;
+  /* Every axis, those that took a default included. */
+  const kernpack_axis_value* values;
+  size_t value_count;
+} kernpack_choice;
+
+/* What the driver reports of a loaded kernel, with memory in bytes. Set `size` before the call. */
+typedef struct kernpack_attributes {
+  size_t size;
+  int registers;
+  int max_block_size;
+  int static_shared_memory;
+  int local_memory;
+  int constant_memory;
+} kernpack_attributes;
+
+typedef struct kernpack_prefetch kernpack_prefetch;
+
 /* Start from zeros and set `size` to sizeof(kernpack_launch_config), so that fields can be added.
  * A zero y or z counts as 1. `stream` is a CUstream or cudaStream_t. */
 typedef struct kernpack_launch_config {
@@ -94,6 +139,19 @@ KERNPACK_API kernpack_status kernpack_package_from_memory(const void* bytes, siz
 /* The package's kernels stay valid. Null is ignored. */
 KERNPACK_API void kernpack_package_release(kernpack_package* package);
 
+/* These list what a package offers. The text is valid until the package is released. Past the end
+ * of a list they succeed and give null. */
+KERNPACK_API kernpack_status kernpack_package_name(const kernpack_package* package,
+                                                   const char** name);
+KERNPACK_API kernpack_status kernpack_package_kernel_name(const kernpack_package* package,
+                                                          size_t position, const char** name);
+KERNPACK_API kernpack_status kernpack_package_axis_name(const kernpack_package* package,
+                                                        const char* kernel, size_t position,
+                                                        const char** name);
+KERNPACK_API kernpack_status kernpack_package_axis_value(const kernpack_package* package,
+                                                         const char* kernel, const char* axis,
+                                                         size_t position, const char** value);
+
 /* Checks the request. Nothing is linked until the kernel is used. */
 KERNPACK_API kernpack_status kernpack_package_kernel(const kernpack_package* package,
                                                      const char* name,
@@ -101,6 +159,10 @@ KERNPACK_API kernpack_status kernpack_package_kernel(const kernpack_package* pac
                                                      size_t value_count,
                                                      const kernpack_slot_code* slots,
                                                      size_t slot_count, kernpack_kernel** kernel);
+/* The same, with options, which may be null. */
+KERNPACK_API kernpack_status kernpack_package_kernel_with(
+    const kernpack_package* package, const char* name, const kernpack_axis_value* values,
+    size_t value_count, const kernpack_kernel_options* options, kernpack_kernel** kernel);
 /* Null is ignored. */
 KERNPACK_API void kernpack_kernel_release(kernpack_kernel* kernel);
 
@@ -113,6 +175,14 @@ KERNPACK_API kernpack_status kernpack_kernel_launch(const kernpack_kernel* kerne
                                                     const size_t* sizes, size_t count);
 KERNPACK_API kernpack_status kernpack_kernel_preload(const kernpack_kernel* kernel);
 KERNPACK_API kernpack_status kernpack_kernel_check(const kernpack_kernel* kernel, void* stream);
+KERNPACK_API kernpack_status kernpack_kernel_choice(const kernpack_kernel* kernel,
+                                                    kernpack_choice* choice);
+KERNPACK_API kernpack_status kernpack_kernel_attributes(const kernpack_kernel* kernel,
+                                                        kernpack_attributes* attributes);
+/* Gives how many blocks fit on one multiprocessor at once. */
+KERNPACK_API kernpack_status kernpack_kernel_occupancy(const kernpack_kernel* kernel,
+                                                       int block_size, size_t shared_memory,
+                                                       int* blocks);
 /* Gives the CUkernel, valid until the kernel is released. */
 KERNPACK_API kernpack_status kernpack_kernel_handle(const kernpack_kernel* kernel, void** handle);
 KERNPACK_API kernpack_status kernpack_kernel_read_global(const kernpack_kernel* kernel,
@@ -121,6 +191,14 @@ KERNPACK_API kernpack_status kernpack_kernel_read_global(const kernpack_kernel* 
 KERNPACK_API kernpack_status kernpack_kernel_write_global(const kernpack_kernel* kernel,
                                                           const char* name, const void* from,
                                                           size_t size, void* stream);
+
+/* Starts to link the kernels on background threads. `prefetch` may be null if nobody will wait. */
+KERNPACK_API kernpack_status kernpack_prefetch_start(kernpack_kernel* const* kernels, size_t count,
+                                                     kernpack_prefetch** prefetch);
+/* Waits until all are done, and gives the first error. */
+KERNPACK_API kernpack_status kernpack_prefetch_wait(const kernpack_prefetch* prefetch);
+/* Does not wait. Null is ignored. */
+KERNPACK_API void kernpack_prefetch_release(kernpack_prefetch* prefetch);
 
 /* A null stream is the legacy default stream, or with this macro the calling thread's own. */
 #ifdef KERNPACK_PER_THREAD_DEFAULT_STREAM

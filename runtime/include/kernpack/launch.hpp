@@ -54,11 +54,46 @@ struct Dim3 {
   constexpr Dim3(const Other& other) : Dim3(other.x, other.y, other.z) {}
 };
 
+/// A `std::size_t` that, in braces too, is made from an integer of any type.
+class ByteCount {
+ public:
+  constexpr ByteCount() = default;
+  template <class T, std::enable_if_t<std::is_convertible_v<T, std::size_t>, int> = 0>
+  constexpr ByteCount(const T& count) : count_(static_cast<std::size_t>(count)) {}
+
+  constexpr operator std::size_t&() & { return count_; }
+  constexpr operator const std::size_t&() const& { return count_; }
+  /// CUDA's occupancy functions take a std::size_t*.
+  constexpr std::size_t* operator&() { return &count_; }
+  constexpr const std::size_t* operator&() const { return &count_; }
+
+  // Built-in assignments convert nothing on their left.
+#define KERNPACK_ASSIGNMENT(sign)                       \
+  constexpr ByteCount& operator sign(ByteCount other) { \
+    count_ sign other.count_;                           \
+    return *this;                                       \
+  }
+  KERNPACK_ASSIGNMENT(+=)
+  KERNPACK_ASSIGNMENT(-=)
+  KERNPACK_ASSIGNMENT(*=)
+  KERNPACK_ASSIGNMENT(/=)
+  KERNPACK_ASSIGNMENT(%=)
+  KERNPACK_ASSIGNMENT(&=)
+  KERNPACK_ASSIGNMENT(|=)
+  KERNPACK_ASSIGNMENT(^=)
+  KERNPACK_ASSIGNMENT(<<=)
+  KERNPACK_ASSIGNMENT(>>=)
+#undef KERNPACK_ASSIGNMENT
+
+ private:
+  std::size_t count_ = 0;
+};
+
 struct LaunchConfig {
   Dim3 grid = {};
   Dim3 block = {};
   /// Dynamic shared memory in bytes. More than 48 KB needs no further call.
-  std::size_t shared_memory = 0;
+  ByteCount shared_memory = 0;
   /// Belongs to the calling thread's device, as with `<<<>>>`.
   Stream stream = nullptr;
   /// Blocks in a cluster. Zero leaves it to the kernel.

@@ -8,7 +8,9 @@
 #include <limits>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
+#include <kernpack/device_types.hpp>
 #include <kernpack/error.hpp>
 #include <kernpack/package.hpp>
 
@@ -51,7 +53,7 @@ struct Required {
 /// The rows of an axis that a launcher's template arguments fit.
 template <bool... Fits>
 struct Rows {
-  static constexpr int count = (0 + ... + (Fits ? 1 : 0));
+  static constexpr int count = count_true({Fits...});
 
   static constexpr Word first() {
     Word row = 0;
@@ -75,8 +77,20 @@ struct Rows {
   }
 };
 
+template <std::size_t Index, class Signature>
+struct Numbered {};
+template <class Indices, class... Signatures>
+struct AllNumbered;
+template <std::size_t... Index, class... Signatures>
+struct AllNumbered<std::index_sequence<Index...>, Signatures...> : Numbered<Index, Signatures>... {
+};
+template <std::size_t Index, class Signature>
+Signature* numbered(const Numbered<Index, Signature>*);
+
+/// A pointer to one of the signatures. A tuple would nest too deeply for thousands.
 template <std::size_t Index, class... Signatures>
-using Pick = std::tuple_element_t<Index, std::tuple<Signatures*...>>;
+using Pick = decltype(numbered<Index>(
+    static_cast<AllNumbered<std::index_sequence_for<Signatures...>, Signatures...>*>(nullptr)));
 
 /// These packages live as long as the process, so that static destructors may launch kernels.
 const Package& open_embedded(const void* bytes, std::size_t size, std::uint64_t fingerprint);

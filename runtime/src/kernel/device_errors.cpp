@@ -55,7 +55,7 @@ DeviceReport report_of(const ErrorRecord& record) {
 
 void Kernel::check_on(Stream stream) const {
   const StreamContext context(stream);
-  const Binding& binding = instance_->bind(current_device());
+  const Binding& binding = instance().bind(current_device());
   if (!binding.library->raises()) {
     const auto wait = [&] { return driver().stream_synchronize(stream); };
     detail::check(in_live_context(binding.device, wait), "wait for the stream");

@@ -34,17 +34,17 @@ DeviceMemory locate(Instance& instance, std::string_view name, size_t needed) {
 
 void Kernel::read_on(Stream stream, std::string_view name, void* to, std::size_t size) const {
   const StreamContext context(stream);
-  copy_to_host(to, locate(*instance_, name, size).address, size, stream);
+  copy_to_host(to, locate(instance(), name, size).address, size, stream);
 }
 
 void Kernel::write_on(Stream stream, std::string_view name, const void* from,
                       std::size_t size) const {
   const StreamContext context(stream);
-  copy_to_device(locate(*instance_, name, size).address, from, size, stream);
+  copy_to_device(locate(instance(), name, size).address, from, size, stream);
 }
 
 std::pair<void*, std::size_t> Kernel::locate_global(std::string_view name) const {
-  const DeviceMemory memory = locate(*instance_, name, 0);
+  const DeviceMemory memory = locate(instance(), name, 0);
   return {reinterpret_cast<void*>(memory.address), memory.size};
 }
 

@@ -14,19 +14,27 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-std::vector<size_t> parameter_sizes(const PackageFile& file, const format::Entry& entry,
-                                    CUkernel kernel) {
-  std::vector<size_t> sizes;
+void describe_parameters(const PackageFile& file, const format::Entry& entry, Binding& binding) {
+  using format::ValueKind;
+  std::vector<size_t>& sizes = binding.parameter_sizes;
   if (const auto recorded = parameters_of(entry, file.header().version)) {
-    for (const format::ParameterT& parameter : *recorded) sizes.push_back(parameter.size);
-    return sizes;
+    for (const format::ParameterT& parameter : *recorded) {
+      sizes.push_back(parameter.size);
+      const bool is_integer =
+          parameter.kind >= ValueKind::boolean && parameter.kind <= ValueKind::unsigned_integer;
+      binding.number_kinds += is_integer                              ? number_kind<int>
+                              : parameter.kind == ValueKind::floating ? number_kind<float>
+                                                                      : number_kind<void*>;
+    }
+    return;
   }
   size_t offset = 0;
   size_t size = 0;
-  while (driver().kernel_get_parameter(kernel, sizes.size(), &offset, &size) == CUDA_SUCCESS) {
+  while (driver().kernel_get_parameter(binding.kernel, sizes.size(), &offset, &size) ==
+         CUDA_SUCCESS) {
     sizes.push_back(size);
   }
-  return sizes;
+  binding.number_kinds.resize(sizes.size(), number_kind<void*>);
 }
 
 /// What binding to a device would do.
@@ -55,12 +63,8 @@ struct DryRun {
 
 }  // namespace
 
-Instance::Instance(PackageState& package, Request request, std::shared_ptr<PackageState> owner,
-                   bool is_stand_in)
-    : package_(package),
-      owner_(std::move(owner)),
-      request_(std::move(request)),
-      is_stand_in_(is_stand_in) {}
+Instance::Instance(PackageState& package, Request request, bool is_stand_in)
+    : package_(package), request_(std::move(request)), is_stand_in_(is_stand_in) {}
 
 const PackageFile& Instance::file() const { return package_.file(); }
 
@@ -102,7 +106,7 @@ const Binding& Instance::load(CUdevice device) {
   const format::Entry& entry = *at(recipe.variant->entries(), member);
   binding->device = device;
   binding->kernel = binding->library->kernel(member);
-  binding->parameter_sizes = parameter_sizes(file, entry, binding->kernel);
+  describe_parameters(file, entry, *binding);
   binding->check_after_launch = recipe.debug && binding->library->raises();
 
   const std::scoped_lock lock(mutex_);
@@ -140,7 +144,7 @@ std::shared_ptr<Instance> Instance::start_instantly(const std::shared_ptr<Instan
   const Activity activity;
   std::unique_lock lock(full->mutex_);
   if (!full->stand_in_) {
-    full->stand_in_ = std::make_unique<Instance>(full->package_, full->request_, nullptr, true);
+    full->stand_in_ = std::make_unique<Instance>(full->package_, full->request_, true);
   }
   lock.unlock();
   std::shared_ptr<Instance> stand_in(full, full->stand_in_.get());
@@ -163,8 +167,8 @@ std::shared_ptr<Instance> Instance::start_instantly(const std::shared_ptr<Instan
 std::shared_ptr<Instance> Instance::for_background(std::shared_ptr<Instance> instance) {
   if (!instance->file().is_borrowed()) return instance;
   auto lease = instance->package_.lease();
-  if (!instance->owner_) return {lease, instance.get()};
-  // One with callers' code holds a handle itself. Its twin's library reaches it through the cache.
+  if (instance->request_.slots.empty()) return {lease, instance.get()};
+  // The package may drop one with callers' code. Its twin's library reaches it through the cache.
   return {new Instance(instance->package_, instance->request_),
           [lease = std::move(lease)](const Instance* twin) { delete twin; }};
 }

@@ -15,6 +15,8 @@ struct Binding {
   CUdevice device = 0;
   CUkernel kernel = nullptr;
   std::vector<size_t> parameter_sizes;
+  /// One `number_kind` for each.
+  std::string number_kinds;
   bool check_after_launch = false;
   Recipe recipe;
   std::shared_ptr<Library> library;
@@ -28,9 +30,8 @@ struct Binding {
 
 class Instance {
  public:
-  /// The package outlives the instance, or `owner` keeps it alive. A stand-in links cubins.
-  Instance(PackageState& package, Request request, std::shared_ptr<PackageState> owner = nullptr,
-           bool is_stand_in = false);
+  /// The package outlives the instance. A stand-in links cubins.
+  Instance(PackageState& package, Request request, bool is_stand_in = false);
 
   [[nodiscard]] const Request& request() const { return request_; }
   [[nodiscard]] const PackageFile& file() const;
@@ -67,7 +68,6 @@ class Instance {
   [[nodiscard]] bool worth_a_stand_in(CUdevice device) const;
 
   PackageState& package_;
-  std::shared_ptr<PackageState> owner_;
   Request request_;
   bool is_stand_in_;
   Mutex mutex_;

@@ -25,14 +25,21 @@ bool is_capturing(Stream stream) {
 
 }  // namespace
 
+Instance& Kernel::instance() const {
+  if (!instance_) [[unlikely]]
+    refuse_empty_kernel();
+  return *instance_;
+}
+
 void Kernel::launch_on(Stream stream, const LaunchConfig& config, const void* const* arguments,
-                       const std::size_t* sizes, std::size_t count) const {
-  const Binding& binding = instance_->bind(current_device());
+                       const std::size_t* sizes, const char* kinds, std::size_t count) const {
+  const Binding& binding = instance().bind(current_device());
   if (!std::ranges::equal(std::span(sizes, count), binding.parameter_sizes)) {
-    refuse_arguments(*instance_, binding, {sizes, count});
+    refuse_arguments(instance(), binding, {sizes, count});
   }
+  if (kinds != nullptr && binding.number_kinds != kinds) require_kinds(instance(), binding, kinds);
   if (config.shared_memory != 0)
-    allow_shared_memory(*instance_, binding, config.shared_memory, stream);
+    allow_shared_memory(instance(), binding, config.shared_memory, stream);
   const bool has_clusters = binding.recipe.architecture.number >= 90;
   if (has_clusters && !binding.own_cluster_allowed.load(std::memory_order_acquire))
     allow_own_cluster(binding);
@@ -71,7 +78,7 @@ void Kernel::launch_on(Stream stream, const LaunchConfig& config, const void* co
   };
   const bool fits = in_range(config.grid) && in_range(config.block) && in_range(config.cluster);
   const CUresult result = fits ? in_live_context(binding.device, call) : CUDA_ERROR_INVALID_VALUE;
-  if (result != CUDA_SUCCESS) refuse_launch(*instance_, binding, config, result);
+  if (result != CUDA_SUCCESS) refuse_launch(instance(), binding, config, result);
   if (binding.check_after_launch && !is_capturing(stream)) check_on(stream);
 }
 

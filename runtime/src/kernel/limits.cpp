@@ -12,6 +12,17 @@ constinit Mutex shared_memory_mutex;
 
 std::string describe_size(const Dim3& size) { return concat(size.x, 'x', size.y, 'x', size.z); }
 
+[[noreturn]] void refuse_argument(const Instance& instance, const Binding& binding, size_t position,
+                                  std::string_view fault) {
+  const auto member = at(instance.index().kernels(), binding.recipe.kernel)->member();
+  const auto recorded = parameters_of(*at(binding.recipe.variant->entries(), member),
+                                      instance.file().header().version);
+  const std::string name = recorded ? (*recorded)[position].name : "";
+  throw Error(ErrorCode::invalid_argument,
+              concat("argument ", position + 1, name.empty() ? "" : concat(" ('", name, "')"),
+                     " of ", instance.description(), fault));
+}
+
 }  // namespace
 
 int attribute(const Binding& binding, CUfunction_attribute name) {
@@ -89,15 +100,23 @@ void refuse_arguments(const Instance& instance, const Binding& binding,
                        sizes.size()));
   }
   const size_t wrong = std::ranges::mismatch(sizes, expected).in1 - sizes.begin();
-  const auto member = at(instance.index().kernels(), binding.recipe.kernel)->member();
-  const auto recorded = parameters_of(*at(binding.recipe.variant->entries(), member),
-                                      instance.file().header().version);
-  const std::string name = recorded ? (*recorded)[wrong].name : "";
-  throw Error(ErrorCode::invalid_argument,
-              concat("argument ", wrong + 1, name.empty() ? "" : concat(" ('", name, "')"), " of ",
-                     instance.description(), " must have ", expected[wrong], " bytes, but has ",
-                     sizes[wrong]));
+  refuse_argument(instance, binding, wrong,
+                  concat(" must have ", expected[wrong], " bytes, but has ", sizes[wrong]));
 }
+
+void require_kinds(const Instance& instance, const Binding& binding, const char* kinds) {
+  for (size_t i = 0; i < binding.number_kinds.size(); ++i) {
+    const char wanted = binding.number_kinds[i];
+    if (wanted == kinds[i] || wanted == number_kind<void*> || kinds[i] == number_kind<void*>)
+      continue;
+    refuse_argument(instance, binding, i,
+                    wanted == number_kind<float>
+                        ? " must be a floating-point number, but is an integer"
+                        : " must be an integer, but is a floating-point number");
+  }
+}
+
+void refuse_empty_kernel() { throw Error(ErrorCode::invalid_argument, "the Kernel is empty"); }
 
 void refuse_launch(const Instance& instance, const Binding& binding, const LaunchConfig& config,
                    CUresult result) {

@@ -2,6 +2,7 @@
 
 #include "access.hpp"
 #include "base/text.hpp"
+#include "code/code_state.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
@@ -30,6 +31,34 @@ Instance& PackageState::instance(const Request& request) {
   return *instances_.emplace(key, std::make_unique<Instance>(*this, request)).first->second;
 }
 
+std::shared_ptr<Instance> PackageState::instance_with_code(Request request) {
+  constexpr size_t most_recent = 64;
+  KeyBuilder builder;
+  builder.add(request.kernel).add(request.form ? name_of(*request.form) : "");
+  for (const std::uint32_t value : request.given) builder.add(value);
+  for (const auto& [slot, code] : request.slots) builder.add(slot).add(code->key);
+  const Key key = builder.key();
+  // Unloading waits for the device, so it comes after the lock is gone.
+  std::shared_ptr<Instance> evicted;
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<Instance> instance;
+  for (auto each = recent_.begin(); each != recent_.end(); ++each) {
+    if (each->first != key) continue;
+    instance = std::move(each->second);
+    recent_.erase(each);
+    break;
+  }
+  if (!instance) {
+    check_request(file_, request);
+    instance = std::make_shared<Instance>(*this, std::move(request));
+  }
+  if (recent_.size() == most_recent) {
+    evicted = std::move(recent_[0].second);
+    recent_.erase(recent_.begin());
+  }
+  return recent_.emplace_back(key, std::move(instance)).second;
+}
+
 Instance& PackageState::add_typed(std::uint32_t kernel, std::span<const Word> words) {
   Instance& added = instance(request_of(file_.index(), kernel, words));
   typed_.insert(kernel, words, &added);
@@ -41,8 +70,10 @@ Kernel kernel_for(const std::shared_ptr<PackageState>& package, Request request,
   request.form = options.form;
   for (const auto& [slot, code] : options.slots) request.slots.emplace(slot, Access::state(code));
   if (!request.slots.empty()) {
-    check_request(package->file(), request);
-    return Access::kernel(std::make_shared<Instance>(*package, std::move(request), package));
+    // The instance must go before its package.
+    const auto both = std::make_shared<std::pair<std::shared_ptr<void>, std::shared_ptr<Instance>>>(
+        package, package->instance_with_code(std::move(request)));
+    return Access::kernel({both, both->second.get()});
   }
   std::shared_ptr<Instance> instance(package, &package->instance(request));
   return Access::kernel(options.instant_start ? Instance::start_instantly(instance) : instance);

@@ -34,7 +34,9 @@ class PackageState {
 
   /// The one instance for a request without callers' code. It lives as long as the package.
   Instance& instance(const Request& request);
-  /// The same for a generated header's request, which `typed` finds from then on.
+  /// The instance for a request with callers' code. The package keeps only the latest ones.
+  std::shared_ptr<Instance> instance_with_code(Request request);
+  /// The one for a generated header's request, which `typed` finds from then on.
   Instance& add_typed(std::uint32_t kernel, std::span<const Word> words);
 
  private:
@@ -51,6 +53,8 @@ class PackageState {
   WordTable typed_;
   Mutex mutex_;
   std::map<RequestKey, std::unique_ptr<Instance>, std::less<>> instances_;
+  /// The least recently used comes first.
+  std::vector<std::pair<Key, std::shared_ptr<Instance>>> recent_;
 };
 
 Kernel kernel_for(const std::shared_ptr<PackageState>& package, Request request,

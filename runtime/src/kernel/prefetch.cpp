@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "access.hpp"
-#include "kernel/instance.hpp"
+#include "kernel/limits.hpp"
 
 namespace kernpack {
 
@@ -17,6 +17,9 @@ std::future<void> KERNPACK_ABI::prefetch(const std::vector<Kernel>& kernels) {
     std::exception_ptr error;
     std::promise<void> promise;
   };
+  for (const Kernel& kernel : kernels) {
+    if (!kernel) refuse_empty_kernel();
+  }
   const auto progress = std::make_shared<Progress>();
   progress->left = kernels.size() + 1;
   const auto done = [progress](const std::exception_ptr& error) {

@@ -9,15 +9,15 @@ namespace kernpack {
 using namespace detail;
 
 void Kernel::preload() const {
-  const Binding& binding = instance_->bind(current_device());
+  const Binding& binding = instance().bind(current_device());
   CUfunction function = function_of(binding);
   const RelaxedCapture relaxed;
   detail::check(driver().function_load(function), "load the kernel into the context");
 }
 
 std::string Kernel::link_for(Capability device) const {
-  const PackageFile& file = instance_->file();
-  const Request& request = instance_->request();
+  const PackageFile& file = instance().file();
+  const Request& request = instance().request();
   const Settings settings = current_settings();
   return link_request(file, request, machine_for(file.toolkit(), device, settings),
                       Policy::of(settings, request.form))
@@ -25,15 +25,15 @@ std::string Kernel::link_for(Capability device) const {
 }
 
 CUkern_st* Kernel::handle() const {
-  const Binding& binding = instance_->bind(current_device());
+  const Binding& binding = instance().bind(current_device());
   binding.library->exposed.store(true, std::memory_order_relaxed);
   return binding.kernel;
 }
 
 Choice Kernel::choice() const {
-  const Binding& binding = instance_->bind(current_device());
+  const Binding& binding = instance().bind(current_device());
   const Recipe& recipe = binding.recipe;
-  const auto values = named_values(instance_->index(), recipe.kernel, recipe.values);
+  const auto values = named_values(instance().index(), recipe.kernel, recipe.values);
   return {.architecture = recipe.architecture,
           .route = binding.library->route(),
           .form = binding.library->form(),
@@ -41,7 +41,7 @@ Choice Kernel::choice() const {
 }
 
 Attributes Kernel::attributes() const {
-  const Binding& binding = instance_->bind(current_device());
+  const Binding& binding = instance().bind(current_device());
   return {.registers = attribute(binding, CU_FUNC_ATTRIBUTE_NUM_REGS),
           .max_block_size = attribute(binding, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
           .static_shared_memory = attribute(binding, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES),
@@ -50,8 +50,8 @@ Attributes Kernel::attributes() const {
 }
 
 int Kernel::occupancy(int block_size, std::size_t shared_memory) const {
-  const Binding& binding = instance_->bind(current_device());
-  allow_shared_memory(*instance_, binding, shared_memory, nullptr);
+  const Binding& binding = instance().bind(current_device());
+  allow_shared_memory(instance(), binding, shared_memory, nullptr);
   int blocks = 0;
   detail::check(driver().occupancy(&blocks, function_of(binding), block_size, shared_memory),
                 "work out the kernel's occupancy");
@@ -59,7 +59,7 @@ int Kernel::occupancy(int block_size, std::size_t shared_memory) const {
 }
 
 std::string_view Kernel::name() const {
-  return view(at(instance_->index().kernels(), instance_->request().kernel)->name());
+  return view(at(instance().index().kernels(), instance().request().kernel)->name());
 }
 
 }  // namespace kernpack

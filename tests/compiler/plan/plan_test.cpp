@@ -18,7 +18,7 @@ using testing::UnorderedElementsAre;
 std::vector<std::string> units_of(const Plan& plan) {
   std::vector<std::string> units;
   const auto code = [](const VariantSpec& each) {
-    return each.entries.empty() ? each.impl.value : each.entries[0].code.value;
+    return each.entries.empty() ? each.functions[0].impl.value : each.entries[0].code.value;
   };
   units.reserve(plan.units.size());
   for (const UnitSpec& unit : plan.units)
