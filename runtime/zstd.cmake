@@ -12,11 +12,13 @@ set_target_properties(kernpack_decompress PROPERTIES INTERPROCEDURAL_OPTIMIZATIO
 
 set(zstd_object "${CMAKE_CURRENT_BINARY_DIR}/zstd.o")
 # A weak reference takes nothing from an archive. That leaves out the decoders of the formats before
-# 1.0, which are a third of the code. Nothing throws through the rest, so it needs no unwind tables.
+# 1.0, which are a third of the code, and zstd's checksums and messages. Nothing throws through the
+# rest, so it needs no unwind tables.
 add_custom_command(
   OUTPUT "${zstd_object}"
   BYPRODUCTS zstd.a
-  COMMAND "${CMAKE_OBJCOPY}" --wildcard "--weaken-symbol=Z*v0[1-7]_*" --remove-section=.eh_frame
+  COMMAND "${CMAKE_OBJCOPY}" --wildcard "--weaken-symbol=Z*v0[1-7]_*" "--weaken-symbol=ZSTD_XXH*"
+          --weaken-symbol=ERR_getErrorString --remove-section=.eh_frame
           "${KERNPACK_ZSTD_LIBRARY}" zstd.a
   COMMAND "${CMAKE_LINKER}" -r -o "${zstd_object}" $<TARGET_OBJECTS:kernpack_decompress> zstd.a
   COMMAND "${CMAKE_OBJCOPY}" --wildcard "--keep-global-symbol=_Z*" "--keep-global-symbol=DW.ref.*"

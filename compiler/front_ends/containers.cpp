@@ -1,6 +1,7 @@
 #include "front_ends/containers.hpp"
 
 #include <ar.h>
+#include <zstd.h>
 
 #include <kernpack/error.hpp>
 
@@ -9,7 +10,6 @@
 #include "code/elf.hpp"
 #include "code/fatbin_layout.hpp"
 #include "facts/cubin_sections.hpp"
-#include "zstd/decompress.hpp"
 
 namespace kernpack::compiler {
 
@@ -102,7 +102,8 @@ std::string unpacked_code(const FatbinEntry& entry) {
     code = unpack_lz4(packed, size);
   } else if (size <= most_bytes) {
     code.resize(size);
-    if (!decompress(packed, code)) code.clear();
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed
+    if (ZSTD_decompress(code.data(), size, packed.data(), packed.size()) != size) code.clear();
   }
   if (code.size() != size) refuse_container("its compressed code is damaged");
   return code;

@@ -67,9 +67,13 @@ kernpack_status guarded(const Action& action) {
   }
 }
 
+void require(const void* pointer, const char* name) {
+  if (pointer == nullptr) throw_error(ErrorCode::invalid_argument, concat(name, " is null"));
+}
+
 template <class T>
 T* given(T* pointer, const char* name) {
-  if (pointer == nullptr) throw Error(ErrorCode::invalid_argument, std::string(name) + " is null");
+  require(pointer, name);
   return pointer;
 }
 
@@ -85,7 +89,7 @@ const kernpack::Kernel& kernel_of(const kernpack_kernel* kernel) {
 template <class T>
 T& sized(T* structure, const char* name) {
   if (given(structure, name)->size != sizeof(T))
-    throw Error(ErrorCode::invalid_argument, concat(name, "->size is not the size of its type"));
+    throw_error(ErrorCode::invalid_argument, concat(name, "->size is not the size of its type"));
   return *structure;
 }
 
@@ -110,14 +114,14 @@ Code code_of(const kernpack_slot_code& slot, const kernpack::SourceOptions& opti
     case KERNPACK_CODE_FATBIN:
       return Code::fatbin(std::move(bytes), function);
   }
-  throw Error(ErrorCode::invalid_argument, "a slot's code is of no known kind");
+  throw_error(ErrorCode::invalid_argument, "a slot's code is of no known kind");
 }
 
 kernpack::KernelOptions options_of(const kernpack_kernel_options& stated) {
   kernpack::KernelOptions options{.instant_start = stated.instant_start != 0};
   if (stated.form != nullptr) options.form = parse_form(stated.form);
   if (stated.form != nullptr && !options.form) {
-    throw Error(ErrorCode::invalid_argument,
+    throw_error(ErrorCode::invalid_argument,
                 unknown_name("form", stated.form, "", {form_names.begin(), form_names.end()}));
   }
   kernpack::SourceOptions source;
@@ -128,7 +132,7 @@ kernpack::KernelOptions options_of(const kernpack_kernel_options& stated) {
                                 given(header.text, "a header's text"));
   for (const kernpack_slot_code& slot : list(stated.slots, stated.slot_count, "slots")) {
     if (!options.slots.emplace(given(slot.slot, "a slot"), code_of(slot, source)).second)
-      throw Error(ErrorCode::invalid_argument, concat("slot '", slot.slot, "' is given twice"));
+      throw_error(ErrorCode::invalid_argument, concat("slot '", slot.slot, "' is given twice"));
   }
   return options;
 }
@@ -141,7 +145,7 @@ kernpack::LaunchConfig config_of(const kernpack_launch_config& config) {
   // Programs that were compiled before `programmatic` was added give the shorter size.
   const bool whole = config.size == sizeof config;
   if (!whole && config.size != offsetof(kernpack_launch_config, programmatic)) {
-    throw Error(ErrorCode::invalid_argument, "config->size is not sizeof(kernpack_launch_config)");
+    throw_error(ErrorCode::invalid_argument, "config->size is not sizeof(kernpack_launch_config)");
   }
   return {.grid = size_of(config.grid),
           .block = size_of(config.block),

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
-#include <deque>
+#include <list>
 #include <mutex>
 #include <optional>
 #include <thread>
@@ -17,7 +17,7 @@ namespace {
 struct State {
   std::mutex mutex;
   std::condition_variable changed;
-  std::deque<std::function<void()>> tasks;
+  std::list<std::function<void()>> tasks;
   unsigned workers = 0;
   /// Threads inside an Activity, and workers that are starting.
   unsigned active = 0;

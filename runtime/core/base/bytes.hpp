@@ -8,12 +8,14 @@
 
 #include <kernpack/error.hpp>
 
+#include "base/text.hpp"
+
 namespace kernpack::inline KERNPACK_ABI::detail {
 
 /// Throws unless the range lies inside `bytes`.
 inline std::string_view bytes_at(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
   if (offset > bytes.size() || size > bytes.size() - offset) {
-    throw Error(ErrorCode::invalid_argument, "it is cut short or damaged");
+    throw_error(ErrorCode::invalid_argument, "it is cut short or damaged");
   }
   return bytes.substr(offset, size);
 }

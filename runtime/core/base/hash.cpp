@@ -1,6 +1,7 @@
 #include "base/hash.hpp"
 
 #define XXH_INLINE_ALL
+#define XXH_NO_INLINE_HINTS 1
 #include <xxhash.h>
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -26,7 +27,7 @@ KeyBuilder& KeyBuilder::add(std::uint64_t number) {
   return *this;
 }
 
-Key key_of(std::string_view bytes) {
+[[gnu::noinline]] Key key_of(std::string_view bytes) {
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed
   const XXH128_hash_t hash = XXH3_128bits(bytes.data(), bytes.size());
   return {.low = hash.low64, .high = hash.high64};

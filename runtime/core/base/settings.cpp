@@ -53,7 +53,7 @@ void read_setting(std::optional<T>& field, std::string_view name, const std::str
                   std::optional<T> (*parse)(std::string_view), const char* expected) {
   auto value = text.empty() ? std::nullopt : parse(text);
   if (!value && !text.empty()) {
-    throw Error(ErrorCode::invalid_argument,
+    throw_error(ErrorCode::invalid_argument,
                 concat(name, " is '", text, "', but must be ", expected));
   }
   field = std::move(value);
@@ -136,7 +136,7 @@ void configure_by_name(std::string_view name, const std::string& text) {
   for_each_setting(configured(), set);
   set(configured().log, "KERNPACK_LOG", parse_level, "warning, info or debug");
   if (std::ranges::count(names, name) == 0)
-    throw Error(ErrorCode::invalid_argument, unknown_name("setting", name, "", names));
+    throw_error(ErrorCode::invalid_argument, unknown_name("setting", name, "", names));
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -17,6 +17,7 @@
 #include <cstdlib>
 #include <memory>
 #include <random>
+#include <set>
 #include <system_error>
 #include <thread>
 
@@ -32,7 +33,7 @@ constexpr int tally_flags = O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
 
 [[noreturn]] void fail(std::string_view action, std::string_view path) {
   const std::string reason = std::generic_category().message(errno);
-  throw Error(ErrorCode::system, concat("cannot ", action, " '", path, "': ", reason));
+  throw_error(ErrorCode::system, concat("cannot ", action, " '", path, "': ", reason));
 }
 
 std::string read_if_there(const std::string& path) {
@@ -172,15 +173,14 @@ void make_folder(const std::string& path, unsigned mode) {
 }
 
 std::vector<std::string> folder_entries(const std::string& path) {
-  std::vector<std::string> names;
+  std::set<std::string> names;
   DIR* const folder = opendir(path.c_str());
-  if (folder == nullptr) return names;
+  if (folder == nullptr) return {};
   while (const dirent* entry = readdir(folder)) {
-    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+    if (entry->d_name[0] != '.') names.emplace(entry->d_name);
   }
   closedir(folder);
-  std::ranges::sort(names);
-  return names;
+  return {names.begin(), names.end()};
 }
 
 void remove_file(const std::string& path) { unlink(path.c_str()); }
@@ -236,7 +236,7 @@ std::string_view ending_of(std::string_view path) {
 
 void* open_library(const std::string& path) {
   void* const library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-  if (library == nullptr) throw Error(ErrorCode::missing_library, dlerror());
+  if (library == nullptr) throw_error(ErrorCode::missing_library, dlerror());
   return library;
 }
 

@@ -57,6 +57,13 @@ std::string concat_parts(std::initializer_list<TextPart> parts) {
   return text;
 }
 
+void throw_error(ErrorCode code, std::string_view cause) { throw_error(code, cause, {}); }
+
+void throw_error(ErrorCode code, std::string_view cause, std::string_view remedy,
+                 std::string_view log) {
+  throw Error(code, std::string(cause), std::string(remedy), std::string(log));
+}
+
 bool is_identifier(std::string_view text) {
   return !text.empty() && !is_digit(text[0]) && std::ranges::all_of(text, is_word_character);
 }

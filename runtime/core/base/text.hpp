@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <vector>
 
-#include <kernpack/version.hpp>
+#include <kernpack/error.hpp>
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
@@ -44,6 +44,11 @@ template <class... Parts>
 [[gnu::always_inline]] inline std::string concat(const Parts&... parts) {
   return concat_parts({TextPart(parts)...});
 }
+
+/// Throws an Error. A `throw` of its own would cost each place 150 bytes.
+[[noreturn]] void throw_error(ErrorCode code, std::string_view cause);
+[[noreturn]] void throw_error(ErrorCode code, std::string_view cause, std::string_view remedy,
+                              std::string_view log = {});
 
 /// What `name` gives for each item, with `separator` between.
 template <class Range, class Name>

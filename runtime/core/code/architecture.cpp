@@ -21,12 +21,13 @@ Architecture Architecture::parse(std::string_view text) {
   if (digits.size() > 2 && digits[digits.size() - 2] == '.') digits.erase(digits.size() - 2, 1);
   const auto number = detail::parse_number<int>(digits);
   if (!number || *number < 30 || *number > 999) {
-    throw Error(ErrorCode::invalid_argument,
-                concat("'", text, "' is no architecture; write one like 75, 8.6, 90a or 120f"));
+    detail::throw_error(
+        ErrorCode::invalid_argument,
+        concat("'", text, "' is no architecture; write one like 75, 8.6, 90a or 120f"));
   }
   if (kind != Kind::plain && *number < (kind == Kind::family ? 100 : 90)) {
-    throw Error(ErrorCode::invalid_argument,
-                concat("there is no architecture '", text, "': a begins at 90, and f at 100"));
+    detail::throw_error(ErrorCode::invalid_argument, concat("there is no architecture '", text,
+                                                            "': a begins at 90, and f at 100"));
   }
   return {*number, kind};
 }

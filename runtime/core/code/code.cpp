@@ -19,8 +19,8 @@ namespace {
 
 using Kind = CodeState::Kind;
 
-[[noreturn]] void refuse_code(const std::string& cause) {
-  throw Error(ErrorCode::invalid_argument, cause);
+[[noreturn]] void refuse_code(std::string_view cause) {
+  throw_error(ErrorCode::invalid_argument, cause);
 }
 
 /// Splits at the commas outside <>.
@@ -162,7 +162,7 @@ Code Code::file(const std::string& path, std::string function, SourceOptions opt
     if (ending_of(path) != ending) continue;
     return Code(make_code(kind, read_file(path), function, std::move(options)));
   }
-  throw Error(ErrorCode::invalid_argument,
+  throw_error(ErrorCode::invalid_argument,
               concat("cannot use '", path,
                      "' for a slot: it is no .cu, .cuh, .cpp, .h, .hpp, .ltoir, .ptx or .fatbin"));
 }

@@ -7,6 +7,7 @@
 
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
+#include "base/text.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
@@ -19,7 +20,7 @@ constexpr unsigned cuda_object_type = 13;
 
 Elf64_Ehdr read_header(std::string_view bytes) {
   if (!bytes.starts_with(ELFMAG) || read_at<char>(bytes, EI_CLASS) != ELFCLASS64) {
-    throw Error(ErrorCode::invalid_argument, "it is no 64-bit ELF file");
+    throw_error(ErrorCode::invalid_argument, "it is no 64-bit ELF file");
   }
   return read_at<Elf64_Ehdr>(bytes, 0);
 }
@@ -133,7 +134,7 @@ std::vector<std::string_view> string_tables(std::string_view bytes) {
 
 Cubin read_cubin(std::string_view bytes) {
   const Elf64_Ehdr header = read_header(bytes);
-  if (header.e_machine != cuda_machine) throw Error(ErrorCode::invalid_argument, "it is no cubin");
+  if (header.e_machine != cuda_machine) throw_error(ErrorCode::invalid_argument, "it is no cubin");
   const std::vector<Elf64_Shdr> sections = checked_sections(bytes);
   Cubin cubin{.relocatable = header.e_type == ET_REL};
   read_target(bytes, sections, cubin);

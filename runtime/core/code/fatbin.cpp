@@ -36,7 +36,7 @@ std::string_view FatbinEntry::flags() const {
 bool is_fatbin(std::string_view bytes) { return bytes.starts_with(bytes_of(Header().magic)); }
 
 std::vector<FatbinEntry> read_fatbin(std::string_view bytes) {
-  if (!is_fatbin(bytes)) throw Error(ErrorCode::invalid_argument, "it is no fatbin");
+  if (!is_fatbin(bytes)) throw_error(ErrorCode::invalid_argument, "it is no fatbin");
   const auto header = read_at<Header>(bytes, 0);
   std::string_view rest = bytes_at(bytes, header.size, header.entries_size);
   std::vector<FatbinEntry> entries;

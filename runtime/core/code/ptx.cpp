@@ -69,7 +69,7 @@ class Parser {
     } else if (first[0] == '.') {
       while (!done() && !contains(between(first, token_), "\n")) take();
     } else {
-      throw Error(ErrorCode::invalid_argument,
+      throw_error(ErrorCode::invalid_argument,
                   concat("it is no PTX: unexpected '", first.substr(0, 40), "'"));
     }
     item.text = between(first, last_);
@@ -80,7 +80,7 @@ class Parser {
   void advance() { token_ = tokens_.next(); }
 
   std::string_view take() {
-    if (done()) throw Error(ErrorCode::invalid_argument, "the PTX is cut short");
+    if (done()) throw_error(ErrorCode::invalid_argument, "the PTX is cut short");
     last_ = token_;
     advance();
     return last_;
@@ -197,7 +197,7 @@ PtxModule::PtxModule(std::string text) : text_(std::make_shared<std::string>(std
     if (!added && item.defined()) known->second = items_.size() - 1;
   }
   if (architecture_.number == 0) {
-    throw Error(ErrorCode::invalid_argument, "it is no PTX: it has no .target");
+    throw_error(ErrorCode::invalid_argument, "it is no PTX: it has no .target");
   }
   for (PtxItem& item : items_) {
     std::erase_if(item.references, [&](std::string_view name) { return !by_name_.contains(name); });

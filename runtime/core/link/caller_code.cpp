@@ -90,7 +90,7 @@ class Preparer {
   }
 
   [[noreturn]] void refuse(const std::string& cause) const {
-    throw Error(ErrorCode::invalid_argument, concat(name_, ' ', cause), expected());
+    throw_error(ErrorCode::invalid_argument, concat(name_, ' ', cause), expected());
   }
 
   /// The symbol by which compiled code defines a function.
@@ -199,7 +199,7 @@ class Preparer {
                                    ? " Of the standard library NVRTC has little; use "
                                      "<cuda/std/...>. Give other headers in SourceOptions."
                                    : "";
-    throw Error(ErrorCode::compile_failed, concat(name_, " does not compile: ", first),
+    throw_error(ErrorCode::compile_failed, concat(name_, " does not compile: ", first),
                 expected() + remedy, real);
   }
 

@@ -142,7 +142,7 @@ CallerInputs CallerIsolation::isolate_ir(const FilledSlot& slot, CallerInputs in
     return name == error_record_symbol || (is_variable && symbols_.all.contains(name));
   });
   if (shares || (link_.attempt.route == Route::lto && !undefined_names(*own, kept).empty())) {
-    throw Error(ErrorCode::link_failed, cause + ", and needs the rest of the link",
+    throw_error(ErrorCode::link_failed, cause + ", and needs the rest of the link",
                 "Rename the function, or make it static.");
   }
   warn_once(cause + ", so it is not inlined. Rename the function, or make it static");

@@ -17,7 +17,7 @@ void refuse_what_would_be_ignored(const LinkOptions& options,
                                   const std::vector<LinkInput>& inputs) {
   const auto refuse = [](bool stated, std::string_view what) {
     if (!stated) return;
-    throw Error(ErrorCode::invalid_argument, concat("the driver's linker cannot honour ", what),
+    throw_error(ErrorCode::invalid_argument, concat("the driver's linker cannot honour ", what),
                 "Link with nvJitLink.");
   };
   refuse(options.lto, "lto");

@@ -25,7 +25,7 @@ void Dump::add_inputs(const std::vector<LinkInput>& inputs) {
   }
 }
 
-void Dump::write(const std::string& name, std::string_view bytes) const {
+void Dump::write(std::string_view name, std::string_view bytes) const {
   if (!is_on()) return;
   try {
     make_folders(folder_, false);

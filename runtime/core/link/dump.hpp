@@ -20,7 +20,7 @@ class Dump {
 
   [[nodiscard]] bool is_on() const { return !folder_.empty(); }
   void add_inputs(const std::vector<LinkInput>& inputs);
-  void write(const std::string& name, std::string_view bytes) const;
+  void write(std::string_view name, std::string_view bytes) const;
 
  private:
   std::string folder_;

@@ -65,7 +65,7 @@ class FinalLink {
     for (const Ingredient& ingredient : in_link_order(recipe_)) {
       const Form form = form_for(forms_of(ingredient), attempt_.form, cubins_run);
       if (ingredient.images(form).size() == 0) {
-        throw Error(ErrorCode::link_failed,
+        throw_error(ErrorCode::link_failed,
                     concat("the cubin in unit ", ingredient.section->unit,
                            " is already linked, so nothing can be linked with it"));
       }
@@ -188,7 +188,7 @@ class FinalLink {
 
   [[nodiscard]] std::string ptx() const {
     if (attempt_.route != Route::lto) {
-      throw Error(ErrorCode::link_failed, "only an LTO link can give PTX");
+      throw_error(ErrorCode::link_failed, "only an LTO link can give PTX");
     }
     return optimised_ptx();
   }
@@ -227,7 +227,7 @@ class FinalLink {
   }
 
   /// The PTX comes last, since a link at -O0 leaves some of nvJitLink's optimisations off for good.
-  void finish_dump(const std::string& name, std::string_view outcome) {
+  void finish_dump(std::string_view name, std::string_view outcome) {
     const Dump dump = std::exchange(dump_, {});
     dump.write(name, outcome);
     if (!dump.is_on() || attempt_.route != Route::lto) return;

@@ -26,7 +26,7 @@ namespace {
 /// Checks lengths, which the linkers do not, and gives the strong definitions that can be seen.
 std::vector<std::string> inspect(InputKind kind, const std::string& bytes) {
   std::vector<std::string> defined;
-  if (bytes.empty()) throw Error(ErrorCode::invalid_argument, "it is empty");
+  if (bytes.empty()) throw_error(ErrorCode::invalid_argument, "it is empty");
   if (kind == InputKind::fatbin) read_fatbin(bytes);
   if (kind == InputKind::object) check_elf(bytes);
   if (kind == InputKind::ptx) {
@@ -40,7 +40,7 @@ std::vector<std::string> inspect(InputKind kind, const std::string& bytes) {
     const Cubin cubin = read_cubin(bytes);
     // nvJitLink would leave it out and report success.
     if (!cubin.relocatable) {
-      throw Error(ErrorCode::invalid_argument, "it is already linked; compile it with -rdc=true");
+      throw_error(ErrorCode::invalid_argument, "it is already linked; compile it with -rdc=true");
     }
     for (const CubinSymbol& symbol : cubin.symbols) {
       if (symbol.defined && symbol.strong) defined.push_back(symbol.name);
@@ -66,7 +66,7 @@ std::vector<std::string> inspect(InputKind kind, const std::string& bytes) {
     throw WrongLink(fault, concat(meaning, " '", demangle(rest.substr(0, rest.find('\''))), "'"),
                     "", log);
   }
-  throw Error(ErrorCode::link_failed, "the link failed", "", log);
+  throw_error(ErrorCode::link_failed, "the link failed", "", log);
 }
 
 /// Whether `name` holds the runs of `pattern` between its stars, in order.
@@ -128,16 +128,16 @@ struct Linker::State {
     }
     if (!nvjitlink) nvjitlink = find_nvjitlink(own_toolkit(), nvjitlink_setting());
     if (!nvjitlink) {
-      throw Error(ErrorCode::missing_library, "nvJitLink was not found",
+      throw_error(ErrorCode::missing_library, "nvJitLink was not found",
                   "Install it, name it in KERNPACK_NVJITLINK, or use the driver's linker.");
     }
     return link_with_nvjitlink(*nvjitlink, options, inputs, to_ptx);
   }
 
   std::string link(bool to_ptx) {
-    if (inputs.empty()) throw Error(ErrorCode::invalid_argument, "the link has no input");
+    if (inputs.empty()) throw_error(ErrorCode::invalid_argument, "the link has no input");
     if (options.architecture.number == 0) {
-      throw Error(ErrorCode::invalid_argument, "the link has no architecture");
+      throw_error(ErrorCode::invalid_argument, "the link has no architecture");
     }
     const Activity activity(Activity::Kind::link);
     const TraceRange range("link for sm_" + options.architecture.name());
@@ -187,7 +187,7 @@ Linker& Linker::add(InputKind kind, std::string bytes, std::string name) {
   try {
     defined = inspect(kind, bytes);
   } catch (const Error& error) {
-    throw Error(ErrorCode::invalid_argument, concat("cannot link '", name, "': ", error.cause()));
+    throw_error(ErrorCode::invalid_argument, concat("cannot link '", name, "': ", error.cause()));
   }
   // Without LTO the linkers take the first definition and report success.
   for (const std::string& symbol : defined) {
@@ -209,7 +209,7 @@ Linker& Linker::add_file(const std::string& path) {
   for (const auto& [ending, kind] : endings) {
     if (ending_of(path) == ending) return add(kind, read_file(path), path);
   }
-  throw Error(ErrorCode::invalid_argument,
+  throw_error(ErrorCode::invalid_argument,
               concat("cannot link '", path, "': it is no .ptx, .cubin, .fatbin, .ltoir, .o or .a"));
 }
 

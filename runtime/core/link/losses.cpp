@@ -55,7 +55,7 @@ void throw_losses(const std::string& heading, const std::vector<Loss>& losses, C
                               served ? "`prelink`" : "an architecture", " for sm_", device.number(),
                               '.'));
   }
-  throw Error(code, concat(heading, ":\n", describe_losses(losses)), join(remedies, "\n"), log);
+  throw_error(code, concat(heading, ":\n", describe_losses(losses)), join(remedies, "\n"), log);
 }
 
 void warn_of_slower_route(const PackageFile& file, const Recipe& recipe, Form form,

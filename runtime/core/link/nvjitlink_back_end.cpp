@@ -29,8 +29,9 @@ const NvJitLink& open_nvjitlink(const NvidiaLibrary& file) {
     NvJitLink table;
     // The versioned names are the only ones that every release has.
     const auto bind = [&](auto*& function, std::string_view name) {
-      bind_function(function, library,
-                    concat("__nvJitLink", name, '_', file.version.major, '_', file.version.minor));
+      bind_function(
+          function, library,
+          concat("__nvJitLink", name, '_', file.version.major, '_', file.version.minor).c_str());
     };
     bind(table.create, "Create");
     bind(table.destroy, "Destroy");

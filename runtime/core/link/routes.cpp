@@ -224,7 +224,7 @@ std::vector<Loss> for_first_architecture(const PackageFile& file, const Request&
       continue;
     }
     if (!recipe->unfilled.empty()) {
-      throw Error(ErrorCode::invalid_argument,
+      throw_error(ErrorCode::invalid_argument,
                   concat(kernel, " needs code for '", view(recipe->unfilled[0]->function()),
                          "': that open slot has no implementation for these values"));
     }

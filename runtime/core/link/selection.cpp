@@ -71,9 +71,9 @@ class Selector {
   }
 
   /// The first obstacle is the one that counts.
-  static void block(Attempt& attempt, bool blocked, Cause cause, const std::string& reason,
+  static void block(Attempt& attempt, bool blocked, Cause cause, std::string_view reason,
                     const char* remedy = "") {
-    if (blocked && !attempt.obstacle) attempt.obstacle = {cause, reason, remedy};
+    if (blocked && !attempt.obstacle) attempt.obstacle = {cause, std::string(reason), remedy};
   }
 
   [[nodiscard]] Requirements requirements(const Attempt& attempt) const {

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 
+#include "base/text.hpp"
 #include "nvidia/function_table.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -28,7 +29,7 @@ Driver start(void* library) {
   KERNPACK_DRIVER_FUNCTIONS(KERNPACK_BIND)
 #undef KERNPACK_BIND
   if (const CUresult result = table.init(0); result != CUDA_SUCCESS) {
-    throw Error(ErrorCode::driver, describe(table, result));
+    throw_error(ErrorCode::driver, describe(table, result));
   }
   return table;
 }
@@ -42,7 +43,7 @@ const Driver& driver() {
     active.store(&table, std::memory_order_release);
     return table;
   } catch (const Error& error) {
-    throw Error(error.code(), "cannot start the CUDA driver: " + error.cause(),
+    throw_error(error.code(), "cannot start the CUDA driver: " + error.cause(),
                 "Running a kernel needs an NVIDIA GPU, and driver 550 or later.");
   }
 }
@@ -53,7 +54,7 @@ std::string describe_result(CUresult result) { return describe(driver(), result)
 
 void check(CUresult result, std::string_view action) {
   if (result == CUDA_SUCCESS) return;
-  throw Error(ErrorCode::driver, concat("cannot ", action, ": ", describe_result(result)));
+  throw_error(ErrorCode::driver, concat("cannot ", action, ": ", describe_result(result)));
 }
 
 void use_primary_context(CUdevice device) {

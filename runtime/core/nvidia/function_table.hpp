@@ -15,13 +15,15 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
+inline void* required_symbol(void* library, const char* name) {
+  if (void* const symbol = library_symbol(library, name)) return symbol;
+  throw_error(ErrorCode::missing_library,
+              concat("the installed library lacks ", name, ", so it is too old"));
+}
+
 template <class Function>
-void bind_function(Function*& function, void* library, const std::string& name) {
-  function = reinterpret_cast<Function*>(library_symbol(library, name.c_str()));
-  if (function == nullptr) {
-    throw Error(ErrorCode::missing_library,
-                concat("the installed library lacks ", name, ", so it is too old"));
-  }
+void bind_function(Function*& function, void* library, const char* name) {
+  function = reinterpret_cast<Function*>(required_symbol(library, name));
 }
 
 enum class LibraryKind { compiler, driver };

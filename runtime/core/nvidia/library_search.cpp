@@ -128,7 +128,7 @@ NvidiaLibrary describe_nvjitlink(const std::string& path) {
     library.version = std::max(library.version, {parse_number<int>(numbers[0]).value_or(0),
                                                  parse_number<int>(numbers[1]).value_or(0)});
   }
-  if (library.version.major == 0) throw Error(ErrorCode::missing_library, "it is no nvJitLink");
+  if (library.version.major == 0) throw_error(ErrorCode::missing_library, "it is no nvJitLink");
   return library;
 }
 
@@ -138,7 +138,7 @@ std::optional<NvidiaLibrary> find_nvjitlink(CudaVersion needed, const std::strin
     try {
       return describe_nvjitlink(named);
     } catch (const Error& error) {
-      throw Error(ErrorCode::missing_library,
+      throw_error(ErrorCode::missing_library,
                   concat("KERNPACK_NVJITLINK is '", named, "': ", error.cause()),
                   "Set it to the path of a libnvJitLink.so, or to none.");
     }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/text.hpp"
 #include "code/elf.hpp"
 #include "nvidia/function_table.hpp"
 #include "nvidia/library_search.hpp"
@@ -116,7 +117,7 @@ Nvrtc Nvrtc::find(CudaVersion reader, const std::string& folder) {
       passed_over += error.cause() + '\n';
     }
   }
-  throw Error(ErrorCode::missing_library,
+  throw_error(ErrorCode::missing_library,
               concat("compiling source needs NVRTC ", reader.major, ", no newer than ",
                      reader.name(), ", and none was found"),
               "Install NVRTC beside nvJitLink (pip: nvidia-cuda-nvrtc; conda: cuda-nvrtc).",
@@ -159,7 +160,7 @@ std::string Nvrtc::compile(const SourceJob& job) const {
   nvrtcProgram program = nullptr;
   nvrtcResult result = table_->create(&program, files.text.c_str(), "code",
                                       static_cast<int>(names.size()), headers.data(), names.data());
-  if (result != NVRTC_SUCCESS) throw Error(ErrorCode::compile_failed, "NVRTC cannot start");
+  if (result != NVRTC_SUCCESS) throw_error(ErrorCode::compile_failed, "NVRTC cannot start");
   const std::unique_ptr<nvrtcProgram, decltype(table_->destroy)> owner(&program, table_->destroy);
   const auto fetch = [&](auto get_size, auto get) {
     size_t size = 0;
@@ -177,12 +178,12 @@ std::string Nvrtc::compile(const SourceJob& job) const {
   if (result != NVRTC_SUCCESS) {
     const std::string said = fetch_text(table_->log_size, table_->log);
     if (result == NVRTC_ERROR_INVALID_OPTION && contains(said, "--gpu-architecture")) {
-      throw Error(ErrorCode::missing_library,
+      throw_error(ErrorCode::missing_library,
                   concat("NVRTC ", version().name(), " at ", path_, " does not know sm_",
                          job.architecture.name()),
                   "Install a newer NVRTC.");
     }
-    throw Error(ErrorCode::compile_failed, "the source does not compile", "", said);
+    throw_error(ErrorCode::compile_failed, "the source does not compile", "", said);
   }
   return job.form == Form::lto ? fetch(table_->ltoir_size, table_->ltoir)
                                : fetch_text(table_->ptx_size, table_->ptx);

@@ -33,14 +33,14 @@ bool well_formed(std::string_view bytes) {
 }  // namespace
 
 void throw_inconsistent() {
-  throw Error(ErrorCode::bad_package, "the package's tables contradict each other", rebuild);
+  throw_error(ErrorCode::bad_package, "the package's tables contradict each other", rebuild);
 }
 
 PackageFile::PackageFile(const std::string& path) : origin_(path) {
   try {
     file_.emplace(path);
   } catch (const Error& error) {
-    throw Error(ErrorCode::bad_package, error.cause());
+    throw_error(ErrorCode::bad_package, error.cause());
   }
   open_index(file_->size());
 }
@@ -50,8 +50,8 @@ PackageFile::PackageFile(std::string_view bytes, std::string origin)
   open_index(bytes.size());
 }
 
-void PackageFile::refuse(std::string_view cause, const std::string& remedy) const {
-  throw Error(ErrorCode::bad_package, concat("'", origin_, "' ", cause), remedy);
+void PackageFile::refuse(std::string_view cause, std::string_view remedy) const {
+  throw_error(ErrorCode::bad_package, concat("'", origin_, "' ", cause), remedy);
 }
 
 std::string PackageFile::copy(std::uint64_t offset, std::uint64_t size) const {

@@ -85,7 +85,7 @@ class PackageFile {
   [[nodiscard]] std::string read(const Image& image, std::uint64_t base,
                                  std::string_view what) const;
   void open_index(std::uint64_t size);
-  [[noreturn]] void refuse(std::string_view cause, const std::string& remedy) const;
+  [[noreturn]] void refuse(std::string_view cause, std::string_view remedy) const;
 
   std::string origin_;
   std::optional<File> file_;

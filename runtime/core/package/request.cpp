@@ -12,8 +12,8 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-[[noreturn]] void refuse(const std::string& cause) {
-  throw Error(ErrorCode::invalid_argument, cause);
+[[noreturn]] void refuse(std::string_view cause) {
+  throw_error(ErrorCode::invalid_argument, cause);
 }
 
 /// The kernel's own part and every slot that it may call, without what only callers' slots call.
@@ -130,9 +130,9 @@ std::vector<Architecture> architectures_of(const format::Index& index, std::uint
   std::vector<Architecture> architectures;
   for (const format::Grid* grid :
        *at(index.parts(), at(index.kernels(), kernel)->part())->grids()) {
-    architectures.push_back(architecture_of(*grid->architecture()));
+    const Architecture built = architecture_of(*grid->architecture());
+    architectures.insert(std::ranges::upper_bound(architectures, built, more_specific), built);
   }
-  std::ranges::sort(architectures, more_specific);
   return architectures;
 }
 

@@ -9,7 +9,7 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-/// Whether `frame` is one zstd frame that fills `into`.
+/// Whether `frame` is one zstd frame, without a checksum, that fills `into`.
 bool decompress(std::string_view frame, std::span<char> into);
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

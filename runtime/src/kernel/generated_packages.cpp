@@ -12,7 +12,7 @@ namespace {
 const Package& immortal(std::unique_ptr<PackageState> state, std::uint64_t fingerprint,
                         std::string_view origin) {
   if (state->file().index().fingerprint() != fingerprint) {
-    throw Error(ErrorCode::bad_package,
+    throw_error(ErrorCode::bad_package,
                 concat("'", origin, "' does not match the header that this program was built with"),
                 "Install the package that was built with the program.");
   }
@@ -39,7 +39,7 @@ const Package& open_external(const char* file, const void* anchor,
   for (const std::string& path : paths) {
     if (file_status(path)) return immortal(std::make_unique<PackageState>(path), fingerprint, path);
   }
-  throw Error(ErrorCode::bad_package, concat("cannot find the package '", file, "'"),
+  throw_error(ErrorCode::bad_package, concat("cannot find the package '", file, "'"),
               "Put it at one of these paths, or name its folder in KERNPACK_PACKAGE_PATH.",
               join(paths, "\n"));
 }

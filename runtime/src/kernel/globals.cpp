@@ -22,10 +22,10 @@ DeviceMemory locate(Instance& instance, std::string_view name, size_t needed) {
     if (without_blanks(names.back()) != without_blanks(name)) continue;
     const DeviceMemory memory = locate_symbol(binding, global->symbol()->str());
     if (needed <= memory.size) return memory;
-    throw Error(ErrorCode::invalid_argument,
+    throw_error(ErrorCode::invalid_argument,
                 concat("the global '", name, "' has ", memory.size, " bytes, not ", needed));
   }
-  throw Error(ErrorCode::invalid_argument,
+  throw_error(ErrorCode::invalid_argument,
               unknown_name("global", name, "for " + instance.description(), names),
               "The host can reach only what the manifest lists under `globals`.");
 }
@@ -51,7 +51,7 @@ std::pair<void*, std::size_t> Kernel::locate_global(std::string_view name) const
 void detail::require_global_size(const Kernel& kernel, std::string_view name, std::size_t size) {
   const size_t actual = kernel.locate_global(name).second;
   if (actual == size) return;
-  throw Error(ErrorCode::invalid_argument,
+  throw_error(ErrorCode::invalid_argument,
               concat("the global '", name, "' has ", actual, " bytes, not ", size));
 }
 

@@ -18,7 +18,7 @@ std::string describe_size(const Dim3& size) { return concat(size.x, 'x', size.y,
   const auto recorded = parameters_of(*at(binding.recipe.variant->entries(), member),
                                       instance.file().header().version);
   const std::string name = recorded ? (*recorded)[position].name : "";
-  throw Error(ErrorCode::invalid_argument,
+  throw_error(ErrorCode::invalid_argument,
               concat("argument ", position + 1, name.empty() ? "" : concat(" ('", name, "')"),
                      " of ", instance.description(), fault));
 }
@@ -95,7 +95,7 @@ void refuse_arguments(const Instance& instance, const Binding& binding,
                       std::span<const size_t> sizes) {
   const auto& expected = binding.parameter_sizes;
   if (sizes.size() != expected.size()) {
-    throw Error(ErrorCode::invalid_argument,
+    throw_error(ErrorCode::invalid_argument,
                 concat(instance.description(), " takes ", expected.size(), " arguments, but got ",
                        sizes.size()));
   }
@@ -116,7 +116,7 @@ void require_kinds(const Instance& instance, const Binding& binding, const char*
   }
 }
 
-void refuse_empty_kernel() { throw Error(ErrorCode::invalid_argument, "the Kernel is empty"); }
+void refuse_empty_kernel() { throw_error(ErrorCode::invalid_argument, "the Kernel is empty"); }
 
 void refuse_launch(const Instance& instance, const Binding& binding, const LaunchConfig& config,
                    CUresult result) {
@@ -139,7 +139,7 @@ void refuse_launch(const Instance& instance, const Binding& binding, const Launc
                most, " threads in a block: that of __launch_bounds__, or else what its ",
                "registers and the device allow.");
   }
-  throw Error(ErrorCode::driver, cause, remedy);
+  throw_error(ErrorCode::driver, cause, remedy);
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

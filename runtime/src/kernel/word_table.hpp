@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
-#include <deque>
+#include <list>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -74,8 +74,8 @@ class WordTable {
   }
 
   Mutex mutex_;
-  std::deque<Entry> entries_;
-  std::deque<Slots> generations_;
+  std::list<Entry> entries_;
+  std::list<Slots> generations_;
   std::atomic<const Slots*> current_;
 };
 
