@@ -16,7 +16,7 @@ file(CONFIGURE OUTPUT generated/device_error_header.hpp @ONLY CONTENT
      "#pragma once\ninline constexpr const char* device_error_header = R\"text(@text@)text\";\n")
 
 file(GLOB sources CONFIGURE_DEPENDS manifest/*.cpp plan/*.cpp generate/*.cpp facts/*.cpp compare/*.cpp
-     tools/*.cpp front_ends/*.cpp step/*.cpp pack/*.cpp pipeline/*.cpp)
+     tools/*.cpp front_ends/*.cpp step/*.cpp pack/*.cpp pipeline/*.cpp init/*.cpp)
 add_library(kernpack_compiler STATIC ${sources})
 target_include_directories(kernpack_compiler PUBLIC .
                            PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")

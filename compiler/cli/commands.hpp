@@ -10,7 +10,7 @@ namespace kernpack::compiler {
 
 /// Whatever the command line gave. Each command reads the fields that it has flags for.
 struct Arguments {
-  /// The manifest or the package.
+  /// The manifest, the package or the source.
   std::string file;
   std::string output;
   bool json = false;
@@ -43,6 +43,7 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+void init_command(const Arguments& arguments);
 void check_command(const Arguments& arguments);
 void build_command(const Arguments& arguments);
 void compare_command(const Arguments& arguments);

@@ -73,8 +73,8 @@ class CommandLine {
         ->check(CLI::Range(1, 4096));
   }
 
-  void planning(CLI::App& app) {
-    file(app, "MANIFEST");
+  void planning(CLI::App& app, const std::string& input = "MANIFEST") {
+    file(app, input);
     list(app, "--arch", arguments_.architectures,
          "Architectures, as 75,90a (default: the manifest's)")
         ->delimiter(',');
@@ -113,6 +113,13 @@ class CommandLine {
   }
 
   void add_manifest_commands() {
+    auto& init =
+        add(app_, "init", init_command, "Write a manifest for the kernels that a file instantiates",
+            "init kernels.cu -I include -o kernels.yaml");
+    planning(init, "FILE");
+    output(init, "The manifest to write");
+    building(init);
+
     auto& check = add(app_, "check", check_command,
                       "Validate a manifest, and count its variants and units", "check search.yaml");
     planning(check);

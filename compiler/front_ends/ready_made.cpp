@@ -17,6 +17,9 @@ using namespace detail;
 
 namespace {
 
+/// Some libraries call a file of plain LTO-IR a fatbin.
+constexpr std::string_view lto_ir_magic = "\xED\x43\x4E\x7F";
+
 /// Sound code for another architecture.
 struct Misfit : Error {
   explicit Misfit(const std::string& cause)
@@ -43,7 +46,7 @@ void fill(Workspace& workspace, Compiled& code, const std::string& bytes) {
   if (bytes.empty()) throw Error(ErrorCode::invalid_argument, "it is empty");
   if (ending == ".ptx") {
     require_fit(code.ptx.emplace(bytes).architecture(), Form::ptx, target);
-  } else if (ending == ".ltoir") {
+  } else if (ending == ".ltoir" || bytes.starts_with(lto_ir_magic)) {
     code.images[Form::lto] = workspace.wrap_ir(bytes);
   } else if (ending == ".cubin") {
     take_cubin(workspace, code, bytes);
@@ -112,10 +115,13 @@ std::vector<Compiled> read_one(Workspace& workspace, const Text& source) {
     return only;
   } catch (const Error& error) {
     if (error.code() == ErrorCode::system) throw;
-    workspace.fail(source.at,
-                   concat("cannot use '", source.value, "' for sm_", workspace.architecture.name(),
-                          ": ", error.cause()),
-                   error.log());
+    workspace.fail(
+        source.at,
+        concat("cannot use '", source.value, "' for sm_", workspace.architecture.name(), ": ",
+               contains(error.log(), "may need newer version")
+                   ? "its LTO-IR is damaged, or from a newer toolkit"
+                   : error.cause()),
+        error.log());
   }
 }
 

@@ -99,6 +99,10 @@ void describe_type(const DeviceType& type, format::ParameterT& parameter) {
 
 }  // namespace
 
+std::vector<std::string_view> parameter_names(const Listing& listing, std::string_view kernel) {
+  return names_in_source(listing, kernel, false);
+}
+
 void add_parameters(const PtxItem& kernel, const DeviceType& type, const EntrySpec& entry,
                     const Listing* listing, format::EntryT& into) {
   const size_t count = kernel.parameter_sizes.size();

@@ -7,6 +7,9 @@
 
 namespace kernpack::compiler {
 
+/// As the source has them. Some may be empty.
+std::vector<std::string_view> parameter_names(const Listing& listing, std::string_view kernel);
+
 /// `type` is the kernel's, if that is known. The names are those in the entry's signature, else
 /// those in the source, of which `listing` tells unless it is null.
 void add_parameters(const detail::PtxItem& kernel, const DeviceType& type, const EntrySpec& entry,

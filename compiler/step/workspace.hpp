@@ -50,6 +50,7 @@ class Workspace {
   /// gives an empty path where the second fails.
   std::filesystem::path look_for(const std::string& name);
   std::filesystem::path find_source(const Text& source);
+  [[nodiscard]] const std::filesystem::path& manifest_folder() const { return manifest_folder_; }
   /// Real paths, in the order of the search.
   [[nodiscard]] const std::vector<std::filesystem::path>& include_dirs() const {
     return include_dirs_;

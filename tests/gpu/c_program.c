@@ -1,4 +1,4 @@
-/* Uses each function of the C interface. Gives the line of the first check that fails, or 0. */
+/* Uses the C interface on a device. Gives the line of the first check that fails, or 0. */
 #include <string.h>
 
 #include <kernpack/kernpack.h>
@@ -32,6 +32,7 @@ int run_c_program(const char* path, float* value) {
   kernpack_package* package = NULL;
   kernpack_kernel* kernel = NULL;
   void* handle = NULL;
+  int blocks = 0;
 
   REQUIRE(kernpack_package_from_memory(source, sizeof source, &package) == KERNPACK_BAD_PACKAGE);
   REQUIRE(kernpack_package_open(NULL, &package) == KERNPACK_INVALID_ARGUMENT);
@@ -44,6 +45,7 @@ int run_c_program(const char* path, float* value) {
   kernpack_package_release(package);
   REQUIRE(kernpack_kernel_preload(kernel) == KERNPACK_OK);
   REQUIRE(kernpack_kernel_handle(kernel, &handle) == KERNPACK_OK && handle != NULL);
+  REQUIRE(kernpack_kernel_occupancy(kernel, 256, 0, &blocks) == KERNPACK_OK && blocks > 0);
   REQUIRE(kernpack_kernel_launch(kernel, &config, arguments, sizes, 1) ==
           KERNPACK_INVALID_ARGUMENT);
   REQUIRE(kernpack_kernel_launch(kernel, &config, arguments, sizes, 2) == KERNPACK_OK);

@@ -9,3 +9,7 @@ foreach(first 0 12)
     COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/compare.py" --kernpack "$<TARGET_FILE:kernpack>"
             --nvcc "${KERNPACK_NVCC}" --first ${first} --count 12 --jobs 1)
 endforeach()
+
+add_test(NAME oracle.flags_mean_what_they_mean_to_nvcc
+  COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/flags.py" --kernpack "$<TARGET_FILE:kernpack>"
+          --nvcc "${KERNPACK_NVCC}")

@@ -68,10 +68,11 @@ class ByteCount {
   constexpr const std::size_t* operator&() const { return &count_; }
 
   // Built-in assignments convert nothing on their left.
-#define KERNPACK_ASSIGNMENT(sign)                       \
-  constexpr ByteCount& operator sign(ByteCount other) { \
-    count_ sign other.count_;                           \
-    return *this;                                       \
+#define KERNPACK_ASSIGNMENT(sign)                      \
+  template <class T>                                   \
+  constexpr ByteCount& operator sign(const T& other) { \
+    count_ sign other;                                 \
+    return *this;                                      \
   }
   KERNPACK_ASSIGNMENT(+=)
   KERNPACK_ASSIGNMENT(-=)

@@ -50,7 +50,7 @@ axes: {b: [1, 2]}
 kernels: {k: {sources: k.cu, options: {defines: {B: $b}}, uses: s}}
 slots: {s: {function: f, signature: void(), impl: g}})");
   ASSERT_THAT(units_of(plan), ElementsAre("75: k", "75: g", "75: k"));
-  using Defines = std::map<std::string, std::string>;
+  using Defines = Macros;
   EXPECT_EQ(plan.units[1].options.defines, (Defines{{"ALL", "1"}, {"B", "0"}}));
   EXPECT_EQ(plan.units[2].options.defines, (Defines{{"ALL", "1"}, {"B", "2"}}));
 }

@@ -71,7 +71,7 @@ TEST_P(MistakesInOneForm, AnErrorInsideATemplateNamesTheVariant) {
 TEST_P(MistakesInOneForm, ASignatureThatIsNotTheSources) {
   EXPECT_THAT(kernel_error("__global__ void k(int*) {}", "signature: void(float*)"),
               AllOf(HasSubstr("cannot match the signature to 'k'"),
-                    HasSubstr("in the source its type is void (int *)\n")));
+                    HasSubstr("the source has `signature: \"void(int*)\"`\n")));
   const std::string pair = "template <class T, int N> __global__ void k(T*, unsigned) {}";
   EXPECT_THAT(kernel_error(pair, "entry: 'k<char, $n>', signature: 'void(char*, int)'"),
               HasSubstr("its type is void (char *, unsigned int)\n"));

@@ -87,22 +87,39 @@ TEST_F(CallersCode, GoesOnlyIntoOpenSlots) {
               is_refused("unknown open slot 'heavy'"));
 }
 
-TEST_F(CallersCode, IsLinkedOnceWhileItLivesAndThenReleased) {
+TEST_F(CallersCode, AsATemporaryIsLinkedOnceAndReleasedWithThePackage) {
   set("KERNPACK_CACHE_SIZE", "0");
-  for (int amount = 1; amount <= 3; ++amount) {
-    const Code code = adding(amount);
-    launch(with(code));
-    launch(with(code));
-    EXPECT_EQ(devices.loaded, 1);
-  }
+  for (int call = 0; call < 6; ++call) launch(with(adding(call % 2)));
+  EXPECT_EQ(links(), 2U);
+  EXPECT_EQ(devices.loaded, 2);
+  package = fresh();
   EXPECT_EQ(devices.loaded, 0);
-  EXPECT_EQ(links(), 3U);
 }
 
-TEST_F(CallersCode, IsCachedOnDiskByItsText) {
-  EXPECT_EQ(with(adding(1)).choice().route, Route::lto);
-  EXPECT_EQ(with(adding(1)).choice().route, Route::cache);
-  EXPECT_EQ(with(adding(2)).choice().route, Route::lto);
+TEST_F(CallersCode, OutlastsThePackagesLatestLinksOnlyIfItIsKept) {
+  set("KERNPACK_CACHE_SIZE", "0");
+  launch(with(adding(-1)));
+  const Code kept = adding(-1);
+  launch(with(kept));
+  launch(with(adding(-2)));
+  for (int amount = 0; amount < 64; ++amount) static_cast<void>(with(adding(amount)));
+  EXPECT_EQ(devices.loaded, 1);
+  launch(with(kept));
+  EXPECT_EQ(links(), 2U);
+}
+
+TEST_F(CallersCode, IsCachedOnDiskByItsTextFlagsAndHeaders) {
+  const auto route_with = [&](const char* flag, const char* header) {
+    package = fresh();
+    return with(Code::source("#include <a.h>\n__device__ float f(float x) { return x + A + B; }",
+                             "f", {{flag}, {{"a.h", header}}}))
+        .choice()
+        .route;
+  };
+  EXPECT_EQ(route_with("-DB=1", "#define A 1"), Route::lto);
+  EXPECT_EQ(route_with("-DB=1", "#define A 1"), Route::cache);
+  EXPECT_EQ(route_with("-DB=2", "#define A 1"), Route::lto);
+  EXPECT_EQ(route_with("-DB=1", "#define A 2"), Route::lto);
 }
 
 }  // namespace

@@ -1,0 +1,56 @@
+// What the compilers make of launchers.
+#include "compiler/project.hpp"
+
+namespace {
+
+class Launchers : public Project {
+ protected:
+  [[nodiscard]] Outcome compiled(const std::string& compiler, const std::string& source) const {
+    write("user.cpp", source);
+    return run({compiler, "-std=c++20", "-fsyntax-only", "-Wall", "-Werror", "-I.",
+                "-I" KERNPACK_SOURCE "/runtime/include", "user.cpp"});
+  }
+};
+
+TEST_F(Launchers, AnExactLaunchConvertsNothing) {
+  const auto launching = [&](const std::string& call) {
+    return compiled(KERNPACK_CXX,
+                    "#include <kernpack/kernel.hpp>\nvoid use(kernpack::TypedKernel<void(const "
+                    "float*, int)> k, float* p, int n) { k." +
+                        call + "; }");
+  };
+  output_of(launching("launch_exact({.shared_memory = n}, p, n); k.launch({}, nullptr, 1.5)"),
+            true);
+  EXPECT_THAT(output_of(launching("launch_exact({}, p, 1L)"), false),
+              HasSubstr("does not have its Parameter's type"));
+}
+
+TEST_F(Launchers, AnAxisMayHaveThousandsOfValuesUnderClang) {
+  std::string clang = kernpack::compiler::find_program("clang++-22");
+  if (clang.empty()) clang = kernpack::compiler::find_program("clang++");
+  if (clang.empty()) GTEST_SKIP() << "there is no clang++";
+  std::vector<int> values(2000);
+  std::ranges::generate(values, [next = 0]() mutable { return next++; });
+  using kernpack::detail::concat;
+  using kernpack::detail::join;
+  write("types.hpp", "template <int> struct Vec {};\n" + join(values, "", [](int each) {
+                       return concat("struct Tile", each, ";\n");
+                     }));
+  write("m.yaml",
+        concat("package: p\nhost_includes: types.hpp\naxes: {n: [", join(values),
+               "]}\nkernels:\n  a: {sources: k.cu, entry: a<$n>, signature: void(Vec<$n>)}\n"
+               "  b: {sources: k.cu, entry: b<$n>, signature: void(Tile$n*)}\n"));
+  succeeds("cmake-step plan m.yaml --folder plan --include . --output answer");
+  const auto variant = [](int each) { return concat("Parameters<Number<false, ", each + 1, ">>"); };
+  output_of(
+      compiled(
+          clang,
+          concat("#include <p/kernels.hpp>\nvoid use(Tile1999* tile) {\n  p::a<1999>().launch({}, "
+                 "{});\n"
+                 "  p::b<1999>().launch_exact({}, tile);\n}\nusing namespace kernpack::detail;\n"
+                 "static_assert(OneOf<",
+                 join(values, ", ", variant), ">::take<int>());\n")),
+      true);
+}
+
+}  // namespace
