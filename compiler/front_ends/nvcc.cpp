@@ -41,7 +41,7 @@ class NvccRunner {
                                : !contains(result.outcome.output, listing_name());
       return answers ? result : attempt(false);
     }
-    NvccRun cached = attempt_through_sccache();
+    NvccRun cached = find_program(launcher[0]).empty() ? NvccRun() : attempt_through_sccache();
     if (cached.outcome.succeeded) return cached;
     NvccRun direct = attempt(false);
     if (direct.outcome.succeeded) {

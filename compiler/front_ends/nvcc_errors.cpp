@@ -120,7 +120,7 @@ std::string cause_of(std::string_view block, Text& origin, Workspace& workspace,
   const bool in_signature = contains(origin.value, ": in the signature '");
   if (const std::string name = unknown_in(error, origin.value); !name.empty()) {
     error += advice_on_namespace(workspace, name);
-    origin = variant_of(origin);
+    if (contains(origin.value, ": cannot match")) origin = variant_of(origin);
   }
   if (!in_signature) return error;
   write_file(workspace.folder / "unit.cu", with_impossible_signature(source, line));

@@ -14,14 +14,16 @@ using namespace detail;
 
 namespace {
 
-/// Fails for a function of another type, with an error that spells that type.
+/// Fails for a function of another type, with an error that spells that type. It comes before any
+/// header that is forced in, which may be the one that defines `__device__`.
 constexpr const char* mismatch_traits = R"(namespace kernpack_glue {
 template <class Function_> struct SourceHas;
 template <class Function_> struct Exactly {
-  __device__ static char has_the_signature(Function_*, int);
+  __attribute__((device)) static char has_the_signature(Function_*, int);
   template <class Result_, class... List_>
-  __device__ static SourceHas<Result_(List_...)> has_the_signature(Result_ (*)(List_...), long);
-  __device__ static char has_the_signature(...);
+  __attribute__((device)) static SourceHas<Result_(List_...)> has_the_signature(
+      Result_ (*)(List_...), long);
+  __attribute__((device)) static char has_the_signature(...);
 };
 }  // namespace kernpack_glue
 )";
@@ -33,12 +35,13 @@ template <class Any_> struct Plain<Any_&> { using Found = Any_; };
 template <class Any_> struct Plain<const Any_&> { using Found = Any_; };
 template <class Function_> struct Body;
 template <class... List_> struct Body<void(List_...)> {
-  __device__ static char has_the_signature(void (*)(List_...), int);
+  __attribute__((device)) static char has_the_signature(void (*)(List_...), int);
   template <class... Own_, char = sizeof(has_the_signature(
                                static_cast<void (*)(typename Plain<Own_>::Found...)>(nullptr), 0))>
-  __device__ static char has_the_signature(void (*)(Own_...), long);
+  __attribute__((device)) static char has_the_signature(void (*)(Own_...), long);
   template <class Result_, class... Own_>
-  __device__ static SourceHas<Result_(Own_...)> has_the_signature(Result_ (*)(Own_...), ...);
+  __attribute__((device)) static SourceHas<Result_(Own_...)> has_the_signature(
+      Result_ (*)(Own_...), ...);
 };
 }  // namespace kernpack_glue
 #if __CUDA_ARCH__ >= 700

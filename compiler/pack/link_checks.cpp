@@ -25,6 +25,23 @@ std::uint64_t shared_memory(const Link& link) {
   return total;
 }
 
+const char* advice_on_undefined(const Recipe& recipe, const Error& error) {
+  if (contains(error.cause(), "'__cudaCDP"))
+    return ". It is the device runtime's: add libcudadevrt.a under `link`";
+  const auto has_ir = [](const Ingredient& each) { return each.images(Form::lto).size() > 0; };
+  const auto is_library_of_ir = [&](const Ingredient& each) {
+    return each.piece->ready_made() && has_ir(each);
+  };
+  if (std::ranges::any_of(recipe.ingredients, is_library_of_ir) &&
+      !std::ranges::all_of(recipe.ingredients, has_ir)) {
+    return ". Name its slot under `uses`, or its file under `link`. Ready-made LTO-IR that has "
+           "kernels "
+           "of its own serves only other LTO-IR, so it needs `lto` among the `forms`, and no "
+           "`debug`";
+  }
+  return ". Name its slot under `uses`, or its file under `link`";
+}
+
 class LinkChecker {
  public:
   LinkChecker(const Assembly& assembly, Diagnostics& diagnostics)
@@ -63,9 +80,7 @@ class LinkChecker {
                                      recipe.architecture.name(), ": ", error.cause());
         const auto* const wrong = dynamic_cast<const WrongLink*>(&error);
         if (wrong != nullptr && wrong->fault == WrongLink::Fault::undefined) {
-          message += contains(error.cause(), "'__cudaCDP")
-                         ? ". It is the device runtime's: add libcudadevrt.a under `link`"
-                         : ". Name its slot under `uses`, or its file under `link`";
+          message += advice_on_undefined(recipe, error);
         }
         for (const std::string_view line : split(error.log(), '\n'))
           message += concat("\n  | ", line);

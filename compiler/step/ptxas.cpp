@@ -49,11 +49,8 @@ Outcome assemble(Workspace& workspace, std::string_view ptx, Architecture target
                  std::uint32_t max_registers) {
   const Options& options = workspace.options;
   write_file(workspace.folder / "assemble.ptx", ptx);
-  List arguments = {"-c",
-                    "-arch=sm_" + target.name(),
-                    "assemble.ptx",
-                    "-o",
-                    "assemble.cubin",
+  List arguments = {"-c", "-arch=sm_" + target.name(),
+
                     concat("-O", as_check ? 0 : options.opt.value_or(3))};
   if (!as_check) {
     if (workspace.debug()) arguments.emplace_back(*options.opt > 0 ? "-lineinfo" : "-g");
@@ -64,7 +61,7 @@ Outcome assemble(Workspace& workspace, std::string_view ptx, Architecture target
                        {concat("-maxrregcount=", max_registers), override_directives});
     arguments.insert(arguments.end(), options.ptxas_flags.begin(), options.ptxas_flags.end());
   }
-  Outcome outcome = workspace.toolkit.ptxas(arguments, workspace.folder);
+  Outcome outcome = workspace.toolkit.ptxas(arguments, "assemble", workspace.folder);
   if (outcome.succeeded && !as_check && sort_ptxas_flags(options.ptxas_flags).asks_for_report)
     workspace.warnings += outcome.output;
   if (const auto loss = performance_loss(outcome.output); loss && !as_check) {
@@ -79,9 +76,9 @@ Outcome assemble_whole(const Toolkit& toolkit, const std::filesystem::path& fold
                        std::string_view ptx, Architecture target, const List& flags,
                        std::string& messages) {
   write_file(folder / "whole.ptx", ptx);
-  List arguments = {"-arch=sm_" + target.name(), "-m64", "whole.ptx", "-o", "whole.cubin"};
+  List arguments = {"-arch=sm_" + target.name(), "-m64"};
   arguments.insert(arguments.end(), flags.begin(), flags.end());
-  Outcome outcome = toolkit.ptxas(arguments, folder);
+  Outcome outcome = toolkit.ptxas(arguments, "whole", folder);
   if (outcome.succeeded)
     messages += std::exchange(outcome.output, read_whole_code(folder / "whole.cubin"));
   return outcome;

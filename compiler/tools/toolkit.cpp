@@ -72,7 +72,7 @@ bool is_sccache(const std::vector<std::string>& launcher) {
 Toolkit::Toolkit(const std::string& nvcc, const std::string& host_compiler,
                  const std::vector<std::string>& launcher)
     : nvcc_(find_nvcc(name_of_nvcc(nvcc))) {
-  if (is_sccache(launcher)) ptxas_launcher_ = launcher;
+  if (is_sccache(launcher) && !find_program(launcher[0]).empty()) ptxas_launcher_ = launcher;
   if (nvcc_.empty()) {
     const std::string named = name_of_nvcc(nvcc);
     fail(named.empty()
@@ -118,13 +118,16 @@ std::string Toolkit::program(const std::string& name) const {
   return fs::exists(beside) ? beside.string() : name;
 }
 
-Outcome Toolkit::ptxas(const std::vector<std::string>& arguments, const fs::path& folder) const {
+Outcome Toolkit::ptxas(const std::vector<std::string>& flags, const std::string& stem,
+                       const fs::path& folder) const {
   const auto attempt = [&](std::vector<std::string> words) {
     words.push_back(program("ptxas"));
-    words.insert(words.end(), arguments.begin(), arguments.end());
+    words.insert(words.end(), flags.begin(), flags.end());
+    // sccache looks for the input third from the end.
+    words.insert(words.end(), {stem + ".ptx", "-o", stem + ".cubin"});
     return run({words, folder});
   };
-  if (!ptxas_launcher_.empty() && std::ranges::count(arguments, "-o") > 0) {
+  if (!ptxas_launcher_.empty()) {
     if (Outcome outcome = attempt(ptxas_launcher_); outcome.succeeded) return outcome;
   }
   return attempt({});

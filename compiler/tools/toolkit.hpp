@@ -27,8 +27,9 @@ class Toolkit {
   [[nodiscard]] std::vector<Capability> devices() const;
   /// ptxas or fatbinary.
   [[nodiscard]] std::string program(const std::string& name) const;
-  /// Runs ptxas in `folder`, through the launcher if that is one which caches it.
-  [[nodiscard]] Outcome ptxas(const std::vector<std::string>& arguments,
+  /// Makes <stem>.cubin of <stem>.ptx in `folder`, through the launcher if that is one which caches
+  /// it.
+  [[nodiscard]] Outcome ptxas(const std::vector<std::string>& flags, const std::string& stem,
                               const std::filesystem::path& folder) const;
   /// The folders of its headers, in the order in which nvcc searches them.
   [[nodiscard]] std::vector<std::filesystem::path> include_dirs() const;

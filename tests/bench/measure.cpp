@@ -143,6 +143,24 @@ void look_up_cost(bool with_threads) {
   std::printf("%g %zu", median(times), allocated.load());
 }
 
+/// A look-up and launch with a caller's source that is made anew each time, and with one that is
+/// kept.
+void callers_cost() {
+  Problem refused(1024, 1, 1);
+  refused.k = 1000;
+  const auto code = [](const char* factor) {
+    return kernpack::Code::source(
+        std::string("__device__ float f(float sum, float a, float b) { return sum + a * b * ") +
+            factor + "; }",
+        "f");
+  };
+  const kernpack::Code kept = code("2");
+  const auto launch_with = [&](const kernpack::Code& metric) {
+    launch(reference(256, kernpack::KernelOptions{.slots = {{"metric", metric}}}), refused);
+  };
+  print_pair(21, 500, [&] { launch_with(code("3")); }, [&] { launch_with(kept); });
+}
+
 void prefetch_cost(bool in_parallel) {
   const Problem problem(1024, 1, 1);
   std::vector<kernpack::Kernel> kernels;
@@ -169,6 +187,7 @@ int main(int count, char** words) try {
   if (name == "kernels") kernel_times();
   if (name == "stages") instant_stages();
   if (name == "launch") launch_cost();
+  if (name == "callers") callers_cost();
   if (name == "look-up" || name == "look-up-alone") look_up_cost(name == "look-up");
   if (name == "prefetch" || name == "one-by-one") prefetch_cost(name == "prefetch");
   if (name == "open")

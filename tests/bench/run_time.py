@@ -191,6 +191,8 @@ def launches(bench: Bench) -> None:
     add("Kernel time, after instant start", full, "ms", rival, full_plain, at_most_times=1.02)
     ours, theirs = measure(bench, "launch")
     add("Look-up and launch", 1000 * ours, "us", "`<<<>>>`", 1000 * theirs, at_most_times=1.03)
+    temporary, kept = measure(bench, "callers")
+    add("Launch with a temporary `Code`", 1000 * temporary, "us", "a kept one", 1000 * kept)
     add(
         "Prefetch of 64 kernels",
         measure(bench, "prefetch")[0],

@@ -29,3 +29,12 @@ endforeach()
 
 target_sources(compatibility_tests PRIVATE version1_routes_test.cpp)
 target_sources(compatibility_tests PRIVATE version2_test.cpp)
+
+set(package "${CMAKE_CURRENT_SOURCE_DIR}/functions.kernpack")
+add_custom_command(
+  OUTPUT functions.cpp functions/kernels.hpp functions.cmake
+  COMMAND kernpack cmake-step import "${package}" --include . --output functions.cmake
+  COMMAND kernpack cmake-step import "${package}" --source functions.cpp
+  DEPENDS kernpack "${package}"
+  VERBATIM)
+target_sources(compatibility_tests PRIVATE functions_test.cpp functions.cpp)

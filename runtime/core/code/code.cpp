@@ -3,7 +3,7 @@
 
 #include <kernpack/error.hpp>
 
-#include <map>
+#include <forward_list>
 
 #include "base/system.hpp"
 #include "base/text.hpp"
@@ -92,14 +92,15 @@ void take_in(CodeState& code, const std::vector<std::string>& flags) {
 std::shared_ptr<CodeState> living_code(Key key, const std::shared_ptr<CodeState>& made) {
   struct Living {
     Mutex mutex;
-    std::map<Key, std::weak_ptr<CodeState>> codes;
+    std::forward_list<std::pair<Key, std::weak_ptr<CodeState>>> codes;
   };
   static Living& living = *new Living;
   const std::scoped_lock lock(living.mutex);
-  std::weak_ptr<CodeState>& place = living.codes[key];
-  if (auto known = place.lock()) return known;
-  place = made;
-  std::erase_if(living.codes, [](const auto& each) { return each.second.expired(); });
+  for (const auto& [own, code] : living.codes) {
+    if (auto known = own == key ? code.lock() : nullptr) return known;
+  }
+  living.codes.remove_if([](const auto& each) { return each.second.expired(); });
+  if (made) living.codes.emplace_front(key, made);
   return made;
 }
 

@@ -31,9 +31,13 @@ std::string restore_kernel_name(std::string& code, std::string_view symbol) {
        is_ptx ? std::vector<std::string_view>{code} : string_tables(code)) {
     for (size_t at = text.find(plain); at != std::string_view::npos;
          at = text.find(plain, at + 1)) {
-      if (at < prefix || !text.substr(at - prefix).starts_with(symbol)) return std::string(symbol);
+      const auto is_in_name = [&](size_t place) {
+        return place < text.size() && is_word_character(text[place]);
+      };
+      if (!is_in_name(at - 1) && !is_in_name(at + plain.size())) return std::string(symbol);
       const size_t start = at - prefix;
-      if (!is_ptx || start == 0 || !is_in_ptx_word(text[start - 1]))
+      if (at >= prefix && text.substr(start).starts_with(symbol) &&
+          (!is_ptx || start == 0 || !is_in_ptx_word(text[start - 1])))
         places.push_back(text.data() - code.data() + start);
     }
   }

@@ -209,11 +209,7 @@ class FinalLink {
     }
     const bool is_lto = attempt_.route == Route::lto;
     if (is_lto && (!other_.empty() || attempt_.stops_at_ptx)) return in_two_steps();
-    LinkOptions options = lto_options();
-    // If the IR has other kernels than those named, LTO drops all of it, its functions too.
-    if (!is_lto && form_for(forms_of(recipe_.ingredients[0]), attempt_.form, true) != Form::lto)
-      options.kernels_used.clear();
-    Linker whole = linker(options, ir_, other_);
+    Linker whole = linker(lto_options(), ir_, other_);
     try {
       return cubin_of(whole);
     } catch (const Error& error) {

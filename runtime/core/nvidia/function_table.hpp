@@ -1,7 +1,7 @@
 // What the tables of the driver, nvJitLink and NVRTC share: filling them, once for each file.
 #pragma once
 
-#include <map>
+#include <forward_list>
 #include <mutex>
 #include <string>
 
@@ -34,8 +34,10 @@ const Table& function_table(const std::string& path, const Fill& fill,
                             LibraryKind kind = LibraryKind::compiler) {
   static constinit Mutex mutex;
   const std::scoped_lock lock(mutex);
-  static auto* const tables = new std::map<std::string, Table>;
-  if (const auto known = tables->find(path); known != tables->end()) return known->second;
+  static auto* const tables = new std::forward_list<std::pair<std::string, Table>>;
+  for (const auto& [opened, known] : *tables) {
+    if (opened == path) return known;
+  }
   const TraceRange range("open " + path);
   log(LogLevel::debug, "opening " + path);
   const Table* table = nullptr;
@@ -43,7 +45,7 @@ const Table& function_table(const std::string& path, const Fill& fill,
     void* const library = open_library(path);
     // The compilers make statics in the middle of a link, and exit would destroy those first.
     if (kind == LibraryKind::compiler) drop_later_destructors(library);
-    table = &tables->emplace(path, fill(library)).first->second;
+    table = &tables->emplace_front(path, fill(library)).second;
   });
   return *table;
 }

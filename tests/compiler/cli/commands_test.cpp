@@ -135,10 +135,13 @@ TEST_F(Commands, AnOutputNeverReplacesAnInput) {
   EXPECT_EQ(read("k.cu"), source);
 }
 
-TEST_F(Commands, SccacheIsBypassed) {
+TEST_F(Commands, AnSccacheThatFailsOrIsAbsentIsPassedOverWithAWarning) {
   write("k.cu", "__global__ void k() {}");
-  EXPECT_THAT(build("kernels: {k: {sources: k.cu}}", "--forms lto --launcher /absent/sccache"),
-              HasSubstr("is bypassed"));
+  std::filesystem::create_symlink("/bin/false", path("sccache"));
+  for (const std::string launcher : {"./sccache", "/absent/sccache"}) {
+    EXPECT_THAT(build("kernels: {k: {sources: k.cu}}", "--forms cubin --launcher " + launcher),
+                HasSubstr("sccache could not run nvcc"));
+  }
 }
 
 TEST_F(Commands, TheLogLevelTakesAnyCase) {

@@ -59,7 +59,9 @@ TEST_F(OrdinaryCode, AnLtoLibraryMayHaveKernelsOfItsOwn) {
   nvcc("-rdc=true -fatbin -gencode arch=compute_75,code=lto_75 lib.cu");
   build("kernels: {k: {sources: k.cu, link: lib.fatbin}}");
   EXPECT_THAT(ptx_of("k"), AllOf(HasSubstr("31337"), lacks("setup")));
-  EXPECT_TRUE(has_kernel(link("k --form ptx"), "_Z1kPi"));
+  std::filesystem::remove(path("p.kernpack"));
+  EXPECT_THAT(build_error("kernels: {k: {sources: k.cu, link: lib.fatbin}}", "--forms ptx"),
+              HasSubstr("needs `lto` among the `forms`"));
 }
 
 TEST_F(OrdinaryCode, TheDeviceRuntimeJoinsTheLinksThatNeedIt) {

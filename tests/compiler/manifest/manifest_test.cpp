@@ -47,7 +47,7 @@ TEST(Manifest, EachMistakeHasItsPlaceAndItsCause) {
       {head + "kernels: {k: {}}", "kernel 'k' needs `sources`"},
       {head + "kernels: {k: {sources: k.txt}}", "'k.txt' is of no known kind"},
       {kernel("entry: k", "forms: [lto, sass]"), "5:14: error: unknown form 'sass'"},
-      {kernel("entry: k", "sources: a.ll"), "must be .cu, .cuh, .h or .hpp"},
+      {kernel("entry: k", "sources: a.ll"), "must be .cu, .cuh, .cpp, .h or .hpp"},
       {kernel("entry: k", "architectures: 101"), "CUDA 13 renamed sm_101 to sm_110"},
       {kernel("entry: k", "architectures: 80a"), "there is no architecture '80a'"},
       {kernel("entry: k", "architectures: 70"), "CUDA 13.0 has no architecture 70"},

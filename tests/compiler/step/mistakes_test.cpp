@@ -74,12 +74,12 @@ TEST_P(MistakesInOneForm, ASignatureThatIsNotTheSources) {
                     HasSubstr("the source has `signature: \"void(int*)\"`\n")));
   const std::string pair = "template <class T, int N> __global__ void k(T*, unsigned) {}";
   EXPECT_THAT(kernel_error(pair, "entry: 'k<char, $n>', signature: 'void(char*, int)'"),
-              HasSubstr("its type is void (char *, unsigned int)\n"));
+              HasSubstr("`signature: \"void(char*, unsigned int)\"`\n"));
   EXPECT_THAT(kernel_error(pair, "entry: 'k<$n, char>', signature: 'void(char*, unsigned)'"),
               HasSubstr("check its template arguments"));
-  EXPECT_THAT(
-      kernel_error("__device__ void b(int) {}", "body: b, signature: void(float)"),
-      AllOf(HasSubstr("cannot match the signature to 'b'"), HasSubstr("its type is void (int)")));
+  EXPECT_THAT(kernel_error("__device__ void b(int) {}", "body: b, signature: void(float)"),
+              AllOf(HasSubstr("cannot match the signature to 'b'"),
+                    HasSubstr("`signature: \"void(int)\"`")));
   EXPECT_THAT(slot_error(declared + caller, declared + impl, "float(int)"),
               HasSubstr("m.yaml:5:33: error: slot 's': the sources must declare"));
 }

@@ -38,7 +38,7 @@ TEST_F(Values, SharedMemoryIsAnyIntegerAndActsAsASize) {
   EXPECT_EQ(*bytes + config.shared_memory, 32U);
   config.shared_memory = -words;
   EXPECT_THAT([&] { scale(fresh()).launch(config, static_cast<float*>(nullptr), 0); },
-              is_refused("shared memory"));
+              fails_with(ErrorCode::driver, "bytes of dynamic shared memory"));
 }
 
 }  // namespace

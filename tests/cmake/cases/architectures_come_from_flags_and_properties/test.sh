@@ -20,6 +20,7 @@ same "$(planned \
   '-Dafterwards=target_compile_options(kernels PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-arch=sm_89>)')" 89
 
 # What only the generated build can tell comes too late, and the build says so.
-configure '-Dafterwards=target_compile_options(kernels PRIVATE $<$<CONFIG:Debug>:-arch=sm_89>)'
+late='$<$<AND:$<CONFIG:Debug>,$<COMPILE_LANGUAGE:CUDA>>:-arch=sm_89>'
+configure "-Dafterwards=target_compile_options(kernels PRIVATE $late)"
 build
 said 'and not for 89'

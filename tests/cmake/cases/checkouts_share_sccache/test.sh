@@ -7,7 +7,7 @@ logged sccache --start-server
 trap 'sccache --stop-server >/dev/null 2>&1 || true' EXIT
 counted() { sccache --show-stats | sed -nE "s/^$1 +([0-9]+)$/\1/p"; }
 
-echo 'forms: [lto, ptx, cubin]' >>demo.yaml
+sed -i 's/^forms:.*/forms: [lto, ptx, cubin]/' demo.yaml
 for tree in first second; do
   out=$scratch/$tree
   configure -DCMAKE_CUDA_COMPILER_LAUNCHER=sccache

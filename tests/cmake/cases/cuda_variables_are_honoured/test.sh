@@ -14,6 +14,6 @@ configure "-DCMAKE_CUDA_COMPILER=$nvcc" "-DCMAKE_CUDA_HOST_COMPILER=$src/tools/g
   "-DCMAKE_CUDA_FLAGS=-DFROM_FLAGS='\"a b\"' --use_fast_math -arch=sm_75 -Xcompiler -g" \
   -DCMAKE_CUDA_FLAGS_DEBUG=-DFROM_DEBUG_FLAGS -DCMAKE_CUDA_FLAGS_RELEASE=-DFROM_RELEASE_FLAGS
 build --target kernels
-rebuilt fill@80 fill@90a
+rebuilt fill@75 fill@80 fill@90a
 test -f "$scratch/hosted"
 grep -q "^its-argument $nvcc .*-ftz=true" "$scratch/launched"
