@@ -61,7 +61,7 @@ set_target_properties(kernpack_c PROPERTIES EXPORT_NAME c OUTPUT_NAME kernpack S
                       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(kernpack_c PRIVATE "KERNPACK_API=[[gnu::visibility(\"default\")]]")
 set(whole "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-flto=auto>")
-# GCC leaves these on even at -Oz, and together they cost 35 KB. The hot files get them back.
+# GCC leaves these on even at -Oz, and each makes the library larger. The hot files get them back.
 set(costly thread-jumps gcse caller-saves tree-ter tree-ch tree-loop-optimize tree-vectorize
     ipa-cp-clone move-loop-invariants omit-frame-pointer)
 list(TRANSFORM costly PREPEND -fno- OUTPUT_VARIABLE smaller)
@@ -72,8 +72,8 @@ set(small "$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>")
 set_property(SOURCE ${hot} APPEND PROPERTY COMPILE_OPTIONS "$<${small}:${faster}>")
 target_compile_options(kernpack_c PRIVATE -fno-rtti ${whole} "$<${small}:${smaller}>")
 # Background threads and exit handlers run its code, so it is never unloaded.
-target_link_options(kernpack_c PRIVATE ${whole} "$<${small}:${smaller}>" LINKER:--gc-sections LINKER:-z,nodelete
-                    LINKER:-z,noseparate-code
+target_link_options(kernpack_c PRIVATE ${whole} "$<${small}:${smaller}>" LINKER:--gc-sections
+                    LINKER:-z,nodelete LINKER:-z,noseparate-code
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/c_api.map")
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT KERNPACK_INSTALL)
   set_target_properties(kernpack_c PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -16,8 +16,9 @@ def main(tidy, *folders):
     entries = {}
     for folder in folders:
         for entry in json.loads(Path(folder, "compile_commands.json").read_text()):
-            # clang cannot read GCC's precompiled headers.
-            entry["command"] = re.sub(r"-include \S*cmake_pch\S*", "", entry["command"])
+            # clang cannot read GCC's precompiled headers, and knows few of its optimisations.
+            for foreign in (r"-include \S*cmake_pch\S*", r" -f(?!sanitize|no-rtti)\S+"):
+                entry["command"] = re.sub(foreign, "", entry["command"])
             # The examples' kernels are listed too, for editors.
             if entry["file"] in own and not entry["file"].endswith((".cu", ".cuh")):
                 entries.setdefault(entry["file"], entry)

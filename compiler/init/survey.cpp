@@ -143,7 +143,8 @@ Survey survey_kernels(Workspace& workspace) {
 
   std::set<std::string> own_variables;
   for (const auto& [name, symbol] : listing->symbols) {
-    if (symbol.kind == ListedSymbol::Kind::variable && symbol.file.own) own_variables.insert(source_name(name));
+    if (symbol.kind == ListedSymbol::Kind::variable && symbol.file.own)
+      own_variables.insert(source_name(name));
   }
 
   Survey survey;

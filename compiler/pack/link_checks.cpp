@@ -35,9 +35,8 @@ const char* advice_on_undefined(const Recipe& recipe, const Error& error) {
   if (std::ranges::any_of(recipe.ingredients, is_library_of_ir) &&
       !std::ranges::all_of(recipe.ingredients, has_ir)) {
     return ". Name its slot under `uses`, or its file under `link`. Ready-made LTO-IR that has "
-           "kernels "
-           "of its own serves only other LTO-IR, so it needs `lto` among the `forms`, and no "
-           "`debug`";
+           "kernels of its own serves only other LTO-IR, so it needs `lto` among the `forms`, and "
+           "no `debug`";
   }
   return ". Name its slot under `uses`, or its file under `link`";
 }

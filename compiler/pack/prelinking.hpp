@@ -6,8 +6,8 @@
 
 namespace kernpack::compiler {
 
-/// Adds it to the assembly's writer. Throws a Failure that points into the manifest.
-/// Gives what ptxas was asked to report.
+/// Adds it to the assembly's writer, and gives what ptxas was asked to report. Throws a Failure
+/// that points into the manifest.
 std::string add_prelinks(Assembly& assembly, const Toolkit& toolkit, unsigned jobs,
                          ResultCache& cache, Diagnostics diagnostics);
 

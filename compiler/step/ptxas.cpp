@@ -50,7 +50,6 @@ Outcome assemble(Workspace& workspace, std::string_view ptx, Architecture target
   const Options& options = workspace.options;
   write_file(workspace.folder / "assemble.ptx", ptx);
   List arguments = {"-c", "-arch=sm_" + target.name(),
-
                     concat("-O", as_check ? 0 : options.opt.value_or(3))};
   if (!as_check) {
     if (workspace.debug()) arguments.emplace_back(*options.opt > 0 ? "-lineinfo" : "-g");

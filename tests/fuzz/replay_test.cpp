@@ -37,6 +37,9 @@ TEST(Fuzz, ChangedInputsOfEachTargetAreReadOrRefused) {
       {"ptx", KERNPACK_FIXTURE "/ready.ptx"},
       {"cubin", KERNPACK_FIXTURE "/ready.cubin"},
       {"cubin", KERNPACK_FIXTURE "/ready.fatbin"},
+      {"objects", KERNPACK_FIXTURE "/libready.a"},
+      {"flags", KERNPACK_SOURCE "/tests/fuzz/inputs/flags/seed"},
+      {"source", KERNPACK_SOURCE "/tests/fuzz/inputs/source/seed"},
       {"listing", KERNPACK_SOURCE "/tests/fuzz/inputs/listing/seed"}};
   std::mt19937 random(11);  // NOLINT(bugprone-random-generator-seed): the same cases in each run
   for (const auto& [target, path] : seeds) {

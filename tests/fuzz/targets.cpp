@@ -9,15 +9,20 @@
 #include "code/glue.hpp"
 #include "code/ptx_slice.hpp"
 #include "code/registers.hpp"
+#include "code/slot_source.hpp"
 #include "code/symbol_names.hpp"
 #include "facts/architecture_tests.hpp"
 #include "facts/definitions.hpp"
 #include "facts/footprint.hpp"
+#include "facts/namespaces.hpp"
+#include "front_ends/containers.hpp"
 #include "generate/header.hpp"
 #include "generate/names.hpp"
 #include "generate/unit_source.hpp"
+#include "init/draft.hpp"
 #include "link/disk_cache.hpp"
 #include "link/routes.hpp"
+#include "manifest/nvcc_flags.hpp"
 #include "manifest/signature.hpp"
 #include "pack/index.hpp"
 #include "pack/package_writer.hpp"
@@ -136,6 +141,8 @@ void feed_cache(const std::string& bytes) {
 void feed_cubin(const std::string& bytes) {
   if (is_cubin(bytes)) {
     read_cubin(bytes);
+    std::string renamed = bytes;
+    restore_kernel_name(renamed, "__nv_static_1__a_fill");
     return;
   }
   const auto entries = read_fatbin(bytes);
@@ -144,6 +151,37 @@ void feed_cubin(const std::string& bytes) {
     if (entry) read_fatbin(entry->as_fatbin());
     if (entry && is_cubin(entry->code)) read_cubin(entry->code);
   }
+}
+
+void feed_objects(const std::string& bytes) {
+  for (const std::string_view fatbin : fatbins_in_objects(bytes)) {
+    for (const FatbinEntry& entry : read_fatbin(fatbin)) unpacked_code(entry);
+  }
+}
+
+/// The bytes are a command line, and also each options file that it names.
+void feed_flags(const std::string& bytes) {
+  int files = 0;
+  const auto file = [&](const std::string&, size_t) { return ++files < 16 ? bytes : ""; };
+  for (const List& words : {shell_words(bytes), environment_words(bytes)}) {
+    const Options options = read_flags(words, file).options();
+    sort_ptxas_flags(options.ptxas_flags);
+    implied_ptxas_flags(options.nvcc_flags);
+    unless_refused([&] { return Code::source("f", "a, b", {words}); });
+  }
+}
+
+/// Each line is also a symbol for `init`.
+void feed_source(const std::string& bytes) {
+  without_integer_typedefs(bytes);
+  surroundings_of({{bytes, bytes}}, "", true);
+  namespaces_with(bytes, "scan");
+  template_parameter_names(bytes, "scan");
+  std::vector<KernelInstance> instances;
+  for (const std::string_view line : split(bytes, '\n')) {
+    if (const auto instance = instance_of_symbol(line)) instances.push_back(*instance);
+  }
+  draft_of(instances);
 }
 
 void feed_ptx(const std::string& bytes) {
@@ -180,6 +218,7 @@ void feed(std::string_view target, const std::string& bytes) {
       {"manifest", feed_manifest}, {"signature", feed_signature},
       {"package", feed_package},   {"cache", feed_cache},
       {"ptx", feed_ptx},           {"cubin", feed_cubin},
-      {"listing", feed_listing}};
+      {"listing", feed_listing},   {"objects", feed_objects},
+      {"flags", feed_flags},       {"source", feed_source}};
   unless_refused([&] { targets.at(target)(bytes); });
 }

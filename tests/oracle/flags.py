@@ -68,7 +68,9 @@ def traits(ptx):
     """The numbers and math instructions, and whether the last line is fused."""
     numbers = re.findall(r"\b[1-6]00\d{4}\b", ptx)
     math = re.findall(r"\b(?:sin|div|sqrt)\.[a-z.]*f32", ptx)
-    return sorted({*numbers, *math}), bool(re.search(r"\bfma\.rn(\.ftz)?\.f32", ptx.split("sqrt")[-1]))
+    return sorted({*numbers, *math}), bool(
+        re.search(r"\bfma\.rn(\.ftz)?\.f32", ptx.split("sqrt")[-1])
+    )
 
 
 def difference(arguments, seed):

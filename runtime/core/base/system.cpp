@@ -208,7 +208,7 @@ void set_tally(const std::string& path, std::uint64_t value, unsigned mode) {
 }
 
 std::string place_open_to_all(const std::string& path, unsigned owner) {
-  for (const std::string& file : {real_path(path.c_str()), path}) {
+  for (const std::string& file : {real_path(path), path}) {
     // That of the entry that leads on from `place`.
     std::optional<unsigned> inner_owner;
     for (std::string place = file; !place.empty(); place = folder_of(place)) {

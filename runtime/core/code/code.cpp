@@ -1,9 +1,9 @@
 // Takes in a caller's code, and refuses what is plainly none.
 #include <kernpack/code.hpp>
 
-#include <kernpack/error.hpp>
-
 #include <forward_list>
+
+#include <kernpack/error.hpp>
 
 #include "base/system.hpp"
 #include "base/text.hpp"

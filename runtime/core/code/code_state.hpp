@@ -8,8 +8,6 @@
 
 #include <kernpack/code.hpp>
 
-#include <kernpack/code.hpp>
-
 #include "base/background.hpp"
 #include "base/hash.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include <kernpack/error.hpp>
-
 #include <algorithm>
+
+#include <kernpack/error.hpp>
 
 #include "access.hpp"
 #include "base/system.hpp"

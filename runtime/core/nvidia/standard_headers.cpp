@@ -59,9 +59,8 @@ std::string math_header() {
     for (const std::string_view name : split(names, ' ')) text += concat(macro, name, ")\n");
   };
   add("acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor "
-      "ilogb "
-      "lgamma llrint llround log log10 log1p log2 logb lrint lround nearbyint rint round sin sinh "
-      "sqrt tan tanh tgamma trunc",
+      "ilogb lgamma llrint llround log log10 log1p log2 logb lrint lround nearbyint rint round "
+      "sin sinh sqrt tan tanh tgamma trunc",
       "KERNPACK_1(");
   add("atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder", "KERNPACK_2(");
   add("abs fma fmaf frexp isfinite isinf isnan ldexp modf nan nanf remquo scalbln scalbn signbit",

@@ -174,16 +174,16 @@ class TypedKernel<void(Parameters...)> : public Kernel {
     static_assert(sizeof...(Arguments) == sizeof...(Parameters),
                   "launch_exact: the kernel has another number of parameters");
     if constexpr (sizeof...(Arguments) == sizeof...(Parameters)) {
-      launch(config, exactly<Arguments, Parameters>(arguments)...);
+      (require_exactly<Arguments, Parameters>(), ...);
+      launch(config, arguments...);
     }
   }
 
  private:
   template <class Argument, class Parameter>
-  static const Argument& exactly(const Argument& argument) {
+  static void require_exactly() {
     static_assert(detail::is_exactly<Argument, Parameter>,
                   "launch_exact: an Argument does not have its Parameter's type");
-    return argument;
   }
 };
 

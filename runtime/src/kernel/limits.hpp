@@ -24,12 +24,12 @@ void allow_large_clusters(const Binding& binding);
 /// again instead, since it ends a capture.
 void allow_own_cluster(const Binding& binding);
 
-/// Throws the error for arguments that are not as many or as large as the parameters.
 [[noreturn]] void refuse_empty_kernel();
 
 /// Throws if an integer stands for a floating-point number, or the reverse.
 void require_kinds(const Instance& instance, const Binding& binding, const char* kinds);
 
+/// Throws the error for arguments that are not as many or as large as the parameters.
 [[noreturn]] void refuse_arguments(const Instance& instance, const Binding& binding,
                                    std::span<const size_t> sizes);
 

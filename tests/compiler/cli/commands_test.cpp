@@ -243,4 +243,12 @@ TEST_F(OtherLinkers, OneIsFoundInAPipInstallAndInACondaPrefix) {
   }
 }
 
+TEST_F(OtherLinkers, OneIsFoundInAnEnvironmentThatIsNotActivatedAndOnlyLinksToTheProgram) {
+  set("LD_LIBRARY_PATH", std::nullopt);
+  place(new_linker, "venv/lib/python3.12/site-packages/nvidia/cu13/lib/libnvJitLink.so.13");
+  place(KERNPACK_PROGRAM, "venv/bin/kernpack");
+  EXPECT_THAT(run({path("venv/bin/kernpack"), "doctor"}).output,
+              HasSubstr("13.2 at " + path("venv")));
+}
+
 }  // namespace

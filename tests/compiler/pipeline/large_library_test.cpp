@@ -127,6 +127,29 @@ TEST_F(LargeLibrary, AMissingNamespaceIsOneErrorThatNamesIt) {
   EXPECT_LE(std::ranges::count(said, '\n'), 4);
 }
 
+TEST_F(LargeLibrary, UsingReachesIntoInlineNamespaces) {
+  write("versioned.cuh", R"(namespace lib { inline namespace v2 { namespace detail {
+struct Tag {};
+__device__ int part(Tag);
+inline __device__ int part_impl(Tag) { return 31337; }
+__global__ void search(int* out) { *out = part({}); }
+} } })");
+  build(R"(sources: versioned.cuh
+using: lib::detail
+kernels: {search: {sources: versioned.cuh, uses: part}}
+slots: {part: {function: part, signature: int(Tag), impl: part_impl}})");
+  EXPECT_THAT(ptx_of("search"), HasSubstr("31337"));
+}
+
+TEST_F(LargeLibrary, ALongSignatureIsOfferedWhole) {
+  std::string types = "lib::detail::Row<int>";
+  for (int i = 1; i < 37; ++i)
+    types += i % 2 == 0 ? ", const unsigned int*" : ", lib::detail::Row<float>";
+  write("long.cuh", "#include \"common/types.hpp\"\n__global__ void a(" + types + ") {}");
+  EXPECT_THAT(build_error("kernels: {a: {sources: long.cuh, signature: void()}}"),
+              HasSubstr("`signature: \"void(" + types + ")\"`"));
+}
+
 TEST_F(LargeLibrary, AnErrorInASignatureOffersTheRightOne) {
   for (const std::string wrong : {"void(int*)", "void(Raw<int>, int*)"}) {
     EXPECT_THAT(build_error("sources: common/distance.cuh\nkernels: {a: {sources: k.cuh, entry: "

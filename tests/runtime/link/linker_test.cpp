@@ -36,6 +36,14 @@ TEST_F(Linking, GivesPtxAfterLtoWithTheSuffixOfItsTarget) {
               HasSubstr(".target sm_100f"));
 }
 
+TEST_F(Linking, PassesFurtherFlagsOnAsTheyAre) {
+  EXPECT_THAT(
+      linker({.flags = {"-r"}}, "ready.ptx").cubin(),
+      testing::ResultOf([](const auto& each) { return read_cubin(each).relocatable; }, true));
+  EXPECT_THAT([] { return linker({.flags = {"-nonsense"}}, "ready.ptx").cubin(); },
+              testing::Throws<Error>(testing::Property(&Error::what, HasSubstr("-nonsense"))));
+}
+
 TEST_F(Linking, PassesEveryOptionInASpellingThatNvJitLinkAccepts) {
   const LinkOptions options{.architecture = {90},
                             .lto = true,
