@@ -72,7 +72,8 @@ void settings_step(const Arguments& arguments) {
     add_holders_of_links(path, inputs);
     fs::path so_far;
     for (const fs::path& part : path) {
-      if (std::error_code unknown; fs::is_symlink(so_far /= part, unknown))
+      so_far /= part;
+      if (std::error_code unknown; fs::is_symlink(so_far, unknown))
         links.insert(concat("link=", so_far.string(), " -> ",
                             fs::weakly_canonical(so_far, unknown).string(), '\n'));
     }

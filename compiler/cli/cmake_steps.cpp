@@ -26,6 +26,7 @@ constexpr std::uint64_t max_embedded_bytes = 1536ULL << 20U;
 /// CMake has planned the steps before it knew all that reaches the library.
 void warn_of_late_architectures(const Arguments& arguments, const PlanSettings& settings) {
   std::vector<Architecture> built;
+  built.reserve(arguments.architectures.size());
   for (const std::string& item : arguments.architectures)
     built.push_back(resolve_architecture(item, settings.platform).at(0));
   for (const std::string& item : architecture_items(join(settings.default_architectures))) {

@@ -108,9 +108,10 @@ class NvccRunner {
   /// PTX whose compiler proper is told to write IR in its place, and it keeps the listing.
   NvccRun attempt_through_sccache() {
     const bool as_ir = product_ == Product::ir;
-    List outputs = {"-o", "unit.ptx", "--keep", "--keep-dir=kept",
-                    "-Xcicc=--gen_device_file_name,device.gpu,--gen_c_file_name,host.c,"
-                    "--stub_file_name,stub.c"};
+    List outputs = {"-o", "unit.ptx", "--keep", "--keep-dir=kept"};
+    outputs.emplace_back(
+        "-Xcicc=--gen_device_file_name,device.gpu,--gen_c_file_name,host.c,--stub_file_name,stub."
+        "c");
     if (as_ir) outputs.emplace_back("-Xcicc=-lto");
     fs::create_directories(kept_);
     Command command = nvcc_command(workspace_, as_ir ? Product::ptx : product_, outputs, true);

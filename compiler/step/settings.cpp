@@ -77,6 +77,7 @@ std::vector<FlagProblem> BuildSettings::add_flags(const List& words, const std::
   std::erase_if(all.stated.nvcc_flags, [&](const std::string& flag) {
     return flag.starts_with("-ccbin=") && !host_compiler.empty();
   });
+  prepended = all.stated;
   const Flags given = read(words);
   const Flags last = read_variable("NVCC_APPEND_FLAGS");
   all.fast_math |= given.fast_math || last.fast_math;

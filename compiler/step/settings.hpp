@@ -23,8 +23,9 @@ struct BuildSettings {
   std::string dump_dir;
   /// The manifest's options go inside these.
   Options options;
-  /// What NVCC_APPEND_FLAGS states, which overrides the manifest too.
-  Options appended;
+  /// What NVCC_PREPEND_FLAGS states, whose folders are searched before the manifest's, and what
+  /// NVCC_APPEND_FLAGS does, which overrides the manifest too.
+  Options prepended, appended;
   /// Those that flags name.
   List architectures;
   /// The options files that were read.

@@ -55,18 +55,18 @@ Workspace::Workspace(const UnitSpec& unit, Architecture architecture, const Buil
   fs::create_directories(this->folder / "headers/kernpack");
   write_file(this->folder / "headers/kernpack/device_error.cuh", device_error_header);
   dependencies.insert(settings.files.begin(), settings.files.end());
-  const auto real_folders = [&](const List& own, const List& outer) {
+  const auto real_folders = [&](List Options::* field) {
     std::vector<fs::path> folders;
-    for (const List* list : {&own, &outer}) {
-      for (const std::string& name : *list) {
+    for (const Options* each : {&settings.prepended, &options, &settings.options}) {
+      for (const std::string& name : each->*field) {
         const fs::path path = fs::weakly_canonical(manifest_folder_ / name);
         if (std::ranges::count(folders, path) == 0) folders.push_back(path);
       }
     }
     return folders;
   };
-  system_dirs_ = real_folders(options.system_include_dirs, settings.options.system_include_dirs);
-  include_dirs_ = real_folders(options.include_dirs, settings.options.include_dirs);
+  system_dirs_ = real_folders(&Options::system_include_dirs);
+  include_dirs_ = real_folders(&Options::include_dirs);
   // The preprocessor searches a system folder after all others, even if -I names it too.
   std::erase_if(include_dirs_, [&](const fs::path& each) { return is_system_dir(each); });
   include_dirs_.insert(include_dirs_.end(), system_dirs_.begin(), system_dirs_.end());

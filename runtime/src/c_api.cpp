@@ -67,13 +67,13 @@ kernpack_status guarded(const Action& action) {
   }
 }
 
-void require(const void* pointer, const char* name) {
-  if (pointer == nullptr) throw_error(ErrorCode::invalid_argument, concat(name, " is null"));
+void require(bool is_given, const char* name) {
+  if (!is_given) throw_error(ErrorCode::invalid_argument, concat(name, " is null"));
 }
 
 template <class T>
 T* given(T* pointer, const char* name) {
-  require(pointer, name);
+  require(pointer != nullptr, name);
   return pointer;
 }
 
@@ -290,9 +290,10 @@ kernpack_status kernpack_kernel_choice(const kernpack_kernel* kernel, kernpack_c
       for (const auto& [axis, value] : kept->choice.values)
         kept->values.push_back({axis.c_str(), value.c_str()});
     }
-    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are string literals
+    // NOLINTBEGIN(bugprone-suspicious-stringview-data-usage): the names are string literals
     result = {sizeof result,        kept->architecture.c_str(), name_of(route).data(),
               name_of(form).data(), kept->values.data(),        kept->values.size()};
+    // NOLINTEND(bugprone-suspicious-stringview-data-usage)
   });
 }
 

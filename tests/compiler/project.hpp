@@ -64,6 +64,15 @@ class Project : public Sandbox {
     output_of(run(words), true);
   }
 
+  /// Checks user.cpp, which may include the runtime's headers.
+  [[nodiscard]] Outcome compile_user(const std::string& compiler,
+                                     std::vector<std::string> words = {}) const {
+    const std::string headers = KERNPACK_SOURCE "/runtime/include";
+    words.insert(words.begin(),
+                 {compiler, "-std=c++20", "-fsyntax-only", "-I.", "-I" + headers, "user.cpp"});
+    return run(words);
+  }
+
   static std::string output_of(const Outcome& outcome, bool succeeded) {
     EXPECT_EQ(outcome.succeeded, succeeded) << outcome.output;
     return outcome.output;

@@ -89,6 +89,9 @@ def difference(arguments, seed):
     given = [f"--nvcc-flag={word}" for word in flags]
     if seed % 2 == 1 and flags:
         manifest["options"], given = {"nvcc_flags": flags}, []
+        # There it stands for all four flags, as docs/manifest.md says.
+        if "--use_fast_math" in flags + in_file:
+            flags = ["-ftz=true", "-prec-div=false", "-prec-sqrt=false", "-fmad=true", *flags]
     files = {
         "k.cu": SUM + KERNEL,
         "m.yaml": json.dumps(manifest),

@@ -49,9 +49,7 @@ void host() {
   write("user.cpp",
         "#include \"kernels.hpp\"\nvoid use() { ops::scan<float>({.BLOCK = 64}).launch({}, "
         "nullptr, nullptr, {}); }");
-  output_of(run({KERNPACK_CXX, "-std=c++20", "-fsyntax-only", "-Iinclude",
-                 "-I" KERNPACK_CUDA_INCLUDE, "-I" KERNPACK_SOURCE "/runtime/include", "user.cpp"}),
-            true);
+  output_of(compile_user(KERNPACK_CXX, {"-Iinclude", "-I", KERNPACK_CUDA_INCLUDE}), true);
 }
 
 TEST_F(Init, SaysWhyAFileGivesNothing) {

@@ -101,6 +101,18 @@ TEST_F(OrdinaryCode, SourcesHaveAnyExtensionAndMayBeTheToolkits) {
   EXPECT_THAT(ptx_of("k"), HasSubstr("cvt.rn.f16.s32"));
 }
 
+TEST_F(OrdinaryCode, FoldersOfNvccsVariablesComeBeforeAndAfterTheManifests) {
+  write("first/a.h", "#define A 30000");
+  write("own/a.h", "#error");
+  write("own/b.h", "#define B 1337");
+  write("last/b.h", "#error");
+  write("k.cu", "#include <a.h>\n#include <b.h>\n__global__ void k(int* p) { *p = A + B; }");
+  set("NVCC_PREPEND_FLAGS", "-Ifirst");
+  set("NVCC_APPEND_FLAGS", "-Ilast");
+  build("options: {include_dirs: own}\nkernels: {k: {sources: k.cu}}");
+  EXPECT_THAT(ptx_of("k"), HasSubstr("31337"));
+}
+
 TEST_F(OrdinaryCode, ASlotsImplementationMayStandInItsKernelsFile) {
   write("all.cu", R"(__device__ int gain(int);
 namespace state { __device__ int calls; __constant__ int table[2]; }

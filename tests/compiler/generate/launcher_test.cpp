@@ -7,8 +7,7 @@ class Launchers : public Project {
  protected:
   [[nodiscard]] Outcome compiled(const std::string& compiler, const std::string& source) const {
     write("user.cpp", source);
-    return run({compiler, "-std=c++20", "-fsyntax-only", "-Wall", "-Werror", "-I.",
-                "-I" KERNPACK_SOURCE "/runtime/include", "user.cpp"});
+    return compile_user(compiler, {"-Wall", "-Werror"});
   }
 };
 

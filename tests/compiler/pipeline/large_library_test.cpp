@@ -84,9 +84,7 @@ void use(lib::detail::Row<int> row) {
   lib::find<int>({.team = 8}).launch({}, row, nullptr);
   lib::package().kernel("find");
 })");
-  output_of(run({KERNPACK_CXX, "-std=c++20", "-fsyntax-only", "-I.",
-                 "-I" KERNPACK_SOURCE "/runtime/include", "user.cpp"}),
-            true);
+  output_of(compile_user(KERNPACK_CXX), true);
 }
 
 TEST_F(LargeLibrary, OnlyIsTheOppositeOfExcludeAndACaseMayReplaceIt) {
