@@ -18,6 +18,12 @@ namespace fs = std::filesystem;
 
 std::string read_if_there(const fs::path& path) { return fs::exists(path) ? read_file(path) : ""; }
 
+/// Has the compiler proper write its listing, and the two files for the host that go with it.
+std::string listing_flag(std::string_view folder, std::string_view name) {
+  return concat("-Xcicc=--gen_device_file_name,", folder, name, ",--gen_c_file_name,", folder,
+                "host.c,--stub_file_name,", folder, "stub.c");
+}
+
 /// One compilation of unit.cu.
 class NvccRunner {
  public:
@@ -87,10 +93,8 @@ class NvccRunner {
     if (launched && lists_files_) outputs.insert(outputs.end(), {"-MD", "-MF", "unit.d"});
     if (wants_listing_ && (has_ir(product_) || !launched))
       outputs.insert(outputs.end(), {"--keep", "--keep-dir=kept"});
-    if (wants_listing_ && !has_ir(product_)) {
-      outputs.push_back(concat("-Xcicc=--gen_device_file_name,kept/", listing_name(),
-                               ",--gen_c_file_name,kept/host.c,--stub_file_name,kept/stub.c"));
-    }
+    if (wants_listing_ && !has_ir(product_))
+      outputs.push_back(listing_flag("kept/", listing_name()));
     fs::create_directories(kept_);
     Command command = nvcc_command(workspace_, product_, outputs, launched);
     fs::path file = kept_ / listing_name();
@@ -108,10 +112,7 @@ class NvccRunner {
   /// PTX whose compiler proper is told to write IR in its place, and it keeps the listing.
   NvccRun attempt_through_sccache() {
     const bool as_ir = product_ == Product::ir;
-    List outputs = {"-o", "unit.ptx", "--keep", "--keep-dir=kept"};
-    outputs.emplace_back(
-        "-Xcicc=--gen_device_file_name,device.gpu,--gen_c_file_name,host.c,--stub_file_name,stub."
-        "c");
+    List outputs = {"-o", "unit.ptx", "--keep", "--keep-dir=kept", listing_flag("", "device.gpu")};
     if (as_ir) outputs.emplace_back("-Xcicc=-lto");
     fs::create_directories(kept_);
     Command command = nvcc_command(workspace_, as_ir ? Product::ptx : product_, outputs, true);

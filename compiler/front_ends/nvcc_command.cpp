@@ -74,9 +74,7 @@ std::vector<std::string> nvcc_arguments(Workspace& workspace, Product product) {
 
 /// The name that nvcc is to know a file by. The toolkit's headers find each other by their own.
 std::string name_for_nvcc(Workspace& workspace, const fs::path& real, const std::string& given) {
-  for (const fs::path& folder : workspace.toolkit.include_dirs()) {
-    if (real == folder / given) return given;
-  }
+  if (is_toolkit_header(workspace.toolkit, real, given)) return given;
   return concat(workspace.staged(real.parent_path()), '/', real.filename().string());
 }
 
@@ -110,6 +108,11 @@ Command preprocessor_command(Workspace& workspace, const List& outputs) {
   Command command = nvcc_command(workspace, product, outputs, false);
   std::erase_if(command.arguments, [](const auto& each) { return each == "-c" || each == "-ptx"; });
   return command;
+}
+
+bool is_toolkit_header(const Toolkit& toolkit, const fs::path& real, const std::string& given) {
+  return std::ranges::any_of(toolkit.include_dirs(),
+                             [&](const fs::path& folder) { return real == folder / given; });
 }
 
 Preamble preamble_of(Workspace& workspace, const std::vector<Text>& sources) {

@@ -30,6 +30,10 @@ Command nvcc_command(Workspace& workspace, Product product, const List& outputs,
 /// The same for the preprocessor alone, which `outputs` say how to run.
 Command preprocessor_command(Workspace& workspace, const List& outputs);
 
+/// Whether `real` is the toolkit's header of the name `given`.
+bool is_toolkit_header(const Toolkit& toolkit, const std::filesystem::path& real,
+                       const std::string& given);
+
 /// Most macros stand in the unit's own text. nvcc would mangle many values on its command line, and
 /// a macro named T would break its headers.
 Preamble preamble_of(Workspace& workspace, const std::vector<Text>& sources);

@@ -8,6 +8,7 @@
 #include "code/glue.hpp"
 #include "code/slot_source.hpp"
 #include "device_error_header.hpp"
+#include "front_ends/nvcc_command.hpp"
 #include "front_ends/snippets.hpp"
 #include "generate/names.hpp"
 #include "manifest/manifest.hpp"
@@ -191,11 +192,9 @@ SourceFiles carried_declarations(Workspace& workspace) {
     for (const Text& source : *sources) {
       if (language_of(source.value) != Language::cuda) continue;
       const fs::path path = workspace.find_source(source);
-      const bool is_toolkits =
-          std::ranges::any_of(workspace.toolkit.include_dirs(),
-                              [&](const fs::path& each) { return path == each / source.value; });
-      text += is_toolkits ? concat("#include <", source.value, ">\n")
-                          : collector.add(path, source.value, true);
+      text += is_toolkit_header(workspace.toolkit, path, source.value)
+                  ? concat("#include <", source.value, ">\n")
+                  : collector.add(path, source.value, true);
     }
     if (text.size() == before || (left && left->empty())) continue;
     SourceFiles files = collector.with_aliases();
