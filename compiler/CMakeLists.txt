@@ -4,6 +4,11 @@ find_package(yaml-cpp REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
+set(yaml yaml-cpp)
+if(TARGET yaml-cpp::yaml-cpp)
+  set(yaml yaml-cpp::yaml-cpp)
+endif()
+
 # These programs spend their time waiting for NVIDIA's. More optimisation only slows their build,
 # and makes GCC 12 warn falsely inside std::string.
 string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
@@ -22,7 +27,7 @@ target_include_directories(kernpack_compiler PUBLIC .
                            PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 add_library(kernpack_compiler_libraries INTERFACE)
 target_link_libraries(kernpack_compiler_libraries INTERFACE nlohmann_json::nlohmann_json
-                      $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp> "${KERNPACK_ZSTD_LIBRARY}")
+                      ${yaml} "${KERNPACK_ZSTD_LIBRARY}")
 target_include_directories(kernpack_compiler_libraries SYSTEM INTERFACE "${KERNPACK_ZSTD_INCLUDE_DIR}")
 target_link_libraries(kernpack_compiler PUBLIC kernpack_core kernpack_compiler_libraries
                       PRIVATE kernpack_decompress)
@@ -32,7 +37,27 @@ add_executable(kernpack ${sources})
 target_link_libraries(kernpack PRIVATE kernpack_compiler CLI11::CLI11)
 set_target_properties(kernpack PROPERTIES EXPORT_NAME compiler INSTALL_RPATH_USE_LINK_PATH ON)
 
+# A wheel's program must start on machines that have no yaml-cpp, so the wheel carries it.
+get_target_property(kind ${yaml} TYPE)
+if(SKBUILD AND kind STREQUAL SHARED_LIBRARY)
+  install(IMPORTED_RUNTIME_ARTIFACTS ${yaml} LIBRARY DESTINATION bin)
+  set_target_properties(kernpack PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH OFF)
+endif()
+
+# Compiles each folder of a target as one file, in a fifth of the time. So file-local names within a
+# folder must differ.
+function(_kernpack_compile_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
+  endforeach()
+endfunction()
+
 foreach(target kernpack_compiler kernpack)
+  _kernpack_compile_by_folder(${target})
   target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <map> <mutex>
                             <set> <sstream> <flatbuffers/flatbuffers.h> <nlohmann/json.hpp>)
 endforeach()

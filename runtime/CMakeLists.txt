@@ -35,12 +35,12 @@ add_compile_options(-UKERNPACK_PER_THREAD_DEFAULT_STREAM)
 file(GLOB core_sources CONFIGURE_DEPENDS core/*/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/zstd/decompress\\.cpp$")
 file(GLOB own_sources CONFIGURE_DEPENDS src/*.cpp src/*/*.cpp)
-# Only look-ups, launches and checksums are hot; the rest waits for a linker and is built for size.
+# Only look-ups, calls, launches and checksums are hot; the rest waits for a linker and is built for size.
 include(CheckCXXCompilerFlag)
 check_cxx_compiler_flag(-Oz KERNPACK_HAS_OZ)
 add_compile_options("$<$<CONFIG:Release>:$<IF:$<BOOL:${KERNPACK_HAS_OZ}>,-Oz,-Os>>")
 set(hot ${core_sources} ${own_sources})
-list(FILTER hot INCLUDE REGEX "/(hash|launch|look_up|ptx_tokens)\\.cpp$")
+list(FILTER hot INCLUDE REGEX "/(hash|launch|look_up|ptx_tokens|choice|evaluation)\\.cpp$")
 set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
 
 include(zstd.cmake)

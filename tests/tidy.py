@@ -10,12 +10,24 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
+def sources_of(entry):
+    """A unity build's entry stands for one for each file that it includes."""
+    file = entry["file"]
+    if "/Unity/" not in file:
+        return [entry]
+    return [
+        {**entry, "file": each, "command": entry["command"].replace(f"-c {file}", f"-c {each}")}
+        for each in re.findall(r'#include "(.*)"', Path(file).read_text())
+    ]
+
+
 def main(tidy, *folders):
     listing = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], text=True)
     own = {str(Path(name).resolve()) for name in listing.splitlines()}
     entries = {}
     for folder in folders:
-        for entry in json.loads(Path(folder, "compile_commands.json").read_text()):
+        commands = json.loads(Path(folder, "compile_commands.json").read_text())
+        for entry in [each for command in commands for each in sources_of(command)]:
             # clang cannot read GCC's precompiled headers, and knows few of its optimisations.
             for foreign in (r"-include \S*cmake_pch\S*", r" -f(?!sanitize|no-rtti)\S+"):
                 entry["command"] = re.sub(foreign, "", entry["command"])

@@ -23,6 +23,8 @@ struct Arguments {
   std::string kernel;
   /// As axis=value.
   std::vector<std::string> values;
+  /// As NAME=N.
+  std::vector<std::string> sizes;
   /// As SLOT=FILE or SLOT=FILE:FUNCTION.
   std::vector<std::string> with, nvrtc_flags;
   std::vector<std::string> devices;
@@ -34,6 +36,8 @@ struct Arguments {
   /// For the steps that CMake runs.
   std::string folder, settings, unit, depfile, source, torch_architectures;
   std::vector<std::string> search_folders;
+  /// For kernpack.build, which reads what happens as JSON lines.
+  bool events = false;
   bool external = false, for_editors = false, takes_defaults = false;
 };
 

@@ -3,6 +3,8 @@
 
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "call/numbers.hpp"
+#include "cli/explain_call.hpp"
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
 #include "link/offer.hpp"
@@ -14,40 +16,24 @@ using namespace detail;
 
 namespace {
 
-/// As "uint8" or "__half".
-std::string describe_value(format::ValueKind kind, unsigned size, const std::string& type_name) {
-  using format::ValueKind;
-  if (kind == ValueKind::record) return type_name;
-  if (kind == ValueKind::nothing) return "void";
-  if (kind == ValueKind::boolean) return "bool";
-  if (kind == ValueKind::pointer) return "void*";
-  if (kind == ValueKind::unknown) return size == 0 ? "?" : counted(size, "byte");
-  const char* const integer = kind == ValueKind::signed_integer ? "int" : "uint";
-  return concat(kind == ValueKind::floating ? "float" : integer, 8 * size);
-}
-
 std::string describe_parameters(const PackageFile& file, const Recipe& recipe) {
-  const std::uint32_t member = at(file.index().kernels(), recipe.kernel)->member();
-  const auto parameters =
-      parameters_of(*at(recipe.variant->entries(), member), file.header().version);
-  if (!parameters) return "only the driver can tell";
-  if (parameters->empty()) return "none";
-  return join(*parameters, ", ", [](const format::ParameterT& each) {
-    const std::string type =
-        each.kind == format::ValueKind::pointer
-            ? concat(each.constant ? "const " : "",
-                     describe_value(each.element, each.element_size, each.type_name), '*')
-            : describe_value(each.kind, each.size, each.type_name);
-    return each.name.empty() ? type : concat(type, ' ', each.name);
-  });
+  const EntryView entry = entry_of(file.index(), recipe);
+  const auto sizes = parameter_sizes_of(*entry.entry, file.header().version);
+  if (!sizes) return "only the driver can tell";
+  if (sizes->empty()) return "none";
+  if (entry.parameters().size() == 0)
+    return join(*sizes, ", ", [](std::uint32_t size) { return counted(size, "byte"); });
+  return join(entry.parameters(), ", ",
+              [](const format::Parameter* each) { return describe_parameter(*each); });
 }
 
 }  // namespace
 
 void explain_command(const Arguments& arguments) {
   const PackageFile file(arguments.file);
-  const Request request = request_of(file, arguments);
   const Settings settings = current_settings();
+  const auto call = explain_call(file, arguments, settings);
+  const Request request = call ? call->request : request_of(file, arguments);
   Machine machine = machines_of(file, arguments, settings)[0];
   Policy policy = Policy::of(settings, request.form);
   policy.dry_run = true;
@@ -87,6 +73,13 @@ void explain_command(const Arguments& arguments) {
                         ? concat(machine.nvjitlink->version.name(), " at ", machine.nvjitlink->path)
                         : "none"},
       {"driver", machine.driver ? "for CUDA " + machine.driver->name() : "not considered"}};
+  if (const auto* constants = entry_of(file.index(), recipe).entry->constants()) {
+    const auto setting = [](const format::Constant* each) {
+      return concat(view(each->name()), '=', each->value());
+    };
+    rows.insert(rows.begin() + 2, {"constants", join(*constants, " ", setting)});
+  }
+  if (call) rows.insert(rows.begin() + 1, call->rows.begin(), call->rows.end());
   print(concat(describe_kernel(file.index(), request.kernel), " on ", machine.name, '\n',
                table(rows), '\n', describe_losses(lines), '\n'));
 }

@@ -131,6 +131,7 @@ class CommandLine {
     output(build, "The package to write");
     build.add_option("--header", arguments_.header,
                      "Also write the header with the typed launchers");
+    build.add_flag("--events", arguments_.events)->group("");
     building(build);
 
     auto& compare =
@@ -165,6 +166,8 @@ class CommandLine {
     explain
         .add_option("--driver", arguments_.driver, "Assume a driver for this CUDA version, as 12.8")
         ->needs("--device");
+    explain.add_option("--size", arguments_.sizes,
+                       "A size of the kernel's call, as rows=64. Adds its choice and geometry");
 
     auto& link = add(app_, "link", link_command, "Link one kernel as the runtime would",
                      "link demo.kernpack scale type=f32 --device 9.0 -o scale.cubin");

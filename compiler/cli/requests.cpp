@@ -87,7 +87,7 @@ void add_code(Request& request, const Arguments& arguments) {
   request.form = parse_form(arguments.form);
 }
 
-Request request_of(const PackageFile& file, const Arguments& arguments) {
+Request request_of(const PackageFile& file, const Arguments& arguments, bool is_call) {
   std::vector<AxisValue> values;
   for (const std::string& text : arguments.values) {
     const auto [axis, value] = split_setting(text, "axis=value");
@@ -95,6 +95,7 @@ Request request_of(const PackageFile& file, const Arguments& arguments) {
   }
   Request request =
       parse_request(file.index(), find_kernel(file.index(), arguments.kernel), values);
+  request.is_call = is_call;
   add_code(request, arguments);
   check_request(file, request);
   return request;

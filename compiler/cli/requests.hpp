@@ -30,7 +30,8 @@ Choices choices_of(const detail::format::Index& index, std::uint32_t kernel,
 void add_code(detail::Request& request, const Arguments& arguments);
 
 /// The one request that the arguments name, checked.
-detail::Request request_of(const detail::PackageFile& file, const Arguments& arguments);
+detail::Request request_of(const detail::PackageFile& file, const Arguments& arguments,
+                           bool is_call = false);
 
 /// As "type=f32 block=128", which is how the command line takes them.
 std::string describe_values(const detail::PackageFile& file, const detail::Recipe& recipe);

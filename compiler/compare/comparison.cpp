@@ -115,6 +115,7 @@ class Comparer {
     Expansion whole = whole_program(plan_, places);
     const EntrySpec entry = whole.variant.entries[place_of_kernel().second];
     whole.variant.entries = {entry};
+    whole.variant.entries[0].constants.clear();
     whole.variant.globals.clear();
     const UnitSpec unit{
         whole.unit, "plain", plan_.manifest->sources, plan_.manifest->namespaces, false,

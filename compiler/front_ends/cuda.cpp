@@ -16,11 +16,15 @@ using namespace detail;
 
 namespace {
 
+const PtxItem* find_table(const PtxModule& module, const std::string& name) {
+  const PtxItem* const table = module.find(name);
+  return table != nullptr ? table : module.find(whole_symbol(name));
+}
+
 /// The symbols in a compiled unit's address table, in order.
 std::vector<std::string> read_addresses(const Workspace& workspace, const PtxModule& module,
                                         const UnitSource& source) {
-  const PtxItem* table = module.find(source.address_table);
-  if (table == nullptr) table = module.find(whole_address_table(source));
+  const PtxItem* const table = find_table(module, source.address_table);
   if (source.addresses.empty()) return {};
   const UnitSpec& unit = workspace.unit;
   if (table == nullptr) {
@@ -36,11 +40,10 @@ std::vector<std::string> read_addresses(const Workspace& workspace, const PtxMod
   return {table->references.begin(), table->references.end()};
 }
 
-/// A type table has three bytes for the result and for each parameter: a kind, and a size.
-Prototype read_type_table(const PtxModule& module, const std::string& table) {
-  const PtxItem* const item = module.find(table);
+std::vector<unsigned> read_bytes(const PtxModule& module, const std::string& table) {
+  const PtxItem* const item = find_table(module, table);
   if (item == nullptr)
-    throw Error(ErrorCode::compile_failed, "its sources change the meaning of its signature");
+    throw Error(ErrorCode::compile_failed, "its sources change the meaning of the code after them");
   std::vector<unsigned> bytes;
   PtxTokens tokens(item->body);
   for (auto token = tokens.next(); !token.empty(); token = tokens.next()) {
@@ -48,6 +51,22 @@ Prototype read_type_table(const PtxModule& module, const std::string& table) {
   }
   // PTX leaves out the zeros at the end.
   bytes.resize(item->size);
+  return bytes;
+}
+
+void read_constants(const UnitSource& source, Compiled& code) {
+  if (source.constants.empty()) return;
+  const std::vector<unsigned> bytes = read_bytes(*code.readable(), source.constant_table);
+  for (size_t i = 0; i < source.constants.size(); ++i) {
+    std::uint64_t bits = 0;
+    for (size_t byte = 8; byte-- > 0;) bits = bits << 8U | bytes.at(8 * i + byte);
+    code.constants[source.constants[i]] = static_cast<std::int64_t>(bits);
+  }
+}
+
+/// A type table has three bytes for the result and for each parameter: a kind, and a size.
+Prototype read_type_table(const PtxModule& module, const std::string& table) {
+  const std::vector<unsigned> bytes = read_bytes(module, table);
   std::vector<ValueType> types;
   for (size_t i = 0; i + 2 < bytes.size(); i += 3)
     types.push_back({static_cast<ValueType::Kind>(bytes[i]), bytes[i + 1] + 256 * bytes[i + 2]});
@@ -56,6 +75,7 @@ Prototype read_type_table(const PtxModule& module, const std::string& table) {
 
 void read_tables(const Workspace& workspace, const UnitSource& source, Compiled& code) {
   code.roots = read_addresses(workspace, *code.readable(), source);
+  read_constants(source, code);
   for (const auto& [text, table] : source.type_tables) {
     const ListedSymbol* const pointer = code.listing->find(table + signature_pointer_suffix);
     const bool listed = pointer != nullptr && !pointer->type.parts.empty();
@@ -94,7 +114,8 @@ void compile_relocatable(Workspace& workspace, const UnitSource& source, Compile
     if (!view_shows_all_state(code, read_addresses(workspace, *code.view, source), unit))
       code.view.reset();
   }
-  if (code.readable() == nullptr && (code.shipped || !source.type_tables.empty()))
+  if (code.readable() == nullptr &&
+      (code.shipped || !source.type_tables.empty() || !source.constants.empty()))
     code.ptx.emplace(
         compile_unit(workspace, source, Product::ptx, as_ir ? nullptr : &code.listing).ptx);
 }

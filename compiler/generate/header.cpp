@@ -5,6 +5,7 @@
 #include "generate/device_types.hpp"
 #include "generate/launcher.hpp"
 #include "generate/names.hpp"
+#include "generate/typed_call.hpp"
 #include "package/request.hpp"
 
 namespace kernpack::compiler {
@@ -76,7 +77,7 @@ std::string generate_header(const format::Index& index, TypesPlace place) {
   for (std::uint32_t kernel = 0; kernel < index.kernels()->size(); ++kernel) {
     text += generate_launcher(index, kernel);
   }
-  return concat(text, '\n', scope.closing);
+  return concat(text, '\n', scope.closing, generate_calls(index));
 }
 
 }  // namespace kernpack::compiler

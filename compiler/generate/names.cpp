@@ -1,5 +1,6 @@
 #include "generate/names.hpp"
 
+#include <algorithm>
 #include <cctype>
 
 #include "manifest/signature.hpp"
@@ -83,6 +84,9 @@ void check_header_names(const Manifest& manifest, Diagnostics& diagnostics) {
             axis.name.at);
     }
   }
+  const auto caller = std::ranges::find_if(
+      manifest.kernels, [](const PartSpec& each) { return each.definition.call.has_value(); });
+  if (caller != manifest.kernels.end()) claim("call", "the namespace of calls", caller->name.at);
   for (const PartSpec& kernel : manifest.kernels) {
     claim(kernel.name.value, kernel.title(), kernel.name.at);
     claim(type_name(kernel.name.value) + "Axes", kernel.title(), kernel.name.at);

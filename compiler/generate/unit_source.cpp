@@ -66,6 +66,30 @@ template <class Any_> struct Kind<Any_&&> : Kind<void*> {};
     kernpack_glue::Kind<type>::bytes % 256, kernpack_glue::Kind<type>::bytes / 256 % 256
 )";
 
+/// A template's argument must be constant, and nothing is rounded on the way. The assertions stand in
+/// the macro, so that they fail at the constant's own line.
+constexpr const char* constant_traits = R"(namespace kernpack_glue {
+template <class Any_, Any_ Value_> struct Constant {
+  static constexpr long long value = static_cast<long long>(Value_);
+  enum { fits = static_cast<Any_>(value) == Value_ && (value < 0) == (Value_ < Any_()) };
+};
+template <class Any_, bool = __is_class(Any_)> struct Plain { using Found = Any_; };
+template <class Any_> struct Plain<Any_, true> { using Found = long long; };
+template <class Any_> struct Integer : Plain<Any_> { enum { is = 1 }; };
+template <> struct Integer<float> { using Found = long long; enum { is = 0 }; };
+template <> struct Integer<double> : Integer<float> {};
+template <class Any_> struct Integer<const Any_> : Integer<Any_> {};
+template <class Any_> struct Integer<Any_&> : Integer<Any_> {};
+}  // namespace kernpack_glue
+#define KERNPACK_CONSTANT(name, ...) \
+  using name##_type = kernpack_glue::Integer<decltype((__VA_ARGS__))>; \
+  static_assert(name##_type::is, "a constant must be an integer"); \
+  using name = kernpack_glue::Constant<name##_type::Found, (__VA_ARGS__)>; \
+  static_assert(name::fits, "a constant must fit in a signed integer of 64 bits")
+#define KERNPACK_BYTES(x) (x) & 255, (x) >> 8 & 255, (x) >> 16 & 255, (x) >> 24 & 255, \
+    (x) >> 32 & 255, (x) >> 40 & 255, (x) >> 48 & 255, (x) >> 56 & 255
+)";
+
 std::string short_hash(std::string_view unit, std::string_view detail) {
   return KeyBuilder().add(unit).add(detail).key().name().substr(0, 10);
 }
@@ -85,8 +109,10 @@ class UnitWriter {
                ". Edit the manifest instead.\n"));
     add(signature_traits);
     add(mismatch_traits);
-    if (has_bodies()) add(body_traits);
+    if (any_entry(&EntrySpec::is_body)) add(body_traits);
     if (describes_types()) add(kind_traits);
+    if (any_entry([](const EntrySpec& each) { return !each.constants.empty(); }))
+      add(constant_traits);
     add("\n");
     add(preamble.text);
     for (const Include& include : preamble.includes) {
@@ -106,6 +132,7 @@ class UnitWriter {
     }
     for (const VariantSpec& variant : variants_) add_variant(variant);
     add_address_table(table_space);
+    add_constant_table();
     return std::move(source_);
   }
 
@@ -121,9 +148,10 @@ class UnitWriter {
     return {concat(variant.describe(), ": ", doing, " '", code.value, "'"), code.at};
   }
 
-  [[nodiscard]] bool has_bodies() const {
-    return std::ranges::any_of(variants_, [](const VariantSpec& variant) {
-      return std::ranges::any_of(variant.entries, &EntrySpec::is_body);
+  template <class Test>
+  [[nodiscard]] bool any_entry(const Test& test) const {
+    return std::ranges::any_of(variants_, [&](const VariantSpec& variant) {
+      return std::ranges::any_of(variant.entries, test);
     });
   }
 
@@ -201,6 +229,7 @@ class UnitWriter {
     for (const EntrySpec& entry : variant.entries) {
       if (!unit_.foreign) layout.code.push_back(addresses_.size());
       add_entry(variant, entry);
+      for (const auto& [name, code] : entry.constants) add_constant(variant, code);
     }
     for (const FunctionSpec& function : variant.functions) {
       layout.code.push_back(addresses_.size());
@@ -213,6 +242,13 @@ class UnitWriter {
         addresses_.emplace_back('&' + global.value, origin(variant, global, "in the global"));
       layout.globals.push_back(known->second);
     }
+  }
+
+  void add_constant(const VariantSpec& variant, const Text& code) {
+    if (std::ranges::count(source_.constants, code.value) > 0) return;
+    add(concat("KERNPACK_CONSTANT(kernpack_constant_", source_.constants.size(), ", ", code.value, ");\n"),
+        origin(variant, code, "in the constant"));
+    source_.constants.push_back(code.value);
   }
 
   void add_entry(const VariantSpec& variant, const EntrySpec& entry) {
@@ -295,19 +331,30 @@ class UnitWriter {
     return {name, true};
   }
 
+  // nvcc emits the variables of namespaces last. A table outside them all would bring those that it
+  // names forward, and native instructions would hold other numbers for them.
+  static constexpr const char* before_table = "#ifndef __CUDACC_RDC__\nnamespace _0_ {\n#endif\n";
+  static constexpr const char* after_table = "};\n#ifndef __CUDACC_RDC__\n}\n#endif\n";
+
+  void add_constant_table() {
+    if (source_.constants.empty()) return;
+    source_.constant_table = source_.address_table + "_0";
+    add(concat(before_table, "__device__ unsigned char ", source_.constant_table, "[] = {\n"));
+    for (size_t i = 0; i < source_.constants.size(); ++i)
+      add(concat("    KERNPACK_BYTES(kernpack_constant_", i, "::value),\n"));
+    add(after_table);
+  }
+
   void add_address_table(std::string_view space) {
     if (addresses_.empty()) return;
-    // nvcc emits the variables of namespaces last. A table outside them all would bring those that
-    // it names forward, and native instructions would hold other numbers for them.
     add(concat(
         "\n// Instantiates the variants, and tells kernpack their symbols. No link keeps it.\n",
-        "#ifndef __CUDACC_RDC__\nnamespace _0_ {\n#endif\n", space, "const void* ",
-        source_.address_table, "[] = {\n"));
+        before_table, space, "const void* ", source_.address_table, "[] = {\n"));
     for (const auto& [address, from] : addresses_) {
       source_.addresses.emplace_back(source_.text.size(), from);
       add(concat("    (const void*)", address, ",\n"), from);
     }
-    add("};\n#ifndef __CUDACC_RDC__\n}\n#endif\n");
+    add(after_table);
   }
 
   const UnitSpec& unit_;
@@ -363,8 +410,8 @@ std::string with_impossible_signature(const UnitSource& source, int line) {
                       "= kernpack_glue::Types<void(kernpack_glue::Types<void()>*)>;");
 }
 
-std::string whole_address_table(const UnitSource& source) {
-  return concat("_ZN3_0_", source.address_table.size(), source.address_table, 'E');
+std::string whole_symbol(const std::string& table) {
+  return concat("_ZN3_0_", table.size(), table, 'E');
 }
 
 bool is_generated_symbol(std::string_view symbol) {

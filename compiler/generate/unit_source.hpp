@@ -39,6 +39,9 @@ struct UnitSource {
   /// Where in the text each of its elements begins, and the origin of that line.
   std::vector<std::pair<size_t, Text>> addresses;
   std::vector<VariantLayout> variants;
+  /// An array with eight bytes for each constant, and the C++ of those in order.
+  std::string constant_table;
+  std::vector<std::string> constants;
   /// For each signature, an array that holds a kind and a size for each of its types.
   std::map<std::string, std::string> type_tables;
 };
@@ -76,8 +79,8 @@ UnitSource generate_unit(const UnitSpec& unit, size_t first, size_t count, const
 /// The source that a project without kernpack would have: it is host code that names the kernels.
 UnitSource generate_plain(const UnitSpec& unit, const Preamble& preamble);
 
-/// The symbol of its address table without -rdc.
-std::string whole_address_table(const UnitSource& source);
+/// The symbol of its address table, or of its constant table, without -rdc.
+std::string whole_symbol(const std::string& table);
 
 /// The symbol by which C++ calls the implementation in a foreign source.
 std::string foreign_symbol(const UnitSpec& unit, const FunctionSpec& function);

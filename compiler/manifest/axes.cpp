@@ -107,8 +107,11 @@ void Axes::add_sub_axis(std::uint32_t parent, const Text& name,
   const auto positions = add_axis(name, values, false, true, reader);
   axes_.back().parent = parent;
   axes_.back().allowed.resize(rows.size());
-  for (size_t i = 0; i < positions.size(); ++i)
-    axes_.back().allowed[row_of[i]].insert(positions[i]);
+  std::set<std::pair<size_t, std::uint32_t>> seen;
+  for (size_t i = 0; i < positions.size(); ++i) {
+    if (seen.emplace(row_of[i], positions[i]).second)
+      axes_.back().allowed[row_of[i]].push_back(positions[i]);
+  }
 }
 
 void Axes::read_rows(const Text& name, const Node& node, NodeReader& reader) {
@@ -198,13 +201,14 @@ std::optional<std::uint32_t> Axes::find_value(std::uint32_t axis, const Text& va
   return std::nullopt;
 }
 
-void Axes::mention(const Text& text, AxisSet& axes, Diagnostics& diagnostics) const {
+bool Axes::mention(const Text& text, AxisSet& axes, Diagnostics& diagnostics) const {
   const auto segments = segments_of(text.value);
   if (!segments) {
     diagnostics.error(text.at,
                       "a `$` must be followed by a name or by {name}; write $$ for a dollar");
-    return;
+    return false;
   }
+  bool known = true;
   for (const Segment& segment : *segments) {
     if (!segment.is_variable) continue;
     if (const auto found = names_.find(segment.text); found != names_.end()) {
@@ -219,7 +223,17 @@ void Axes::mention(const Text& text, AxisSet& axes, Diagnostics& diagnostics) co
         advice = concat(". To end a name, write ${", name, '}');
     }
     diagnostics.error(text.at, unknown_name("variable", segment.text, "", names) + advice);
+    known = false;
   }
+  return known;
+}
+
+std::optional<Axes::Column> Axes::column(std::string_view name) const {
+  const auto found = names_.find(name);
+  if (found == names_.end()) return std::nullopt;
+  const auto [axis, variable] = found->second;
+  return Column{axis,
+                variable == none ? axes_[axis].values : axes_[axis].variables[variable].values};
 }
 
 Text Axes::expand(const Text& text, const Values& values) const {
@@ -231,11 +245,8 @@ Text Axes::expand(const Text& text, const Values& values) const {
       expanded.value += segment.text;
       continue;
     }
-    const Meaning meaning = names_.find(segment.text)->second;
-    const AxisSpec& axis = axes_[meaning.axis];
-    const auto& column =
-        meaning.variable == none ? axis.values : axis.variables[meaning.variable].values;
-    expanded.value += column[values[meaning.axis]];
+    const Column variable = *column(segment.text);
+    expanded.value += variable.values[values[variable.axis]];
     if (expanded.value.size() > 1U << 16U) throw std::length_error("a string expands past 64 KiB");
   }
   return expanded;

@@ -28,9 +28,10 @@ struct AxisSpec {
   std::vector<std::string> values = {};
   std::map<std::string, std::uint32_t> positions = {};
   std::vector<Variable> variables = {};
-  /// For a sub-axis: the axis of rows, and for each row the values that it allows.
+  /// For a sub-axis: the axis of rows, and for each row the values that it allows, in its own
+  /// order.
   std::uint32_t parent = detail::none;
-  std::vector<std::set<std::uint32_t>> allowed = {};
+  std::vector<std::vector<std::uint32_t>> allowed = {};
 };
 
 /// A run of a string: plain text, or the name after a `$`.
@@ -57,8 +58,15 @@ class Axes {
   std::optional<std::uint32_t> find_axis(const Text& name, Diagnostics& diagnostics) const;
   std::optional<std::uint32_t> find_value(std::uint32_t axis, const Text& value,
                                           Diagnostics& diagnostics) const;
-  /// Adds the axes that the text mentions.
-  void mention(const Text& text, detail::AxisSet& axes, Diagnostics& diagnostics) const;
+  /// Adds the axes that the text mentions. False after an error.
+  bool mention(const Text& text, detail::AxisSet& axes, Diagnostics& diagnostics) const;
+
+  /// What `$name` is for each value of its axis.
+  struct Column {
+    std::uint32_t axis;
+    const std::vector<std::string>& values;
+  };
+  [[nodiscard]] std::optional<Column> column(std::string_view name) const;
 
   /// The text has passed `mention`, and `values` gives each axis that it mentions.
   [[nodiscard]] Text expand(const Text& text, const detail::Values& values) const;

@@ -10,6 +10,7 @@
 
 #include "base/hash.hpp"
 #include "manifest/axes.hpp"
+#include "manifest/call_spec.hpp"
 #include "manifest/languages.hpp"
 #include "manifest/option_reader.hpp"
 
@@ -36,6 +37,9 @@ struct Definition {
   std::optional<std::vector<Clause>> exclude, only;
   OptionsText options;
   Clause defaults;
+  /// By their names.
+  std::map<Text, Text> constants;
+  std::optional<CallSpec> call;
 };
 
 struct CaseSpec {
@@ -69,6 +73,12 @@ struct PartSpec {
   /// The axes that it mentions, and those that its `function` and `signature` do.
   detail::AxisSet axes;
   detail::AxisSet declared_axes;
+
+  /// Its call where a case, or `none`, applies. The kernel has one.
+  [[nodiscard]] CallSpec call_in(std::uint32_t position) const {
+    const auto* const own = position != detail::none ? &cases[position].definition.call : nullptr;
+    return own != nullptr && *own ? definition.call->overridden_by(**own) : *definition.call;
+  }
 
   /// As "kernel 'scan'".
   [[nodiscard]] std::string title() const {

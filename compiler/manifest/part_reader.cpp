@@ -15,15 +15,15 @@ using namespace detail;
 namespace {
 
 const std::vector<std::string> kernel_keys = {
-    "sources",   "options",  "architectures", "entry",   "body",      "launch_bounds",
-    "signature", "uses",     "link",          "globals", "module",    "exclude",
-    "only",      "defaults", "prelink",       "cases",   "unit_size", "forms"};
+    "sources", "options", "architectures", "entry",  "body",      "launch_bounds", "signature",
+    "uses",    "link",    "globals",       "module", "exclude",   "only",          "defaults",
+    "prelink", "cases",   "unit_size",     "forms",  "constants", "call"};
 const std::vector<std::string> slot_keys = {"sources", "options",   "function", "signature",
                                             "impl",    "open",      "uses",     "globals",
                                             "cases",   "unit_size", "functions"};
 const std::vector<std::string> kernel_case_keys = {
-    "when", "sources", "options", "entry", "body",     "launch_bounds", "uses",
-    "link", "globals", "exclude", "only",  "defaults", "unit_size",     "forms"};
+    "when",    "sources", "options", "entry",    "body",      "launch_bounds", "uses",      "link",
+    "globals", "exclude", "only",    "defaults", "unit_size", "forms",         "constants", "call"};
 const std::vector<std::string> slot_case_keys = {"when", "sources", "options",   "function", "impl",
                                                  "uses", "globals", "unit_size", "functions"};
 
@@ -123,6 +123,10 @@ class PartReader {
       for (const auto& [axis, values] : into.defaults.terms) {
         if (values.size() > 1) reader_.error(node.at, "a default must be a single value");
       }
+    } else if (key == "constants") {
+      read_constants(node, into);
+    } else if (key == "call") {
+      into.call = read_call(node, axes_, reader_, part_.axes);
     } else if (key == "options") {
       into.options = read_options(node, reader_);
       for (const auto& item : into.options.items) mentioned(std::vector{item.name, item.value});
@@ -130,6 +134,19 @@ class PartReader {
       return false;
     }
     return true;
+  }
+
+  /// A constant may compare, so its < and > need not pair up.
+  void read_constants(const Node& node, Definition& into) {
+    for (const auto& [name, value] : reader_.entries(node, "`constants`")) {
+      const auto text = reader_.text(*value, concat("the constant '", name.value, "'"));
+      if (!text) continue;
+      if (!is_balanced(concat('(', text->value, ')'))) {
+        reader_.error(text->at, concat("unbalanced () in '", text->value, "'. ", comma_advice));
+      } else if (reader_.identifier(name, "the constant")) {
+        into.constants[name] = mentioned(std::vector{*text})[0];
+      }
+    }
   }
 
   void read_own_key(const std::string& key, const Node& node) {

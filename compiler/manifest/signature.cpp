@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "facts/c_tokens.hpp"
 
 namespace kernpack::compiler {
 
@@ -103,6 +104,39 @@ std::optional<Signature> parse_signature(std::string_view text) {
     open = end;
   }
   return signature;
+}
+
+std::string_view declared_name(std::span<const std::string_view> tokens) {
+  std::string_view name;
+  bool has_type = false;
+  int depth = 0;
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const std::string_view token = tokens[i];
+    depth += token == "<" || token == "[" ? 1 : token == ">" || token == "]" ? -1 : 0;
+    // What follows is the list of a function that it points to.
+    if (depth == 0 && token == ")" && has_type) break;
+    const bool qualifies =
+        contains(" const volatile struct class union enum typename ", concat(' ', token, ' ')) ||
+        (token.starts_with("__") && token.ends_with("__"));
+    if (depth != 0 || !is_identifier(token) || qualifies) continue;
+    const bool in_scope = (i > 0 && tokens[i - 1] == ":");
+    if (has_type && !in_scope && !is_cpp_keyword(token) && !token.starts_with("__")) name = token;
+    has_type = true;
+  }
+  return name;
+}
+
+std::optional<std::vector<std::string>> parameter_names(std::string_view signature) {
+  const auto parsed = parse_signature(signature);
+  if (!parsed) return std::nullopt;
+  std::vector<std::string> names;
+  for (const std::string& each : parsed->parameters) {
+    // A variable stands for a type, or a part of one.
+    std::string plain = each;
+    std::erase_if(plain, [](char c) { return c == '$' || c == '{' || c == '}'; });
+    if (names.emplace_back(declared_name(c_tokens_of(plain))).empty()) return std::nullopt;
+  }
+  return names;
 }
 
 bool is_restricted(std::string_view parameter) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,6 +26,11 @@ struct Signature {
 
 /// Reads `Result(Parameters)`. The types themselves are left to the compiler.
 std::optional<Signature> parse_signature(std::string_view text);
+
+/// The name in a parameter's declaration, or nothing. It is the last word, if a type comes before.
+std::string_view declared_name(std::span<const std::string_view> tokens);
+/// Nothing unless the signature, which may have variables, names every parameter.
+std::optional<std::vector<std::string>> parameter_names(std::string_view signature);
 
 /// Whether a parameter has a qualifier that is no part of its function's type.
 bool is_restricted(std::string_view parameter);

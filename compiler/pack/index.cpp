@@ -1,6 +1,7 @@
 #include "pack/index.hpp"
 
 #include "base/hash.hpp"
+#include "pack/call_tables.hpp"
 #include "step/details_writer.hpp"
 
 namespace kernpack::compiler {
@@ -52,6 +53,7 @@ void add_kernel(format::IndexT& index, const Plan& plan, const PartSpec& spec) {
     table.excludes = each.excluded.has_value();
     if (each.excluded) table.excluded = tables_of(*each.excluded);
   }
+  add_calls(plan.manifest->axes, spec, kernel);
 }
 
 /// Covers what a compiled launcher relies on, and not how a release words its header.
@@ -73,6 +75,9 @@ std::uint64_t fingerprint_of(const format::IndexT& index) {
         .add(kernel->defaults.size());
     for (const format::Setting& setting : kernel->defaults)
       key.add(setting.axis()).add(setting.value());
+    if (!kernel->call) continue;
+    key.add(join(kernel->call_sizes));
+    for (const auto& each : kernel->call->defaults) key.add(each->name).add(each->text);
   }
   return key.key().low;
 }

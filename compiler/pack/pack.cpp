@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pack/architecture_checks.hpp"
+#include "pack/call_checks.hpp"
 #include "pack/link_checks.hpp"
 #include "pack/parameter_types.hpp"
 #include "pack/prelinking.hpp"
@@ -13,6 +14,7 @@ using namespace detail;
 
 std::string pack(Assembly& assembly, const Toolkit& toolkit, unsigned jobs, ResultCache& cache,
                  Diagnostics& diagnostics) {
+  check_built_calls(assembly, diagnostics);
   const NvidiaLibrary nvjitlink = toolkit.nvjitlink();
   const auto trial_links = check_links(assembly, nvjitlink, jobs, cache, diagnostics);
   // Prelinks come first, since a trial link at -O0 would impair them. But what a trial link says of

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "facts/layout.hpp"
+
 namespace kernpack::compiler {
 
 using namespace detail;
@@ -11,19 +13,6 @@ namespace {
 
 using Kind = DeviceType::Kind;
 using format::TypeKind;
-
-struct Extent {
-  std::uint64_t size = 0, alignment = 1;
-};
-
-struct Layout {
-  Extent extent;
-  std::vector<std::uint64_t> offsets;
-};
-
-std::uint64_t rounded_up(std::uint64_t size, std::uint64_t alignment) {
-  return (size + alignment - 1) / alignment * alignment;
-}
 
 /// Adds the types of one unit to the index, each once.
 class TypeWriter {
@@ -75,7 +64,7 @@ class TypeWriter {
       table.size = 2;
     } else if (found != records_.end() && found->second.kind == Record::Kind::enumeration) {
       table.kind = TypeKind::integer;
-    } else if (const auto extent = extent_of({Kind::record, 0, name});
+    } else if (const auto extent = extent_of({Kind::record, 0, name}, records_);
                extent || found != records_.end()) {
       table.kind = TypeKind::record;
       table.size = extent ? extent->size : 0;
@@ -86,7 +75,7 @@ class TypeWriter {
 
   /// The members of bases and of anonymous unions are the record's own to C++.
   void add_members(const Record& record, std::optional<std::uint64_t> start, format::TypeT& table) {
-    const auto layout = layout_of(record);
+    const auto layout = layout_of(record, records_);
     for (size_t i = 0; record.own && i < record.fields.size(); ++i) {
       const Field& field = record.fields[i];
       const auto offset =
@@ -104,65 +93,6 @@ class TypeWriter {
         table.members.push_back(std::move(member));
       }
     }
-  }
-
-  /// nvcc does not list CUDA's vector types, such as float4.
-  static std::optional<Extent> vector_extent(std::string_view name) {
-    const std::uint64_t count = name.back() - '0';
-    const std::string_view element =
-        name.substr(name[0] == 'u' ? 1 : 0, name.size() - (name[0] == 'u' ? 2 : 1));
-    for (const auto& [spelling, size] : {std::pair("char", 1U),
-                                         {"short", 2U},
-                                         {"int", 4U},
-                                         {"float", 4U},
-                                         {"long", 8U},
-                                         {"longlong", 8U},
-                                         {"double", 8U}}) {
-      if (element == spelling && count >= 1 && count <= 4)
-        return Extent{size * count, count == 3 ? size : std::min<std::uint64_t>(size * count, 16)};
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] std::optional<Extent> extent_of(const DeviceType& type) const {
-    if (type.kind == Kind::pointer) return Extent{8, 8};
-    if (type.kind == Kind::array) {
-      const auto element = extent_of(type.parts[0]);
-      if (!element || type.size == 0) return std::nullopt;
-      return Extent{element->size * type.size, element->alignment};
-    }
-    if (type.kind != Kind::record) {
-      return type.size == 0 ? std::nullopt : std::optional(Extent{type.size, type.size});
-    }
-    const auto found = records_.find(type.name);
-    if (found == records_.end()) return type.name.empty() ? std::nullopt : vector_extent(type.name);
-    const auto layout = layout_of(found->second);
-    return layout ? std::optional(layout->extent) : std::nullopt;
-  }
-
-  /// By C's rules, since the listing spells out what C++ adds. Nothing if they do not settle it.
-  [[nodiscard]] std::optional<Layout> layout_of(const Record& record) const {
-    if (record.kind == Record::Kind::enumeration) {
-      const auto is_small = [](const Field& each) {
-        return parse_number<int>(each.value).has_value();
-      };
-      const bool plain = record.packing != 1 && std::ranges::all_of(record.fields, is_small);
-      return plain ? std::optional(Layout{{4, 4}, {}}) : std::nullopt;
-    }
-    Layout layout{{0, std::max<std::uint64_t>(record.alignment, 1)}, {}};
-    for (const Field& field : record.fields) {
-      const auto extent = extent_of(field.type);
-      if (!extent || !field.value.empty() || (record.packing != 0 && field.alignment != 0))
-        return std::nullopt;
-      std::uint64_t alignment = std::max(extent->alignment, field.alignment);
-      if (record.packing != 0) alignment = std::min(alignment, record.packing);
-      const bool overlaid = record.kind == Record::Kind::overlay;
-      layout.offsets.push_back(overlaid ? 0 : rounded_up(layout.extent.size, alignment));
-      layout.extent = {std::max(layout.extent.size, layout.offsets.back() + extent->size),
-                       std::max(layout.extent.alignment, alignment)};
-    }
-    layout.extent.size = rounded_up(layout.extent.size, layout.extent.alignment);
-    return layout;
   }
 
   format::IndexT& index_;

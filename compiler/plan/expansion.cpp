@@ -37,6 +37,11 @@ class Expander {
                     .is_body = code.body.has_value(),
                     .launch_bounds = code.body ? text(&Definition::launch_bounds) : Text{},
                     .signature = expand(spec_.signatures.empty() ? Text{} : spec_.signatures[0])};
+    for (const Definition* each : {case_, &spec_.definition}) {
+      if (each == nullptr) continue;
+      for (const auto& [name, value] : each->constants)
+        entry.constants.try_emplace(name.value, expand(value));
+    }
     if (!entry.is_body && code.launch_bounds) {
       reader_.error(code.launch_bounds->at,
                     "`launch_bounds` goes with `body`; an `entry` has its own __launch_bounds__");

@@ -5,6 +5,7 @@
 #include <kernpack/error.hpp>
 
 #include "plan/architectures.hpp"
+#include "plan/calls.hpp"
 #include "plan/prelinks.hpp"
 #include "plan/rules.hpp"
 #include "plan/variants.hpp"
@@ -140,6 +141,7 @@ Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
   try {
     plan.graph = make_graph(*plan.manifest, diagnostics, budget);
     diagnostics.throw_if_errors();
+    check_calls(*plan.manifest, plan.graph, diagnostics);
     check_size(plan, diagnostics);
     plan_rules(plan, diagnostics, budget);
     plan_variants(plan, diagnostics, budget);

@@ -17,9 +17,8 @@ std::vector<Condition> sub_axis_exclusions(const Axes& axes, const AxisSet& amon
     for (std::uint32_t row = 0; row < axis.allowed.size(); ++row) {
       budget.spend(8 * axis.values.size());
       std::set<std::uint32_t> others;
-      for (std::uint32_t value = 0; value < axis.values.size(); ++value) {
-        if (!axis.allowed[row].contains(value)) others.insert(value);
-      }
+      for (std::uint32_t value = 0; value < axis.values.size(); ++value) others.insert(value);
+      for (const std::uint32_t value : axis.allowed[row]) others.erase(value);
       if (!others.empty()) exclusions.push_back({{axis.parent, {row}}, {position, others}});
     }
   }

@@ -9,7 +9,8 @@ namespace kernpack::compiler {
 
 using namespace detail;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntrySpec, kernel, code, is_body, launch_bounds, signature)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntrySpec, kernel, code, is_body, launch_bounds, signature,
+                                   constants)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionSpec, function, impl, signature)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantSpec, label, owner, entries, functions, globals, uses,
                                    links, native_prelinks)

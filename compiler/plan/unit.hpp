@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct EntrySpec {
   bool is_body = false;
   Text launch_bounds;
   Text signature;
+  /// By their names.
+  std::map<std::string, Text> constants;
 
   auto operator<=>(const EntrySpec&) const = default;
 };

@@ -57,6 +57,8 @@ struct Compiled {
     DeviceType type;
   };
   std::map<std::string, Signature> signatures = {};
+  /// The value of each constant, by its C++.
+  std::map<std::string, std::int64_t> constants = {};
   /// The C++ of a foreign kernel is compiled only for those.
   bool shipped = true;
 

@@ -20,13 +20,14 @@ class DetailsWriter {
     const auto variants = list(from.variants, [&](const auto& each) { return variant(*each); });
     const auto images = wholes(from.images);
     const auto sources = from.sources.empty() ? 0 : builder_.CreateVectorOfStructs(from.sources);
+    const auto layouts = wholes(from.layouts);
     const auto flags = strings(from.ptxas_flags);
     const auto definitions = text(from.definitions);
     const auto inline_definitions = text(from.inline_definitions);
     builder_.Finish(format::CreateDetails(
         builder_, from.toolkit, from.flavor, from.ftz, from.prec_div, from.prec_sqrt, from.fma,
         from.debug, from.lineinfo, from.opt, from.max_registers, flags, 0, variants, definitions,
-        inline_definitions, images, sources));
+        inline_definitions, images, sources, layouts));
     return {reinterpret_cast<const char*>(builder_.GetBufferPointer()), builder_.GetSize()};
   }
 
@@ -46,7 +47,9 @@ class DetailsWriter {
   Offset<format::Entry> entry(const format::EntryT& from) {
     const auto symbol = builder_.CreateSharedString(from.symbol);
     const auto parameters = wholes(from.parameters);
-    return format::CreateEntry(builder_, symbol, 0, from.register_budget, parameters, from.opaque);
+    const auto constants = wholes(from.constants);
+    return format::CreateEntry(builder_, symbol, 0, from.register_budget, parameters, from.opaque,
+                               constants);
   }
 
   template <class T, class Make>

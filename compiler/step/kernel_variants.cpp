@@ -33,13 +33,18 @@ std::string directives_of(const PtxItem& kernel) {
 }
 
 void add_entry(const UnitCode& code, const EntrySpec& spec, const Found& found,
-               BuiltVariant& variant) {
+               SectionBuilder& section, BuiltVariant& variant) {
   const Listing* const listing = found.code->listing ? &*found.code->listing : nullptr;
   const ListedSymbol* const listed = listing != nullptr ? listing->find(found.symbol) : nullptr;
   const DeviceType* type =
       &variant.facts.kernel_types.emplace_back(listed != nullptr ? listed->type : DeviceType());
   format::EntryT& entry = add_table(variant.table.entries);
   entry.symbol = found.symbol;
+  for (const auto& [name, text] : spec.constants) {
+    format::ConstantT& constant = add_table(entry.constants);
+    constant.name = name;
+    constant.value = code.cpp.constants.at(text.value);
+  }
   const PtxModule* const module = found.code->readable();
   entry.opaque = module == nullptr;
   if (entry.opaque) return;
@@ -52,13 +57,15 @@ void add_entry(const UnitCode& code, const EntrySpec& spec, const Found& found,
   }
   variant.facts.launch_directives.push_back(directives_of(kernel));
   entry.register_budget = register_budget(kernel);
-  add_parameters(kernel, *type, spec, listing, entry);
+  const Records unlisted;
+  TypeRecorder types(code.cpp.listing ? code.cpp.listing->records : unlisted, section);
+  add_parameters(kernel, *type, spec, listing, types, entry);
 }
 
 }  // namespace
 
 BuiltVariant build_kernel_variant(const UnitCode& code, const VariantSpec& spec,
-                                  const CppSymbols& symbols) {
+                                  const CppSymbols& symbols, SectionBuilder& section) {
   const bool foreign = code.workspace.unit.foreign;
   BuiltVariant variant;
   Wanted wanted = code.begin(spec, symbols, variant);
@@ -69,7 +76,7 @@ BuiltVariant build_kernel_variant(const UnitCode& code, const VariantSpec& spec,
         foreign ? find_foreign(code.workspace, code.foreign, entry.code, CubinSymbol::Kind::kernel)
                 : Found{symbols.code[i], &code.cpp};
     if (foreign) kernels_piece = found.code - code.foreign.data();
-    add_entry(code, entry, found, variant);
+    add_entry(code, entry, found, section, variant);
     wanted.roots.push_back(found.symbol);
   }
   if (code.cpp_cutter != nullptr) code.cpp_cutter->cut_for(wanted, variant);

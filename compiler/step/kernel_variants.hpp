@@ -7,6 +7,6 @@ namespace kernpack::compiler {
 
 /// A file of `link` is built like a module without kernels.
 BuiltVariant build_kernel_variant(const UnitCode& code, const VariantSpec& spec,
-                                  const CppSymbols& symbols);
+                                  const CppSymbols& symbols, SectionBuilder& section);
 
 }  // namespace kernpack::compiler

@@ -13,29 +13,6 @@ using namespace detail;
 
 namespace {
 
-using format::ValueKind;
-
-/// The name in a parameter's declaration, or nothing. It is the last word, if a type comes before.
-std::string_view declared_name(std::span<const std::string_view> tokens) {
-  std::string_view name;
-  bool has_type = false;
-  int depth = 0;
-  for (size_t i = 0; i < tokens.size(); ++i) {
-    const std::string_view token = tokens[i];
-    depth += token == "<" || token == "[" ? 1 : token == ">" || token == "]" ? -1 : 0;
-    // What follows is the list of a function that it points to.
-    if (depth == 0 && token == ")" && has_type) break;
-    const bool qualifies =
-        contains(" const volatile struct class union enum typename ", concat(' ', token, ' ')) ||
-        (token.starts_with("__") && token.ends_with("__"));
-    if (depth != 0 || !is_identifier(token) || qualifies) continue;
-    const bool in_scope = (i > 0 && tokens[i - 1] == ":");
-    if (has_type && !in_scope && !is_cpp_keyword(token) && !token.starts_with("__")) name = token;
-    has_type = true;
-  }
-  return name;
-}
-
 /// The names in the first parentheses of the text.
 std::vector<std::string_view> names_in(std::string_view text) {
   const std::vector<std::string_view> tokens = c_tokens_of(text.substr(0, text.find('{')));
@@ -66,37 +43,6 @@ std::vector<std::string_view> names_in_source(const Listing& listing, std::strin
   return {};
 }
 
-ValueKind kind_of_value(const DeviceType& type) {
-  using Kind = DeviceType::Kind;
-  if (type.name == "bool") return ValueKind::boolean;
-  switch (type.kind) {
-    case Kind::nothing:
-      return ValueKind::nothing;
-    case Kind::signed_integer:
-      return ValueKind::signed_integer;
-    case Kind::unsigned_integer:
-      return ValueKind::unsigned_integer;
-    case Kind::floating:
-      return ValueKind::floating;
-    case Kind::pointer:
-      return ValueKind::pointer;
-    case Kind::record:
-      return ValueKind::record;
-    default:
-      return ValueKind::unknown;
-  }
-}
-
-void describe_type(const DeviceType& type, format::ParameterT& parameter) {
-  parameter.kind = kind_of_value(type);
-  const DeviceType& held = type.kind == DeviceType::Kind::pointer ? type.parts[0] : type;
-  if (held.kind == DeviceType::Kind::record) parameter.type_name = demangle(held.name);
-  if (&held == &type) return;
-  parameter.element = kind_of_value(held);
-  parameter.constant = held.constant;
-  if (parameter.element != ValueKind::unknown) parameter.element_size = held.size;
-}
-
 }  // namespace
 
 std::vector<std::string_view> parameter_names(const Listing& listing, std::string_view kernel) {
@@ -104,7 +50,7 @@ std::vector<std::string_view> parameter_names(const Listing& listing, std::strin
 }
 
 void add_parameters(const PtxItem& kernel, const DeviceType& type, const EntrySpec& entry,
-                    const Listing* listing, format::EntryT& into) {
+                    const Listing* listing, TypeRecorder& types, format::EntryT& into) {
   const size_t count = kernel.parameter_sizes.size();
   const auto stated = parse_signature(entry.signature.value).value_or(Signature()).parameters;
   const auto own = listing != nullptr ? names_in_source(*listing, kernel.name, entry.is_body)
@@ -112,7 +58,7 @@ void add_parameters(const PtxItem& kernel, const DeviceType& type, const EntrySp
   for (size_t i = 0; i < count; ++i) {
     format::ParameterT& parameter = add_table(into.parameters);
     parameter.size = kernel.parameter_sizes[i];
-    if (type.parts.size() == count + 1) describe_type(type.parts[i + 1], parameter);
+    if (type.parts.size() == count + 1) types.describe(type.parts[i + 1], parameter);
     if (stated.size() == count) parameter.name = declared_name(c_tokens_of(stated[i]));
     if (parameter.name.empty() && own.size() == count) parameter.name = own[i];
   }

@@ -4,6 +4,7 @@
 #include "facts/listing.hpp"
 #include "package/tables.hpp"
 #include "plan/unit.hpp"
+#include "step/type_recorder.hpp"
 
 namespace kernpack::compiler {
 
@@ -13,6 +14,6 @@ std::vector<std::string_view> parameter_names(const Listing& listing, std::strin
 /// `type` is the kernel's, if that is known. The names are those in the entry's signature, else
 /// those in the source, of which `listing` tells unless it is null.
 void add_parameters(const detail::PtxItem& kernel, const DeviceType& type, const EntrySpec& entry,
-                    const Listing* listing, detail::format::EntryT& into);
+                    const Listing* listing, TypeRecorder& types, detail::format::EntryT& into);
 
 }  // namespace kernpack::compiler

@@ -74,6 +74,13 @@ std::uint32_t SectionBuilder::add_image(std::string_view image, Form form) {
   return known->second;
 }
 
+int SectionBuilder::add_layout(format::LayoutT layout) {
+  const auto [known, added] =
+      layout_positions_.emplace(key_of(serialise(layout)), details_.layouts.size());
+  if (added) add_table(details_.layouts) = std::move(layout);
+  return static_cast<int>(known->second);
+}
+
 void SectionBuilder::set_sources(const SourceFiles& sources) {
   format::SourcesT table;
   table.text = sources.text;

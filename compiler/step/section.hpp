@@ -42,6 +42,8 @@ class SectionBuilder {
  public:
   /// Takes PTX, a cubin or a fatbin, and gives its position. Equal images have the same.
   std::uint32_t add_image(std::string_view image, Form form);
+  /// Gives its position. Equal layouts have the same.
+  int add_layout(detail::format::LayoutT layout);
   /// What declares the unit's open slot.
   void set_sources(const detail::SourceFiles& sources);
   void add_variant(BuiltVariant variant);
@@ -55,7 +57,7 @@ class SectionBuilder {
 
   BuiltUnit unit_;
   detail::format::DetailsT details_;
-  std::map<detail::Key, std::uint32_t> image_positions_, chunk_positions_;
+  std::map<detail::Key, std::uint32_t> image_positions_, chunk_positions_, layout_positions_;
 };
 
 }  // namespace kernpack::compiler

@@ -23,7 +23,7 @@ void build_variants(const UnitCode& code, const Forwarders& forwarders, size_t f
   for (const CppSymbols& symbols : code.cpp.variants) {
     const VariantSpec& spec = unit.variants[first++];
     section.add_variant(slots ? slots->build(spec, symbols)
-                              : build_kernel_variant(code, spec, symbols));
+                              : build_kernel_variant(code, spec, symbols, section));
   }
 }
 

@@ -13,6 +13,8 @@ struct Access {
   static const std::shared_ptr<Instance>& instance(const Kernel& kernel) {
     return kernel.instance_;
   }
+  static Call call(std::shared_ptr<Instance> instance) { return Call(std::move(instance)); }
+  static const std::shared_ptr<Instance>& instance(const Call& call) { return call.instance_; }
   static Package package(std::shared_ptr<PackageState> state) { return Package(std::move(state)); }
   static const std::shared_ptr<PackageState>& state(const Package& package) {
     return package.state_;

@@ -30,6 +30,10 @@ struct kernpack_kernel {
   mutable std::forward_list<Chosen> chosen = {};
 };
 
+struct kernpack_call {
+  kernpack::Call call;
+};
+
 struct kernpack_prefetch {
   std::shared_future<void> done;
 };
@@ -117,13 +121,18 @@ Code code_of(const kernpack_slot_code& slot, const kernpack::SourceOptions& opti
   throw_error(ErrorCode::invalid_argument, "a slot's code is of no known kind");
 }
 
-kernpack::KernelOptions options_of(const kernpack_kernel_options& stated) {
+std::vector<kernpack::AxisValue> values_of(const kernpack_axis_value* values, size_t count) {
+  std::vector<kernpack::AxisValue> request;
+  for (const kernpack_axis_value& value : list(values, count, "values"))
+    request.emplace_back(given(value.axis, "an axis"), given(value.value, "a value"));
+  return request;
+}
+
+kernpack::KernelOptions options_of(const kernpack_kernel_options* pointer) {
+  if (pointer == nullptr) return {};
+  const kernpack_kernel_options& stated = sized(pointer, "options");
   kernpack::KernelOptions options{.instant_start = stated.instant_start != 0};
-  if (stated.form != nullptr) options.form = parse_form(stated.form);
-  if (stated.form != nullptr && !options.form) {
-    throw_error(ErrorCode::invalid_argument,
-                unknown_name("form", stated.form, "", {form_names.begin(), form_names.end()}));
-  }
+  if (stated.form != nullptr) options.form = form_named(stated.form);
   kernpack::SourceOptions source;
   for (const char* flag : list(stated.source_flags, stated.source_flag_count, "source_flags"))
     source.flags.emplace_back(given(flag, "a flag"));
@@ -139,6 +148,13 @@ kernpack::KernelOptions options_of(const kernpack_kernel_options& stated) {
 
 kernpack::Dim3 size_of(const unsigned (&size)[3]) {
   return {size[0], size[1] == 0 ? 1 : size[1], size[2] == 0 ? 1 : size[2]};
+}
+
+/// A zero y or z would count as 1, so an empty grid has its zero in x.
+void store(const kernpack::Dim3& size, unsigned (&into)[3]) {
+  into[0] = is_empty(size) ? 0 : size.x;
+  into[1] = size.y;
+  into[2] = size.z;
 }
 
 kernpack::LaunchConfig config_of(const kernpack_launch_config& config) {
@@ -241,18 +257,76 @@ kernpack_status kernpack_package_kernel_with(const kernpack_package* package, co
                                              kernpack_kernel** kernel) {
   return guarded([&] {
     kernpack_kernel*& result = *given(kernel, "kernel");
-    std::vector<kernpack::AxisValue> request;
-    for (const kernpack_axis_value& value : list(values, value_count, "values")) {
-      request.emplace_back(given(value.axis, "an axis"), given(value.value, "a value"));
-    }
-    const auto stated =
-        options_of(options != nullptr ? sized(options, "options") : kernpack_kernel_options());
-    result = new kernpack_kernel{
-        given(package, "package")->package.kernel(given(name, "name"), request, stated)};
+    result = new kernpack_kernel{given(package, "package")
+                                     ->package.kernel(given(name, "name"),
+                                                      values_of(values, value_count),
+                                                      options_of(options))};
   });
 }
 
 void kernpack_kernel_release(kernpack_kernel* kernel) { delete kernel; }
+
+kernpack_status kernpack_package_call(const kernpack_package* package, const char* name,
+                                      const kernpack_axis_value* values, size_t value_count,
+                                      const kernpack_kernel_options* options,
+                                      kernpack_call** call) {
+  return guarded([&] {
+    kernpack_call*& result = *given(call, "call");
+    result =
+        new kernpack_call{given(package, "package")
+                              ->package.call(given(name, "name"), values_of(values, value_count),
+                                             options_of(options))};
+  });
+}
+
+void kernpack_call_release(kernpack_call* call) { delete call; }
+
+kernpack_status kernpack_call_launch(const kernpack_call* call, void* stream,
+                                     const void* const* arguments, const size_t* sizes,
+                                     size_t count) {
+  return guarded([&] {
+    given(call, "call")
+        ->call.launch_raw(static_cast<kernpack::Stream>(stream),
+                          list(arguments, count, "arguments").data(),
+                          list(sizes, count, "sizes").data(), count);
+  });
+}
+
+kernpack_status kernpack_call_choice(const kernpack_call* call, const void* const* arguments,
+                                     const size_t* sizes, size_t count, kernpack_kernel** kernel,
+                                     kernpack_launch_config* config) {
+  return guarded([&] {
+    kernpack_kernel*& result = *given(kernel, "kernel");
+    kernpack_launch_config& shape = sized(config, "config");
+    const kernpack::CallChoice choice =
+        given(call, "call")
+            ->call.choice_raw(list(arguments, count, "arguments").data(),
+                              list(sizes, count, "sizes").data(), count);
+    result = new kernpack_kernel{choice.kernel};
+    shape = {.size = sizeof shape,
+             .cooperative = choice.config.cooperative,
+             .shared_memory = choice.config.shared_memory,
+             .programmatic = choice.config.programmatic};
+    store(choice.config.grid, shape.grid);
+    store(choice.config.block, shape.block);
+    store(choice.config.cluster, shape.cluster);
+  });
+}
+
+kernpack_status kernpack_package_check(const kernpack_package* package, void* stream) {
+  return guarded(
+      [&] { given(package, "package")->package.check(static_cast<kernpack::Stream>(stream)); });
+}
+
+kernpack_status kernpack_kernel_constant(const kernpack_kernel* kernel, const char* name,
+                                         const char* device, long long* value) {
+  return guarded([&] {
+    *given(value, "value") =
+        device == nullptr
+            ? kernel_of(kernel).constant(given(name, "name"))
+            : kernel_of(kernel).constant(given(name, "name"), kernpack::Capability::parse(device));
+  });
+}
 
 kernpack_status kernpack_kernel_launch(const kernpack_kernel* kernel,
                                        const kernpack_launch_config* config,

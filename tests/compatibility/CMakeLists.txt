@@ -38,3 +38,12 @@ add_custom_command(
   DEPENDS kernpack "${package}"
   VERBATIM)
 target_sources(compatibility_tests PRIVATE functions_test.cpp functions.cpp)
+
+set(package "${CMAKE_CURRENT_SOURCE_DIR}/calling.kernpack")
+add_custom_command(
+  OUTPUT calling.cpp calling/kernels.hpp calling.cmake
+  COMMAND kernpack cmake-step import "${package}" --include . --output calling.cmake
+  COMMAND kernpack cmake-step import "${package}" --source calling.cpp
+  DEPENDS kernpack "${package}"
+  VERBATIM)
+target_sources(compatibility_tests PRIVATE calling_test.cpp calling.cpp)

@@ -1,18 +1,12 @@
 # Tests of the compiler, in folders that mirror its own: its pure stages directly, and the rest
 # through the program. Both run under AddressSanitizer and UndefinedBehaviorSanitizer.
 
-# Copies a target's sources and settings. Each folder is compiled as one file, in a fifth of the
-# time, so file-local names within a folder must differ.
+# Copies a target's sources and settings.
 function(add_sanitized_copy copy original)
   get_target_property(sources ${original} SOURCES)
   target_sources(${copy} PRIVATE ${sources})
   target_include_directories(${copy} PRIVATE "$<TARGET_PROPERTY:${original},INCLUDE_DIRECTORIES>")
-  set_target_properties(${copy} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
-    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
-  endforeach()
+  _kernpack_compile_by_folder(${copy})
 endfunction()
 
 add_library(sanitized_compiler STATIC)
@@ -29,7 +23,7 @@ target_link_options(sanitized_kernpack PRIVATE -no-pie)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(compiler_tests ${sources})
-add_dependencies(compiler_tests sanitized_kernpack kernpack_runtime fixture_kernels)
+add_dependencies(compiler_tests sanitized_kernpack kernpack_runtime fixture_kernels call_kernels)
 target_link_libraries(compiler_tests PRIVATE kernpack_test_settings sanitized_compiler)
 target_compile_definitions(compiler_tests PRIVATE KERNPACK_PYTHON="${python}"
                            KERNPACK_PROGRAM="$<TARGET_FILE:sanitized_kernpack>"

@@ -24,11 +24,25 @@ TEST(Fuzz, EachKeptInputIsReadOrRefused) {
   EXPECT_GT(count, 0U);
 }
 
+/// That package is tests/compatibility/calling.kernpack, uncompressed and without its code.
+TEST(Fuzz, EachChangedByteOfAStoredCallIsReadOrRefused) {
+  const std::string sound = read_file(KERNPACK_SOURCE "/tests/fuzz/inputs/package/calls");
+  for (size_t at = 0; at < sound.size(); ++at) {
+    // Most zeros are the upper bytes of a number.
+    if (sound[at] == 0 && at % 4 != 0) continue;
+    std::string bytes = sound;
+    bytes[at] = static_cast<char>(bytes[at] ^ 1 << at / 4 % 8);
+    ASSERT_NO_THROW(feed("package", bytes)) << at;
+  }
+}
+
 /// Sound inputs of every target, each with a few bytes changed, and some cut short.
 TEST(Fuzz, ChangedInputsOfEachTargetAreReadOrRefused) {
   const std::pair<const char*, const char*> seeds[] = {
       {"manifest", KERNPACK_SOURCE "/tests/fixture/fixture.yaml"},
       {"signature", KERNPACK_SOURCE "/tests/fuzz/inputs/signature/seed"},
+      {"manifest", KERNPACK_SOURCE "/tests/fixture/calls.yaml"},
+      {"expression", KERNPACK_SOURCE "/tests/fuzz/inputs/expression/seed"},
       {"package", KERNPACK_SOURCE "/tests/compatibility/version1.kernpack"},
       {"package", KERNPACK_FIXTURE "/fixture.kernpack"},
       // Nothing in this one is compressed, so changes reach its tables and its code.

@@ -4,6 +4,8 @@
 
 #include "access.hpp"
 #include "base/bytes.hpp"
+#include "call/call_plan.hpp"
+#include "call/numbers.hpp"
 #include "code/elf.hpp"
 #include "code/fatbin.hpp"
 #include "code/glue.hpp"
@@ -24,6 +26,7 @@
 #include "link/routes.hpp"
 #include "manifest/nvcc_flags.hpp"
 #include "manifest/signature.hpp"
+#include "pack/call_tables.hpp"
 #include "pack/index.hpp"
 #include "pack/package_writer.hpp"
 #include "pack/strip.hpp"
@@ -45,11 +48,16 @@ void feed_manifest(const std::string& bytes) {
     generate_unit(decode_unit(encode_unit(unit)), 0, unit.variants.size(), {}, {});
 }
 
-void feed_signature(const std::string& bytes) {
+const Manifest& some_manifest() {
   static const Manifest manifest = [] {
     Diagnostics diagnostics("m.yaml", "axes: {n: [1, 2], type: {f: {T: float*, v: [1, 4]}}}");
     return read_manifest(diagnostics);
   }();
+  return manifest;
+}
+
+void feed_signature(const std::string& bytes) {
+  const Manifest& manifest = some_manifest();
   parse_signature(bytes);
   with_dependent_types(bytes, {"T"});
   Diagnostics diagnostics("m.yaml", bytes);
@@ -92,6 +100,52 @@ void unless_refused(const Step& step) {
   }
 }
 
+/// Each name is a size, and all have the same extreme value.
+void feed_expression(const std::string& bytes) {
+  Diagnostics diagnostics("m.yaml", bytes);
+  const auto expression = parse_expression({bytes}, some_manifest().axes, diagnostics);
+  if (!expression) return;
+  std::vector<std::string_view> sizes;
+  sizes.reserve(expression->names.size());
+  for (const Expression::Name& name : expression->names) sizes.emplace_back(name.text);
+  const std::string table = serialise(table_of(*expression));
+  format::EntryT empty;
+  empty.symbol = "k";
+  const std::string entry = serialise(empty);
+  const Formula formula(
+      *flatbuffers::GetRoot<format::Expression>(table.data()),
+      {{nullptr, flatbuffers::GetRoot<format::Entry>(entry.data())}, {1, 0, 1}, sizes});
+  for (const std::int64_t value : {INT64_MIN, -1L, 0L, 7L, INT64_MAX})
+    unless_refused([&] { formula(std::vector<const void*>(sizes.size(), &value).data()); });
+}
+
+/// All that a call does before it links, with arguments of just the recorded sizes.
+void decide_call(const PackageFile& file, Request request) {
+  request.is_call = true;
+  check_request(file, request);
+  const CallPlan plan(file, request, {{9, 0}, 100, 1024});
+  for (const char byte : {'\0', '\2', '\xff'}) {
+    std::vector<std::vector<char>> values;
+    for (const format::Parameter* each : plan.entry.parameters()) {
+      if (each->size() > 1U << 16U) return;
+      describe_parameter(*each);
+      values.emplace_back(each->size(), byte);
+    }
+    values.resize(values.size() + plan.sizes_needed, std::vector(sizeof(std::int64_t), byte));
+    std::vector<const void*> addresses(values.size());
+    std::ranges::transform(values, addresses.begin(), [](auto& each) { return each.data(); });
+    unless_refused([&] { plan.check_arrays(addresses.data()); });
+    unless_refused([&] {
+      const Decision decision = plan.decide(addresses.data(), [&](size_t candidate) {
+        return request_for(file, request, plan.candidates[candidate]).skipped == 0
+                   ? Architecture{80}
+                   : plan.candidates[candidate].architecture;
+      });
+      static_cast<void>(plan.reason(decision.candidate, addresses.data()));
+    });
+  }
+}
+
 /// All that the runtime does with a request before it calls a linker.
 void look_up_request(const PackageFile& file, const Request& request) {
   const Machine machine{.device = {9, 0}, .driver = CudaVersion{13, 0}};
@@ -113,6 +167,8 @@ void feed_package(std::string bytes) {
     for (const std::uint32_t value : {0U, 1U, none}) {
       Request request{kernel, Values(index.axes()->size(), value)};
       unless_refused([&] { look_up_request(file, request); });
+      if (index.kernels()->Get(kernel)->call() != nullptr)
+        unless_refused([&] { decide_call(file, request); });
       request.slots.emplace("change", Access::state(code));
       unless_refused([&] { look_up_request(file, request); });
     }
@@ -215,10 +271,16 @@ void feed_listing(const std::string& bytes) {
 
 void feed(std::string_view target, const std::string& bytes) {
   static const std::map<std::string_view, std::function<void(const std::string&)>> targets = {
-      {"manifest", feed_manifest}, {"signature", feed_signature},
-      {"package", feed_package},   {"cache", feed_cache},
-      {"ptx", feed_ptx},           {"cubin", feed_cubin},
-      {"listing", feed_listing},   {"objects", feed_objects},
-      {"flags", feed_flags},       {"source", feed_source}};
+      {"manifest", feed_manifest},
+      {"signature", feed_signature},
+      {"package", feed_package},
+      {"cache", feed_cache},
+      {"ptx", feed_ptx},
+      {"cubin", feed_cubin},
+      {"listing", feed_listing},
+      {"objects", feed_objects},
+      {"flags", feed_flags},
+      {"source", feed_source},
+      {"expression", feed_expression}};
   unless_refused([&] { targets.at(target)(bytes); });
 }

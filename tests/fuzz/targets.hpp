@@ -4,6 +4,6 @@
 #include <string>
 #include <string_view>
 
-/// The target is manifest, signature, package, cache, ptx, cubin or listing. Refusing the bytes is
-/// fine; a crash or an exception of another kind is not.
+/// The target is one of those that `run` lists. Refusing the bytes is fine; a crash or an exception
+/// of another kind is not.
 void feed(std::string_view target, const std::string& bytes);

@@ -18,16 +18,17 @@ add_sanitized_runtime(sanitized_runtime address,undefined)
 add_sanitized_runtime(thread_sanitized_runtime thread)
 
 function(add_runtime_tests name prefix runtime kernels)
-  add_executable(${name} ${ARGN} fake_driver.cpp)
+  add_executable(${name} ${ARGN} fake_devices.cpp)
   target_link_libraries(${name} PRIVATE kernpack_test_settings ${kernels} ${runtime})
   target_compile_definitions(${name} PRIVATE KERNPACK_PROGRAM="$<TARGET_FILE:kernpack>")
   target_precompile_headers(${name} PRIVATE <gmock/gmock.h> <filesystem>)
   gtest_discover_tests(${name} TEST_PREFIX ${prefix} NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 endfunction()
 file(GLOB tests CONFIGURE_DEPENDS */*.cpp)
-add_runtime_tests(runtime_tests runtime. sanitized_runtime fixture_kernels ${tests})
+add_runtime_tests(runtime_tests runtime. sanitized_runtime "fixture_kernels;call_kernels" ${tests})
 add_runtime_tests(thread_tests tsan. thread_sanitized_runtime fixture_kernels_thread
                   kernel/threads_test.cpp)
+add_dependencies(thread_tests call_kernels)
 
 add_test(NAME runtime.is_small_hidden_and_self_contained
   COMMAND bash "${CMAKE_CURRENT_SOURCE_DIR}/footprint_test.sh" "$<TARGET_FILE:kernpack_c>"

@@ -1,65 +1,23 @@
-// A driver with two devices, for tests without a GPU. It loads cubins, keeps their variables, and
-// refuses what the real one would. It runs no code, and links through the real nvJitLink.
+// Puts the fake devices in the driver's place for one test.
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <functional>
-
-#include <kernpack/kernpack.hpp>
-
-#include "nvidia/driver.hpp"
+#include "base/background.hpp"
+#include "runtime/fake_devices.hpp"
 #include "support/sandbox.hpp"
-
-/// What stands in for a kernel's code sees this.
-struct FakeLaunch {
-  std::string kernel;
-  const CUlaunchConfig& config;
-  void** arguments;
-  /// Zeros if the launch names none.
-  std::array<unsigned, 3> cluster;
-  /// The memory of one of its library's variables on the device, by its symbol.
-  std::function<char*(const std::string&)> variable;
-
-  template <class T>
-  [[nodiscard]] T argument(size_t position) const {
-    return *static_cast<const T*>(arguments[position]);
-  }
-};
-
-struct FakeDevices {
-  static constexpr int max_shared_memory = 227 << 10;
-
-  std::vector<kernpack::Capability> capabilities = {{9, 0}, {8, 6}};
-  int version = 13020;
-  std::atomic<int> calls = 0;
-  std::atomic<int> launches = 0;
-  std::atomic<int> loaded = 0;
-  /// The capability that the code of the latest launch was linked for.
-  std::atomic<int> launched_code = 0;
-  /// How many attributes the latest launch had.
-  std::atomic<unsigned> launch_attributes = 0;
-  /// Those of every kernel.
-  std::array<std::atomic<int>, CU_FUNC_ATTRIBUTE_MAX> attributes = {};
-  /// Runs in each launch, and gives its result.
-  std::function<CUresult(const CUlaunchConfig&)> on_launch = [](auto&) { return CUDA_SUCCESS; };
-  /// Runs in each launch that is not refused.
-  std::function<void(const FakeLaunch&)> run = [](const FakeLaunch&) {};
-  /// Runs after each copy to the host.
-  std::function<void()> after_read = [] {};
-  /// How often the primary contexts are retained.
-  std::atomic<int> retained = 0;
-  /// Runs in each load, and gives its result.
-  std::function<CUresult()> on_load = [] { return CUDA_SUCCESS; };
-};
 
 class WithFakeDriver : public Sandbox {
  protected:
-  WithFakeDriver();
-  ~WithFakeDriver() override;
+  WithFakeDriver() { kernpack::detail::replace_driver(&driver_of(devices)); }
+
+  ~WithFakeDriver() override {
+    // A background task may still be letting go of its kernel.
+    kernpack::detail::wait_for_background();
+    kernpack::set_log_callback({});
+    kernpack::detail::replace_driver(nullptr);
+  }
 
   /// For the calling thread.
-  static void use_device(int device);
+  static void use_device(int device) { use_fake_device(device); }
 
   static kernpack::Package fresh() {
     return kernpack::Package::open(fixture_file("fixture.kernpack"));

@@ -8,6 +8,7 @@
 #include "base/background.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "code/targets.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
@@ -103,6 +104,12 @@ std::optional<Form> parse_form(std::string_view text) {
     if (lower_case(text) == name_of(form)) return form;
   }
   return std::nullopt;
+}
+
+Form form_named(std::string_view text) {
+  if (const auto form = parse_form(text)) return *form;
+  throw_error(ErrorCode::invalid_argument,
+              unknown_name("form", text, "", {form_names.begin(), form_names.end()}));
 }
 
 Settings current_settings() {

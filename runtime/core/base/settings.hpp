@@ -14,6 +14,8 @@ std::optional<bool> parse_boolean(std::string_view text);
 /// The same, and 0 and 1.
 std::optional<bool> parse_flag(std::string_view text);
 std::optional<Form> parse_form(std::string_view text);
+/// Throws, and lists the forms.
+Form form_named(std::string_view text);
 
 /// What the program has set, else what the environment says; a bad value there is an error. If
 /// neither names the cache, it is in the user's.

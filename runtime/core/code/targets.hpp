@@ -47,4 +47,12 @@ inline constexpr CudaVersion newest_known_toolkit = {13, 5};
 /// For a chip that has been renamed, the number that other toolkits give it.
 std::optional<int> other_number_of(int number);
 
+/// What a call's expressions may ask of a device.
+struct DeviceLimits {
+  Capability capability;
+  std::int64_t multiprocessors = 0;
+  /// The most bytes that one block can be given.
+  std::int64_t max_shared_memory = 0;
+};
+
 }  // namespace kernpack::inline KERNPACK_ABI::detail

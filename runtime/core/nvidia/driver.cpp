@@ -34,6 +34,12 @@ Driver start(void* library) {
   return table;
 }
 
+int attribute_of(CUdevice device, CUdevice_attribute name) {
+  int value = 0;
+  check(driver().device_get_attribute(&value, name, device), "ask for the device's attributes");
+  return value;
+}
+
 }  // namespace
 
 const Driver& driver() {
@@ -99,15 +105,14 @@ StreamContext::~StreamContext() {
   if (before_) driver().context_set_current(*before_);
 }
 
+DeviceLimits limits_of(CUdevice device) {
+  return {capability_of(device), attribute_of(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+          attribute_of(device, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)};
+}
+
 Capability capability_of(CUdevice device) {
-  Capability capability;
-  check(driver().device_get_attribute(&capability.major,
-                                      CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device),
-        "ask the device for its capability");
-  check(driver().device_get_attribute(&capability.minor,
-                                      CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device),
-        "ask the device for its capability");
-  return capability;
+  return {attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+          attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)};
 }
 
 std::string describe_device(CUdevice device) {

@@ -47,14 +47,13 @@ Image image_at(const format::Details& details, std::uint32_t position) {
   return {form_of(stored.form()), {}, stored.runs()};
 }
 
-std::optional<std::vector<format::ParameterT>> parameters_of(const format::Entry& entry,
+std::optional<std::vector<std::uint32_t>> parameter_sizes_of(const format::Entry& entry,
                                                              std::uint32_t version) {
-  if (version == 1) return version1::parameters_of(entry);
+  if (version == 1) return version1::parameter_sizes_of(entry);
   if (entry.opaque()) return std::nullopt;
-  std::vector<format::ParameterT> parameters(items(entry.parameters()).size());
-  for (std::uint32_t i = 0; i < parameters.size(); ++i)
-    entry.parameters()->Get(i)->UnPackTo(&parameters[i]);
-  return parameters;
+  std::vector<std::uint32_t> sizes;
+  for (const format::Parameter* each : items(entry.parameters())) sizes.push_back(each->size());
+  return sizes;
 }
 
 Prototype prototype_of(const format::Declaration& declaration) {

@@ -61,8 +61,8 @@ Prelink prelink_at(const format::Index& index, std::uint32_t position);
 std::uint32_t image_count(const format::Details& details);
 Image image_at(const format::Details& details, std::uint32_t position);
 
-/// Nothing if only the driver can tell. Version 1 has the sizes alone.
-std::optional<std::vector<format::ParameterT>> parameters_of(const format::Entry& entry,
+/// Nothing if only the driver can tell. Version 1 has no `parameters`, but it has their sizes.
+std::optional<std::vector<std::uint32_t>> parameter_sizes_of(const format::Entry& entry,
                                                              std::uint32_t version);
 
 Prototype prototype_of(const format::Declaration& declaration);

@@ -7,6 +7,7 @@
 
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "call/candidates.hpp"
 #include "package/stored_rules.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -117,6 +118,8 @@ void check_request(const PackageFile& file, const Request& request) {
     if (std::ranges::find(open, slot) != open.end()) continue;
     refuse(unknown_name("open slot", slot, "for " + describe_kernel(index, request.kernel), open));
   }
+  if (request.is_call)
+    return for_each_candidate(file, request, std::nullopt, [](auto&&...) { return false; });
   const auto [rules, query] = with_rules(file, request);
   for (const Architecture& architecture : rules.architectures) {
     const Resolution resolution = resolve(rules, query, architecture);
@@ -140,7 +143,9 @@ RuledRequest with_rules(const PackageFile& file, const Request& request) {
   const format::Index& index = file.index();
   RuledRequest ruled{.query = {.given = request.given}};
   std::tie(ruled.rules, ruled.query.member) = read_rules(file, request.kernel);
-  ruled.rules.architectures = architectures_of(index, request.kernel);
+  std::vector<Architecture>& built = ruled.rules.architectures;
+  built = architectures_of(index, request.kernel);
+  built.erase(built.begin(), built.begin() + request.skipped);
   for (const std::uint32_t position : parts_reached(index, request)) {
     // An axis that only chose the implementation of a caller's slot needs no value.
     const format::Part& part = *index.parts()->Get(position);

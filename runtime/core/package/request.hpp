@@ -20,6 +20,10 @@ struct Request {
   /// Callers' code, by slot.
   std::map<std::string, std::shared_ptr<CodeState>, std::less<>> slots = {};
   std::optional<Form> form = {};
+  /// It is a call's, so the axes of `choose` need no value.
+  bool is_call = false;
+  /// How many of the most specific architectures are passed over.
+  std::uint32_t skipped = 0;
 };
 
 std::uint32_t find_kernel(const format::Index& index, std::string_view name);

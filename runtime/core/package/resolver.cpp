@@ -11,7 +11,8 @@ void fill(Values& values, const Defaults& defaults) {
   }
 }
 
-/// The kernel's own defaults choose the case, whose defaults then override them.
+}  // namespace
+
 Values with_defaults(const MemberRules& kernel, Values values, Architecture architecture) {
   Values plain = values;
   fill(plain, kernel.defaults);
@@ -20,8 +21,6 @@ Values with_defaults(const MemberRules& kernel, Values values, Architecture arch
   fill(values, kernel.defaults);
   return values;
 }
-
-}  // namespace
 
 bool holds(const Condition& condition, const Values& values) {
   return std::ranges::all_of(

@@ -81,6 +81,9 @@ std::vector<Resolution> resolve(const Rules& rules, const Query& query, Capabili
 
 // The parts of that, for those who search through many requests at once.
 
+/// The kernel's own defaults choose the case, whose defaults then override them.
+Values with_defaults(const MemberRules& kernel, Values values, Architecture architecture);
+
 bool holds(const Condition& condition, const Values& values);
 
 /// The position of the first case that matches, or `none`.

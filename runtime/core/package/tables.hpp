@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 #include <kernpack/architecture.hpp>
@@ -30,6 +31,15 @@ template <class T>
 auto at(const flatbuffers::Vector<T>* list, std::uint64_t position) {
   if (position >= items(list).size()) throw_inconsistent();
   return list->Get(static_cast<flatbuffers::uoffset_t>(position));
+}
+
+/// For elements of eight bytes or more. The verifier does not check their alignment.
+template <class Element, class T>
+Element copy_at(const flatbuffers::Vector<T>* list, std::uint64_t position) {
+  if (position >= items(list).size()) throw_inconsistent();
+  Element element;
+  std::memcpy(&element, list->Data() + position * sizeof element, sizeof element);
+  return element;
 }
 
 /// The first position below `count` that is not before what is sought, in a sorted list.

@@ -70,12 +70,10 @@ Image image_at(const format::Details& details, std::uint32_t position) {
   return {form_of(stored.form()), block_of(stored.block())};
 }
 
-std::optional<std::vector<format::ParameterT>> parameters_of(const format::Entry& entry) {
-  if (entry.version1_parameter_sizes() == nullptr) return std::nullopt;
-  std::vector<format::ParameterT> parameters(entry.version1_parameter_sizes()->size());
-  for (std::uint32_t i = 0; i < parameters.size(); ++i)
-    parameters[i].size = entry.version1_parameter_sizes()->Get(i);
-  return parameters;
+std::optional<std::vector<std::uint32_t>> parameter_sizes_of(const format::Entry& entry) {
+  const auto* const sizes = entry.version1_parameter_sizes();
+  if (sizes == nullptr) return std::nullopt;
+  return std::vector<std::uint32_t>(sizes->begin(), sizes->end());
 }
 
 std::optional<Prototype> prototype_of(const format::Declaration& declaration) {

@@ -15,7 +15,7 @@ std::uint32_t prelink_count(const format::Index& index);
 Prelink prelink_at(const format::Index& index, std::uint32_t position);
 std::uint32_t image_count(const format::Details& details);
 Image image_at(const format::Details& details, std::uint32_t position);
-std::optional<std::vector<format::ParameterT>> parameters_of(const format::Entry& entry);
+std::optional<std::vector<std::uint32_t>> parameter_sizes_of(const format::Entry& entry);
 std::optional<Prototype> prototype_of(const format::Declaration& declaration);
 std::optional<SourceFiles> sources_of(const format::Declaration& declaration);
 

@@ -112,6 +112,12 @@ class Kernel {
   /// A global's device address in the calling thread's context, and its size.
   [[nodiscard]] std::pair<void*, std::size_t> locate_global(std::string_view name) const;
 
+  /// One of the manifest's `constants`. Nothing is linked or waited for. If it differs between the
+  /// package's architectures, it is that of the calling thread's device.
+  [[nodiscard]] long long constant(std::string_view name) const;
+  /// The same for a device that need not be present.
+  [[nodiscard]] long long constant(std::string_view name, Capability device) const;
+
   /// Links for a device that need not be present, as a launch there would, and gives the machine
   /// code. For a device newer than nvJitLink it gives PTX. Makes no call to the driver.
   [[nodiscard]] std::string link_for(Capability device) const;

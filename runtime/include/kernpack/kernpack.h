@@ -32,6 +32,7 @@ typedef enum kernpack_status {
 
 typedef struct kernpack_package kernpack_package;
 typedef struct kernpack_kernel kernpack_kernel;
+typedef struct kernpack_call kernpack_call;
 
 /* Integers and booleans are written out too: "256", "true". */
 typedef struct kernpack_axis_value {
@@ -166,7 +167,33 @@ KERNPACK_API kernpack_status kernpack_package_kernel_with(
 /* Null is ignored. */
 KERNPACK_API void kernpack_kernel_release(kernpack_kernel* kernel);
 
-/* The rest act on the calling thread's device, as the members of kernpack::Kernel do. */
+/* The same for a kernel that has a `call`. The axes in its `choose` need no value. */
+KERNPACK_API kernpack_status kernpack_package_call(
+    const kernpack_package* package, const char* name, const kernpack_axis_value* values,
+    size_t value_count, const kernpack_kernel_options* options, kernpack_call** call);
+/* Null is ignored. */
+KERNPACK_API void kernpack_call_release(kernpack_call* call);
+
+/* The rest act on the calling thread's device, as the members of the C++ classes do. */
+
+/* The arguments are the kernel's, and then a long long for each size that the launch depends on
+ * and that is no parameter. */
+KERNPACK_API kernpack_status kernpack_call_launch(const kernpack_call* call, void* stream,
+                                                  const void* const* arguments, const size_t* sizes,
+                                                  size_t count);
+/* Gives what that would launch: a kernel, which must be released, and its config. Set the config's
+ * `size` before the call. */
+KERNPACK_API kernpack_status kernpack_call_choice(const kernpack_call* call,
+                                                  const void* const* arguments, const size_t* sizes,
+                                                  size_t count, kernpack_kernel** kernel,
+                                                  kernpack_launch_config* config);
+KERNPACK_API kernpack_status kernpack_package_check(const kernpack_package* package, void* stream);
+
+/* One of the manifest's `constants`. `device` is null, or the capability of a device that need not
+ * be present, as "9.0". */
+KERNPACK_API kernpack_status kernpack_kernel_constant(const kernpack_kernel* kernel,
+                                                      const char* name, const char* device,
+                                                      long long* value);
 
 /* `arguments` holds the address of each argument, and `sizes` its size. */
 KERNPACK_API kernpack_status kernpack_kernel_launch(const kernpack_kernel* kernel,
@@ -216,6 +243,10 @@ static inline kernpack_status kernpack_detail_launch(const kernpack_kernel* kern
 }
 
 #define kernpack_kernel_launch kernpack_detail_launch
+#define kernpack_call_launch(call, stream, ...) \
+  kernpack_call_launch(call, kernpack_detail_stream(stream), __VA_ARGS__)
+#define kernpack_package_check(package, stream) \
+  kernpack_package_check(package, kernpack_detail_stream(stream))
 #define kernpack_kernel_check(kernel, stream) \
   kernpack_kernel_check(kernel, kernpack_detail_stream(stream))
 #define kernpack_kernel_read_global(kernel, name, to, size, stream) \

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <kernpack/architecture.hpp>
+#include <kernpack/call.hpp>
 #include <kernpack/code.hpp>
 #include <kernpack/diagnostics.hpp>
 #include <kernpack/error.hpp>

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <vector>
 
+#include <kernpack/call.hpp>
 #include <kernpack/code.hpp>
 #include <kernpack/kernel.hpp>
 
@@ -67,10 +68,22 @@ class Package {
   /// Checks the request. Nothing is linked until the kernel is used.
   [[nodiscard]] Kernel kernel(std::string_view name, const std::vector<AxisValue>& values = {},
                               const KernelOptions& options = {}) const;
+  /// The same for a kernel that has a `call`. The axes in its `choose` need no value. A call has no
+  /// instant start.
+  [[nodiscard]] Call call(std::string_view name, const std::vector<AxisValue>& values = {},
+                          const KernelOptions& options = {}) const;
+
+  /// Waits for the stream, and throws a DeviceError that any of its kernels has raised since the
+  /// last check.
+  KERNPACK_TAKES_STREAM void check(Stream stream = nullptr) const {
+    check_on(detail::meant(stream));
+  }
 
  private:
   friend struct detail::Access;
   explicit Package(std::shared_ptr<detail::PackageState> state) : state_(std::move(state)) {}
+
+  void check_on(Stream stream) const;
 
   std::shared_ptr<detail::PackageState> state_;
 };

@@ -107,6 +107,66 @@ const Package& open_once(std::atomic<const Package*>& opened, const Package& (*o
 Kernel look_up(const Package& package, std::uint32_t kernel, const Word* words, std::size_t count);
 Kernel look_up(const Package& package, std::uint32_t kernel, const Word* words, std::size_t count,
                const KernelOptions& options);
+Call look_up_call(const Package& package, std::uint32_t kernel, const Word* words,
+                  std::size_t count);
+
+[[noreturn]] void refuse_unfit(const char* call, const char* parameter, unsigned long long bits,
+                               bool is_negative);
+
+/// An argument for an integer parameter of a call. It remembers what a conversion would lose.
+template <class Integer>
+class Fitted {
+ public:
+  template <class T, class Given = decltype(+std::declval<const T&>()),
+            std::enable_if_t<std::is_integral_v<Given>, int> = 0>
+  constexpr Fitted(const T& given)
+      : bits_(static_cast<unsigned long long>(+given)),
+        is_negative_(std::is_signed_v<Given> && static_cast<long long>(bits_) < 0) {}
+
+  Integer value(const char* call, const char* parameter) const {
+    const auto narrow = static_cast<Integer>(bits_);
+    const bool stays_negative = std::is_signed_v<Integer> && static_cast<long long>(narrow) < 0;
+    if (static_cast<unsigned long long>(narrow) != bits_ || stays_negative != is_negative_)
+      refuse_unfit(call, parameter, bits_, is_negative_);
+    return narrow;
+  }
+
+ private:
+  unsigned long long bits_;
+  bool is_negative_;
+};
+
+template <class T>
+constexpr bool is_fitted() {
+  if constexpr (std::is_integral_v<T>) return !std::is_same_v<T, bool> && sizeof(T) <= 8;
+  return false;
+}
+
+template <class Launcher>
+struct CallOf;
+/// The parameters of a generated call, from which nothing is deduced.
+template <class... Parameters>
+struct CallOf<TypedKernel<void(Parameters...)>> {
+  template <std::size_t Index>
+  using Parameter = std::remove_pointer_t<Pick<Index, Parameters...>>;
+};
+
+template <class Call, std::size_t Index>
+using ParameterOf = typename Call::template Parameter<Index>;
+template <class Call, std::size_t Index>
+using ArgumentOf =
+    std::conditional_t<is_fitted<ParameterOf<Call, Index>>(), Fitted<ParameterOf<Call, Index>>,
+                       const ParameterOf<Call, Index>&>;
+
+template <class T>
+const T& argument_value(const T& argument, const char* /*call*/, const char* /*parameter*/) {
+  return argument;
+}
+
+template <class Integer>
+Integer argument_value(const Fitted<Integer>& argument, const char* call, const char* parameter) {
+  return argument.value(call, parameter);
+}
 
 }  // namespace detail
 }  // namespace KERNPACK_ABI

@@ -11,6 +11,8 @@
 #include "base/text.hpp"
 #include "code/glue.hpp"
 #include "kernel/device_memory.hpp"
+#include "kernel/launch.hpp"
+#include "kernel/package_state.hpp"
 
 namespace kernpack {
 
@@ -51,17 +53,16 @@ DeviceReport report_of(const ErrorRecord& record) {
   return report;
 }
 
-}  // namespace
+void wait_for(Stream stream, CUdevice device) {
+  const auto wait = [&] { return driver().stream_synchronize(stream); };
+  check(in_live_context(device, wait), "wait for the stream");
+}
 
-void Kernel::check_on(Stream stream) const {
-  const StreamContext context(stream);
-  const Binding& binding = instance().bind(current_device());
-  if (!binding.library->raises()) {
-    const auto wait = [&] { return driver().stream_synchronize(stream); };
-    detail::check(in_live_context(binding.device, wait), "wait for the stream");
-    return;
-  }
-  const CUdeviceptr address = locate_symbol(binding, std::string(error_record_symbol)).address;
+/// Waits for the stream.
+void throw_if_raised(const Library& library, CUdevice device, Stream stream,
+                     std::string_view kernel) {
+  const CUdeviceptr address =
+      locate_symbol(library, device, std::string(error_record_symbol)).address;
   ErrorRecord record = {};
   copy_to_host(&record, address, sizeof record, stream);
   if (record.raised == 0) return;
@@ -76,7 +77,30 @@ void Kernel::check_on(Stream stream) const {
   if (record.raised == 0) return;
   const ErrorRecord cleared = {};
   copy_to_device(address, &cleared, sizeof cleared, stream);
-  throw DeviceError(std::string(name()), report_of(record));
+  throw DeviceError(std::string(kernel), report_of(record));
+}
+
+}  // namespace
+
+void detail::check_launches(const Instance& instance, const Binding& binding, Stream stream) {
+  if (!binding.library->raises()) return wait_for(stream, binding.device);
+  throw_if_raised(*binding.library, binding.device, stream, instance.name());
+}
+
+void Kernel::check_on(Stream stream) const {
+  const StreamContext context(stream);
+  check_launches(instance(), instance().bind(current_device()), stream);
+}
+
+void Package::check_on(Stream stream) const {
+  const StreamContext context(stream);
+  const CUdevice device = current_device();
+  wait_for(stream, device);
+  for (const std::shared_ptr<Library>& library : state_->libraries().all()) {
+    if (!library->raises() || library->device() != capability_of(device)) continue;
+    const format::Kernel& owner = *at(state_->file().index().kernels(), library->owner());
+    throw_if_raised(*library, device, stream, view(owner.name()));
+  }
 }
 
 }  // namespace kernpack

@@ -14,14 +14,15 @@ struct DeviceMemory {
 };
 
 /// In the calling thread's context.
-inline DeviceMemory locate_symbol(const Binding& binding, const std::string& symbol) {
+inline DeviceMemory locate_symbol(const Library& library, CUdevice device,
+                                  const std::string& symbol) {
   const RelaxedCapture relaxed;
   DeviceMemory memory;
   const auto find = [&] {
-    return driver().library_get_global(&memory.address, &memory.size, binding.library->handle(),
+    return driver().library_get_global(&memory.address, &memory.size, library.handle(),
                                        symbol.c_str());
   };
-  check(in_live_context(binding.device, find), concat("find the global '", demangle(symbol), "'"));
+  check(in_live_context(device, find), concat("find the global '", demangle(symbol), "'"));
   return memory;
 }
 

@@ -20,7 +20,8 @@ DeviceMemory locate(Instance& instance, std::string_view name, size_t needed) {
   for (const format::Global* global : binding.recipe.globals) {
     names.push_back(global->name()->str());
     if (without_blanks(names.back()) != without_blanks(name)) continue;
-    const DeviceMemory memory = locate_symbol(binding, global->symbol()->str());
+    const DeviceMemory memory =
+        locate_symbol(*binding.library, binding.device, global->symbol()->str());
     if (needed <= memory.size) return memory;
     throw_error(ErrorCode::invalid_argument,
                 concat("the global '", name, "' has ", memory.size, " bytes, not ", needed));

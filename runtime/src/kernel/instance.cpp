@@ -15,26 +15,21 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 void describe_parameters(const PackageFile& file, const format::Entry& entry, Binding& binding) {
-  using format::ValueKind;
-  std::vector<size_t>& sizes = binding.parameter_sizes;
-  if (const auto recorded = parameters_of(entry, file.header().version)) {
-    for (const format::ParameterT& parameter : *recorded) {
-      sizes.push_back(parameter.size);
-      const bool is_integer =
-          parameter.kind >= ValueKind::boolean && parameter.kind <= ValueKind::unsigned_integer;
-      binding.number_kinds += is_integer                              ? number_kind<int>
-                              : parameter.kind == ValueKind::floating ? number_kind<float>
-                                                                      : number_kind<void*>;
-    }
+  Expected& expected = binding.expected;
+  for (const format::Parameter* each : items(entry.parameters()))
+    expected.add(each->size(), each->kind(), view(each->name()));
+  if (!expected.sizes.empty()) return;
+  const auto add = [&](size_t size) { expected.add(size, format::ValueKind::unknown, {}); };
+  if (const auto sizes = parameter_sizes_of(entry, file.header().version)) {
+    std::ranges::for_each(*sizes, add);
     return;
   }
   size_t offset = 0;
   size_t size = 0;
-  while (driver().kernel_get_parameter(binding.kernel, sizes.size(), &offset, &size) ==
+  while (driver().kernel_get_parameter(binding.kernel, expected.sizes.size(), &offset, &size) ==
          CUDA_SUCCESS) {
-    sizes.push_back(size);
+    add(size);
   }
-  binding.number_kinds.resize(sizes.size(), number_kind<void*>);
 }
 
 /// What binding to a device would do.
@@ -63,6 +58,15 @@ struct DryRun {
 
 }  // namespace
 
+void Expected::add(size_t size, format::ValueKind kind, std::string_view name) {
+  using enum format::ValueKind;
+  sizes.push_back(size);
+  names.push_back(name);
+  kinds += kind >= boolean && kind <= unsigned_integer ? number_kind<int>
+           : kind == floating                          ? number_kind<float>
+                                                       : number_kind<void*>;
+}
+
 Instance::Instance(PackageState& package, Request request, bool is_stand_in)
     : package_(package), request_(std::move(request)), is_stand_in_(is_stand_in) {}
 
@@ -87,7 +91,7 @@ const Binding& Instance::load(CUdevice device) {
     binding->library = package_.libraries().get(key.key(), recipe.filled.empty(), [&] {
       std::shared_ptr<Library> library;
       policy.load = [&](const Linked& linked) {
-        library = std::make_shared<Library>(linked, recipe);
+        library = std::make_shared<Library>(linked, recipe, machine.device);
       };
       losses = obtain(file, recipe, machine, policy).losses;
       return library;
@@ -108,13 +112,7 @@ const Binding& Instance::load(CUdevice device) {
   binding->kernel = binding->library->kernel(member);
   describe_parameters(file, entry, *binding);
   binding->check_after_launch = recipe.debug && binding->library->raises();
-
-  const std::scoped_lock lock(mutex_);
-  if (const Binding* const other = find(device)) return *other;
-  binding->next = std::move(bindings_);
-  bindings_ = std::move(binding);
-  first_.store(bindings_.get(), std::memory_order_release);
-  return *bindings_;
+  return bindings_.add(std::move(binding), mutex_);
 }
 
 void Instance::load_linker() const {

@@ -6,17 +6,28 @@
 #include <mutex>
 #include <vector>
 
+#include "call/call_plan.hpp"
 #include "kernel/library.hpp"
+#include "kernel/per_device.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
+
+/// What the arguments of a launch or a call are checked against.
+struct Expected {
+  std::vector<size_t> sizes;
+  /// One `number_kind` for each.
+  std::string kinds;
+  /// Some may be empty.
+  std::vector<std::string_view> names;
+
+  void add(size_t size, format::ValueKind kind, std::string_view name);
+};
 
 /// A request's code on one device.
 struct Binding {
   CUdevice device = 0;
   CUkernel kernel = nullptr;
-  std::vector<size_t> parameter_sizes;
-  /// One `number_kind` for each.
-  std::string number_kinds;
+  Expected expected;
   bool check_after_launch = false;
   Recipe recipe;
   std::shared_ptr<Library> library;
@@ -28,6 +39,24 @@ struct Binding {
   mutable std::atomic<bool> own_cluster_allowed = false;
 };
 
+/// A call's plan on one device.
+struct CallBinding {
+  /// A candidate's instance, which is made when it is first chosen.
+  struct Chosen {
+    std::atomic<Instance*> instance = nullptr;
+    /// Set if it has callers' code, since the package may drop such a one.
+    std::shared_ptr<Instance> kept;
+  };
+
+  CallBinding(const PackageFile& file, const Request& request, CUdevice ordinal);
+
+  CUdevice device;
+  CallPlan plan;
+  Expected expected;
+  mutable std::vector<Chosen> chosen;
+  std::unique_ptr<CallBinding> next;
+};
+
 class Instance {
  public:
   /// The package outlives the instance. A stand-in links cubins.
@@ -36,6 +65,9 @@ class Instance {
   [[nodiscard]] const Request& request() const { return request_; }
   [[nodiscard]] const PackageFile& file() const;
   [[nodiscard]] const format::Index& index() const { return file().index(); }
+  [[nodiscard]] std::string_view name() const {
+    return view(at(index().kernels(), request_.kernel)->name());
+  }
   /// As "kernel 'scan' of package 'search'".
   [[nodiscard]] std::string description() const;
 
@@ -45,10 +77,19 @@ class Instance {
     return known != nullptr ? *known : load(device);
   }
 
-  [[nodiscard]] const Binding* find(CUdevice device) const {
-    const Binding* binding = first_.load(std::memory_order_acquire);
-    while (binding != nullptr && binding->device != device) binding = binding->next.get();
-    return binding;
+  [[nodiscard]] const Binding* find(CUdevice device) const { return bindings_.find(device); }
+  [[nodiscard]] bool is_bound() const { return !bindings_.empty(); }
+
+  /// For a call's request. Nothing is linked.
+  const CallBinding& bind_call(CUdevice device) {
+    const CallBinding* const known = calls_.find(device);
+    return known != nullptr ? *known : plan_call(device);
+  }
+
+  /// The instance of one of that call's candidates. It lives as long as this one.
+  Instance& candidate(const CallBinding& call, size_t position) {
+    Instance* const known = call.chosen[position].instance.load(std::memory_order_acquire);
+    return known != nullptr ? *known : add_candidate(call, position);
   }
 
   /// For an instant start on the calling thread's device: a loaded instance that stands in for
@@ -65,14 +106,16 @@ class Instance {
 
  private:
   const Binding& load(CUdevice device);
+  const CallBinding& plan_call(CUdevice device);
+  Instance& add_candidate(const CallBinding& call, size_t position);
   [[nodiscard]] bool worth_a_stand_in(CUdevice device) const;
 
   PackageState& package_;
   Request request_;
   bool is_stand_in_;
   Mutex mutex_;
-  std::unique_ptr<Binding> bindings_;
-  std::atomic<const Binding*> first_ = nullptr;
+  PerDevice<Binding> bindings_;
+  PerDevice<CallBinding> calls_;
   std::unique_ptr<Instance> stand_in_;
 };
 

@@ -1,11 +1,7 @@
-// Launching a Kernel.
-#include <kernpack/kernel.hpp>
+// Launching a Kernel, and a Call.
+#include "kernel/launch.hpp"
 
-#include <algorithm>
 #include <array>
-#include <span>
-
-#include "kernel/limits.hpp"
 
 namespace kernpack {
 
@@ -27,19 +23,38 @@ bool is_capturing(Stream stream) {
 
 Instance& Kernel::instance() const {
   if (!instance_) [[unlikely]]
-    refuse_empty_kernel();
+    refuse_empty("Kernel");
   return *instance_;
 }
 
 void Kernel::launch_on(Stream stream, const LaunchConfig& config, const void* const* arguments,
                        const std::size_t* sizes, const char* kinds, std::size_t count) const {
   const Binding& binding = instance().bind(current_device());
-  if (!std::ranges::equal(std::span(sizes, count), binding.parameter_sizes)) {
-    refuse_arguments(instance(), binding, {sizes, count});
-  }
-  if (kinds != nullptr && binding.number_kinds != kinds) require_kinds(instance(), binding, kinds);
+  check_arguments(instance(), binding.expected, {arguments, sizes, kinds, count});
+  launch_bound(instance(), binding, stream, config, arguments);
+}
+
+void Call::launch_on(Stream stream, const ArgumentList& arguments) const {
+  if (!instance_) [[unlikely]]
+    refuse_empty("Call");
+  const CallBinding& call = instance_->bind_call(current_device());
+  check_arguments(*instance_, call.expected, arguments);
+  call.plan.check_arrays(arguments.addresses);
+  launch_call(*instance_, call, stream, arguments.addresses);
+}
+
+void detail::launch_call(Instance& instance, const CallBinding& call, Stream stream,
+                         Addresses arguments) {
+  const Decision decision = decide(instance, call, arguments);
+  if (is_empty(decision.config.grid)) return;
+  Instance& chosen = instance.candidate(call, decision.candidate);
+  launch_bound(chosen, chosen.bind(call.device), stream, decision.config, arguments);
+}
+
+void detail::launch_bound(const Instance& instance, const Binding& binding, Stream stream,
+                          const LaunchConfig& config, Addresses arguments) {
   if (config.shared_memory != 0)
-    allow_shared_memory(instance(), binding, config.shared_memory, stream);
+    allow_shared_memory(instance, binding, config.shared_memory, stream);
   const bool has_clusters = binding.recipe.architecture.number >= 90;
   if (has_clusters && !binding.own_cluster_allowed.load(std::memory_order_acquire))
     allow_own_cluster(binding);
@@ -78,8 +93,10 @@ void Kernel::launch_on(Stream stream, const LaunchConfig& config, const void* co
   };
   const bool fits = in_range(config.grid) && in_range(config.block) && in_range(config.cluster);
   const CUresult result = fits ? in_live_context(binding.device, call) : CUDA_ERROR_INVALID_VALUE;
-  if (result != CUDA_SUCCESS) refuse_launch(instance(), binding, config, result);
-  if (binding.check_after_launch && !is_capturing(stream)) check_on(stream);
+  if (result != CUDA_SUCCESS) refuse_launch(instance, binding, config, result);
+  if (!binding.check_after_launch || is_capturing(stream)) return;
+  const StreamContext context(stream);
+  check_launches(instance, binding, stream);
 }
 
 }  // namespace kernpack

@@ -29,8 +29,8 @@ void Library::Unload::operator()(CUlibrary library) const {
   count(&Counters::libraries_unloaded);
 }
 
-Library::Library(const Linked& linked, const Recipe& recipe)
-    : route_(linked.route), form_(linked.form) {
+Library::Library(const Linked& linked, const Recipe& recipe, Capability device)
+    : route_(linked.route), form_(linked.form), device_(device), owner_(recipe.kernel) {
   const TraceRange range("load library");
   raises_ = is_cubin(linked.code)
                 ? read_cubin(linked.code).defines(error_record_symbol, CubinSymbol::Kind::variable)
@@ -82,6 +82,15 @@ std::shared_ptr<Library> LibraryCache::get(Key key, bool keep,
   entry = {.made = library, .kept = keep ? library : nullptr};
   lock.unlock();
   return result.get();
+}
+
+std::vector<std::shared_ptr<Library>> LibraryCache::all() {
+  std::vector<std::shared_ptr<Library>> libraries;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, entry] : entries_) {
+    if (auto library = entry.made.lock()) libraries.push_back(std::move(library));
+  }
+  return libraries;
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -18,7 +18,7 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 class Library {
  public:
   /// Throws RefusedCode if the fault lies in the code.
-  Library(const Linked& linked, const Recipe& recipe);
+  Library(const Linked& linked, const Recipe& recipe, Capability device);
 
   /// A caller has the handle of one of its kernels, and may have changed that one's attributes.
   std::atomic<bool> exposed = false;
@@ -28,6 +28,9 @@ class Library {
   [[nodiscard]] CUkernel kernel(std::uint32_t member) const { return kernels_.at(member); }
   [[nodiscard]] Route route() const { return route_; }
   [[nodiscard]] Form form() const { return form_; }
+  [[nodiscard]] Capability device() const { return device_; }
+  /// The kernel that it was first loaded for, as a position in the index.
+  [[nodiscard]] std::uint32_t owner() const { return owner_; }
   /// Its code holds a KERNPACK_RAISE.
   [[nodiscard]] bool raises() const { return raises_; }
 
@@ -40,6 +43,8 @@ class Library {
   std::vector<CUkernel> kernels_;
   Route route_;
   Form form_;
+  Capability device_;
+  std::uint32_t owner_;
   bool raises_ = false;
 };
 
@@ -50,6 +55,9 @@ class LibraryCache {
   /// when its last user lets go of it.
   std::shared_ptr<Library> get(Key key, bool keep,
                                const std::function<std::shared_ptr<Library>()>& make);
+
+  /// Those that are loaded.
+  std::vector<std::shared_ptr<Library>> all();
 
  private:
   struct Entry {

@@ -12,12 +12,9 @@ constinit Mutex shared_memory_mutex;
 
 std::string describe_size(const Dim3& size) { return concat(size.x, 'x', size.y, 'x', size.z); }
 
-[[noreturn]] void refuse_argument(const Instance& instance, const Binding& binding, size_t position,
-                                  std::string_view fault) {
-  const auto member = at(instance.index().kernels(), binding.recipe.kernel)->member();
-  const auto recorded = parameters_of(*at(binding.recipe.variant->entries(), member),
-                                      instance.file().header().version);
-  const std::string name = recorded ? (*recorded)[position].name : "";
+[[noreturn]] void refuse_argument(const Instance& instance, const Expected& expected,
+                                  size_t position, std::string_view fault) {
+  const std::string_view name = expected.names[position];
   throw_error(ErrorCode::invalid_argument,
               concat("argument ", position + 1, name.empty() ? "" : concat(" ('", name, "')"),
                      " of ", instance.description(), fault));
@@ -91,32 +88,34 @@ void allow_own_cluster(const Binding& binding) {
   binding.own_cluster_allowed.store(true, std::memory_order_release);
 }
 
-void refuse_arguments(const Instance& instance, const Binding& binding,
+void refuse_arguments(const Instance& instance, const Expected& expected,
                       std::span<const size_t> sizes) {
-  const auto& expected = binding.parameter_sizes;
-  if (sizes.size() != expected.size()) {
+  if (sizes.size() != expected.sizes.size()) {
     throw_error(ErrorCode::invalid_argument,
-                concat(instance.description(), " takes ", expected.size(), " arguments, but got ",
-                       sizes.size()));
+                concat(instance.description(), " takes ", expected.sizes.size(),
+                       " arguments, but got ", sizes.size()),
+                instance.request().is_call ? concat("They are: ", join(expected.names), '.') : "");
   }
-  const size_t wrong = std::ranges::mismatch(sizes, expected).in1 - sizes.begin();
-  refuse_argument(instance, binding, wrong,
-                  concat(" must have ", expected[wrong], " bytes, but has ", sizes[wrong]));
+  const size_t wrong = std::ranges::mismatch(sizes, expected.sizes).in1 - sizes.begin();
+  refuse_argument(instance, expected, wrong,
+                  concat(" must have ", expected.sizes[wrong], " bytes, but has ", sizes[wrong]));
 }
 
-void require_kinds(const Instance& instance, const Binding& binding, const char* kinds) {
-  for (size_t i = 0; i < binding.number_kinds.size(); ++i) {
-    const char wanted = binding.number_kinds[i];
+void require_kinds(const Instance& instance, const Expected& expected, const char* kinds) {
+  for (size_t i = 0; i < expected.kinds.size(); ++i) {
+    const char wanted = expected.kinds[i];
     if (wanted == kinds[i] || wanted == number_kind<void*> || kinds[i] == number_kind<void*>)
       continue;
-    refuse_argument(instance, binding, i,
+    refuse_argument(instance, expected, i,
                     wanted == number_kind<float>
                         ? " must be a floating-point number, but is an integer"
                         : " must be an integer, but is a floating-point number");
   }
 }
 
-void refuse_empty_kernel() { throw_error(ErrorCode::invalid_argument, "the Kernel is empty"); }
+void refuse_empty(const char* type) {
+  throw_error(ErrorCode::invalid_argument, concat("the ", type, " is empty"));
+}
 
 void refuse_launch(const Instance& instance, const Binding& binding, const LaunchConfig& config,
                    CUresult result) {

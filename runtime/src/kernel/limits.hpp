@@ -24,13 +24,14 @@ void allow_large_clusters(const Binding& binding);
 /// again instead, since it ends a capture.
 void allow_own_cluster(const Binding& binding);
 
-[[noreturn]] void refuse_empty_kernel();
+/// `type` is the class of the empty value.
+[[noreturn]] void refuse_empty(const char* type);
 
 /// Throws if an integer stands for a floating-point number, or the reverse.
-void require_kinds(const Instance& instance, const Binding& binding, const char* kinds);
+void require_kinds(const Instance& instance, const Expected& expected, const char* kinds);
 
 /// Throws the error for arguments that are not as many or as large as the parameters.
-[[noreturn]] void refuse_arguments(const Instance& instance, const Binding& binding,
+[[noreturn]] void refuse_arguments(const Instance& instance, const Expected& expected,
                                    std::span<const size_t> sizes);
 
 /// Throws the error for a launch that the driver refused, with its cause if that can be told.

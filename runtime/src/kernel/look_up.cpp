@@ -6,12 +6,26 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-Kernel look_up(const Package& package, std::uint32_t kernel, const Word* words, std::size_t count) {
+namespace {
+
+std::shared_ptr<Instance> typed_instance(const Package& package, std::uint32_t key,
+                                         std::span<const Word> words) {
   const std::shared_ptr<PackageState>& state = Access::state(package);
-  Instance* instance = state->typed().find(kernel, {words, count});
+  Instance* instance = state->typed().find(key, words);
   if (instance == nullptr) [[unlikely]]
-    instance = &state->add_typed(kernel, {words, count});
-  return Access::kernel({state, instance});
+    instance = &state->add_typed(key, words);
+  return {state, instance};
+}
+
+}  // namespace
+
+Kernel look_up(const Package& package, std::uint32_t kernel, const Word* words, std::size_t count) {
+  return Access::kernel(typed_instance(package, kernel, {words, count}));
+}
+
+Call look_up_call(const Package& package, std::uint32_t kernel, const Word* words,
+                  std::size_t count) {
+  return Access::call(typed_instance(package, kernel | PackageState::call_bit, {words, count}));
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -25,7 +25,8 @@ Request request_of(const format::Index& index, std::uint32_t kernel, std::span<c
 
 Instance& PackageState::instance(const Request& request) {
   const std::scoped_lock lock(mutex_);
-  const auto key = std::tie(request.kernel, request.given, request.form);
+  const auto key =
+      std::tie(request.kernel, request.given, request.form, request.is_call, request.skipped);
   if (const auto known = instances_.find(key); known != instances_.end()) return *known->second;
   check_request(file_, request);
   return *instances_.emplace(key, std::make_unique<Instance>(*this, request)).first->second;
@@ -34,7 +35,7 @@ Instance& PackageState::instance(const Request& request) {
 std::shared_ptr<Instance> PackageState::instance_with_code(Request request) {
   constexpr size_t most_recent = 64;
   KeyBuilder builder;
-  builder.add(request.kernel).add(request.form ? name_of(*request.form) : "");
+  builder.add(request.kernel).add(request.is_call).add(request.form ? name_of(*request.form) : "");
   for (const std::uint32_t value : request.given) builder.add(value);
   for (const auto& [slot, code] : request.slots) builder.add(slot).add(code->key);
   const Key key = builder.key();
@@ -59,9 +60,11 @@ std::shared_ptr<Instance> PackageState::instance_with_code(Request request) {
   return recent_.emplace_back(key, std::move(instance)).second;
 }
 
-Instance& PackageState::add_typed(std::uint32_t kernel, std::span<const Word> words) {
-  Instance& added = instance(request_of(file_.index(), kernel, words));
-  typed_.insert(kernel, words, &added);
+Instance& PackageState::add_typed(std::uint32_t key, std::span<const Word> words) {
+  Request request = request_of(file_.index(), key & ~call_bit, words);
+  request.is_call = (key & call_bit) != 0;
+  Instance& added = instance(request);
+  typed_.insert(key, words, &added);
   return added;
 }
 

@@ -14,6 +14,8 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 
 class PackageState {
  public:
+  static constexpr std::uint32_t call_bit = 1U << 31U;
+
   template <class... Source>
   explicit PackageState(const Source&... source) : file_(source...) {}
   PackageState(const PackageState&) = delete;
@@ -36,11 +38,12 @@ class PackageState {
   Instance& instance(const Request& request);
   /// The instance for a request with callers' code. The package keeps only the latest ones.
   std::shared_ptr<Instance> instance_with_code(Request request);
-  /// The one for a generated header's request, which `typed` finds from then on.
-  Instance& add_typed(std::uint32_t kernel, std::span<const Word> words);
+  /// The one for a generated header's request, which `typed` finds from then on. The key is the
+  /// kernel's position, with `call_bit` for its call.
+  Instance& add_typed(std::uint32_t key, std::span<const Word> words);
 
  private:
-  using RequestKey = std::tuple<std::uint32_t, Values, std::optional<Form>>;
+  using RequestKey = std::tuple<std::uint32_t, Values, std::optional<Form>, bool, std::uint32_t>;
 
   struct Lease {
     /// Breaking it is the signal.

@@ -18,7 +18,7 @@ std::future<void> KERNPACK_ABI::prefetch(const std::vector<Kernel>& kernels) {
     std::promise<void> promise;
   };
   for (const Kernel& kernel : kernels) {
-    if (!kernel) refuse_empty_kernel();
+    if (!kernel) refuse_empty("Kernel");
   }
   const auto progress = std::make_shared<Progress>();
   progress->left = kernels.size() + 1;

@@ -58,8 +58,6 @@ int Kernel::occupancy(int block_size, std::size_t shared_memory) const {
   return blocks;
 }
 
-std::string_view Kernel::name() const {
-  return view(at(instance().index().kernels(), instance().request().kernel)->name());
-}
+std::string_view Kernel::name() const { return instance().name(); }
 
 }  // namespace kernpack

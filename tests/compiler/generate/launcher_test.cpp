@@ -24,6 +24,37 @@ TEST_F(Launchers, AnExactLaunchConvertsNothing) {
               HasSubstr("does not have its Parameter's type"));
 }
 
+TEST_F(Launchers, ACallDeducesItsTypesAndTakesNoOthers) {
+  write("types.hpp", "namespace lib::detail { struct Job {}; template <class> struct Box {}; }");
+  write("m.yaml", R"(package: p
+namespace: lib
+using: lib::detail
+host_includes: types.hpp
+axes: {T: [float, int], I: [int, long], n: [1, 2]}
+kernels:
+  a:
+    sources: k.cu
+    entry: a<$T, $I, $n>
+    signature: void(const $T* in, $I* ids, Box<$T> box, Job job, bool stream, double limit)
+    call: {arrays: {in: [T]}, grid: T, block: 1, choose: n}
+  b:
+    sources: k.cu
+    signature: void(int b, float least)
+    call: {grid: b, block: 1, defaults: {least: -.inf}}
+)");
+  succeeds("cmake-step plan m.yaml --folder plan --include . --output answer");
+  const auto calling = [&](const std::string& call) {
+    return compiled(
+        KERNPACK_CXX,
+        "#include <p/kernels.hpp>\nvoid use(float* x, long* ids) { lib::call::" + call + "; }");
+  };
+  output_of(calling("a(nullptr, x, ids, {}, {}, true, 1, 5U); lib::call::b(nullptr, 1); "
+                    "lib::call::a<int, int>({.n = 2}, nullptr, nullptr, nullptr, {}, {}, 0, 1, 5)"),
+            true);
+  output_of(calling("a(nullptr, ids, ids, {}, {}, true, 1, 5)"), false);
+  output_of(calling("b(nullptr, 1.5)"), false);
+}
+
 TEST_F(Launchers, AnAxisMayHaveThousandsOfValuesUnderClang) {
   std::string clang = kernpack::compiler::find_program("clang++-22");
   if (clang.empty()) clang = kernpack::compiler::find_program("clang++");

@@ -18,7 +18,14 @@ BASE = {
     "package": "p",
     "axes": {"n": [1, 2]},
     "options": {},
-    "kernels": {"k": {"sources": "k.cu", "uses": "s", "cases": [{"when": {"n": 1}}]}},
+    "kernels": {
+        "k": {
+            "sources": "k.cu",
+            "uses": "s",
+            "call": {"grid": 1, "block": 1, "arrays": {"x": {"shape": 1}}},
+            "cases": [{"when": {"n": 1}}],
+        }
+    },
     "slots": {
         "s": {"function": "f", "signature": "void()", "impl": "g", "cases": [{"when": {"n": 1}}]}
     },
@@ -45,7 +52,7 @@ def changed(path, value):
 def test_the_projects_manifests_and_those_of_the_docs_pass_both():
     texts = [
         path.read_text()
-        for path in [*ROOT.glob("manifests/*/*.yaml"), ROOT / "tests/fixture/fixture.yaml"]
+        for path in [*ROOT.glob("manifests/*/*.yaml"), *ROOT.glob("tests/fixture/*.yaml")]
     ]
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         texts += re.findall(r"```yaml\n(package:.*?)```", page.read_text(), re.DOTALL)
@@ -60,6 +67,8 @@ def test_each_level_has_the_parsers_keys():
         "options": ["options"],
         "kernel": ["kernels", "k"],
         "slot": ["slots", "s"],
+        "call": ["kernels", "k", "call"],
+        "array": ["kernels", "k", "call", "arrays", "x"],
         "kernel_case": ["kernels", "k", "cases", 0],
         "slot_case": ["slots", "s", "cases", 0],
         "": [],
@@ -99,6 +108,11 @@ def test_values_get_the_same_verdict():
         ([*kernel, "exclude"], {"n": [1]}, True),
         ([*kernel, "cases"], [{}], False),
         ([*kernel, "body"], "b", False),
+        ([*kernel, "constants"], {"a": 1, "b": "sizeof(int)"}, True),
+        ([*kernel, "constants"], {"a-b": 1}, False),
+        ([*kernel, "call", "grid"], [2, "$n"], True),
+        ([*kernel, "call", "grid"], 1.5, False),
+        ([*kernel, "call", "arrays", "x"], [], True),
         (["slots", "s", "open"], "yes", True),
         (["x-anchors"], [1], True),
     ]

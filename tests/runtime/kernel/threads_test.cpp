@@ -161,6 +161,17 @@ TEST_F(Threads, AnInstantKernelStaysAsItIsWhileLaterLookUpsGetLto) {
   EXPECT_EQ(links(), 2U);
 }
 
+TEST_F(Threads, ShareACallAndLinkEachVariantOnce) {
+  const Call call = Package::open(fixture_file("calls.kernpack")).call("scale", {{"type", "f32"}});
+  alignas(16) float x = 0;
+  at_once(16, [&](int i) {
+    use_device(i / 2 % 2);
+    call(nullptr, &x, &x, &x, 8 + i % 2, 1.0F);
+  });
+  EXPECT_EQ(devices.launches, 16);
+  EXPECT_EQ(links(), 4U);
+}
+
 TEST_F(Threads, AChildForkedDuringLinksCanLink) {
   for (int round = 0; round < 3; ++round) {
     const auto own = fresh();

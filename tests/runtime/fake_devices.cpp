@@ -1,15 +1,16 @@
-#include "runtime/fake_driver.hpp"
+#include "runtime/fake_devices.hpp"
 
 #include <elf.h>
 
+#include <algorithm>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <span>
 #include <utility>
 
 #include "access.hpp"
-#include "base/background.hpp"
 #include "code/elf.hpp"
 #include "nvidia/library_search.hpp"
 
@@ -61,6 +62,8 @@ CUresult give(T* to, Value value) {
   return CUDA_SUCCESS;
 }
 
+CUcontext context_of(int device) { return reinterpret_cast<CUcontext>(std::intptr_t{device} + 1); }
+
 CUresult load(CUlibrary* library, const void* code, CUjit_option* /*options*/, void** /*values*/,
               unsigned /*count*/, CUlibraryOption* /*library_options*/, void** /*library_values*/,
               unsigned /*library_count*/) {
@@ -78,9 +81,11 @@ CUresult launch_kernel(const CUlaunchConfig* config, CUfunction function, void**
                        void** /*extra*/) {
   if (const CUresult result = fake->on_launch(*config); result != CUDA_SUCCESS) return result;
   const FakeKernel& kernel = *reinterpret_cast<FakeKernel*>(function);
-  FakeLaunch launch{kernel.name, *config, arguments, {}, [&](const std::string& name) {
-                      return kernel.library->variable(name)->data();
-                    }};
+  FakeLaunch launch{
+      kernel.name, *config,
+      arguments,   current,
+      {},          [&](const std::string& name) {
+                      return kernel.library->variable(name)->data(); }};
   for (const CUlaunchAttribute& each : std::span(config->attrs, config->numAttrs)) {
     if (each.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
       launch.cluster = {each.value.clusterDim.x, each.value.clusterDim.y, each.value.clusterDim.z};
@@ -170,8 +175,7 @@ kernpack::detail::Driver fake_table() {
   add_linker(table);
   table.primary_context_retain = [](CUcontext* context, CUdevice device) {
     ++fake->retained;
-    current = device;
-    return give(context, nullptr);
+    return give(context, context_of(device));
   };
   table.primary_context_release = [](CUdevice) {
     --fake->retained;
@@ -183,12 +187,33 @@ kernpack::detail::Driver fake_table() {
   table.device_get_name = [](char* name, int, CUdevice) { return give(name, 'X'); };
   table.device_get_attribute = [](int* value, CUdevice_attribute name, CUdevice device) {
     const auto capability = fake->capabilities.at(device);
+    if (name == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
+      return give(value, FakeDevices::multiprocessors);
+    if (name == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)
+      return give(value, FakeDevices::max_shared_memory);
     return give(value, name == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? capability.major
                                                                             : capability.minor);
   };
   table.context_get_device = [](CUdevice* device) { return give(device, current); };
-  table.context_get_current = [](CUcontext* context) { return give(context, nullptr); };
-  table.context_set_current = [](CUcontext) { return CUDA_SUCCESS; };
+  table.context_get_current = [](CUcontext* context) { return give(context, context_of(current)); };
+  table.stream_get_context = [](CUstream, CUcontext* context) {
+    return give(context, context_of(current));
+  };
+  table.context_set_current = [](CUcontext context) {
+    current = static_cast<int>(reinterpret_cast<std::intptr_t>(context) - 1);
+    return CUDA_SUCCESS;
+  };
+  table.init = [](unsigned) { return CUDA_SUCCESS; };
+  table.device_get_count = [](int* count) {
+    return give(count, static_cast<int>(fake->capabilities.size()));
+  };
+  table.function_load = [](CUfunction) { return CUDA_SUCCESS; };
+  table.kernel_get_parameter = [](CUkernel, size_t, size_t*, size_t*) {
+    return CUDA_ERROR_NOT_SUPPORTED;
+  };
+  table.occupancy = [](int* blocks, CUfunction, int threads, size_t) {
+    return give(blocks, 2048 / threads);
+  };
   table.exchange_capture_mode = [](CUstreamCaptureMode*) { return CUDA_SUCCESS; };
   table.library_load = load;
   table.library_unload = [](CUlibrary library) {
@@ -223,19 +248,12 @@ kernpack::detail::Driver fake_table() {
 
 }  // namespace
 
-WithFakeDriver::WithFakeDriver() {
+const kernpack::detail::Driver& driver_of(FakeDevices& devices) {
   static const kernpack::detail::Driver table = fake_table();
   fake = &devices;
-  use_device(0);
+  use_fake_device(0);
   devices.attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = 48 << 10;
-  kernpack::detail::replace_driver(&table);
+  return table;
 }
 
-WithFakeDriver::~WithFakeDriver() {
-  // A background task may still be letting go of its kernel.
-  kernpack::detail::wait_for_background();
-  kernpack::set_log_callback({});
-  kernpack::detail::replace_driver(nullptr);
-}
-
-void WithFakeDriver::use_device(int device) { current = device; }
+void use_fake_device(int device) { current = device; }

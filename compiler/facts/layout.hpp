@@ -1,0 +1,28 @@
+// The sizes and offsets of device code's types. They follow C's rules, since the listing spells out
+// what C++ adds.
+#pragma once
+
+#include <optional>
+
+#include "facts/device_type.hpp"
+
+namespace kernpack::compiler {
+
+struct Extent {
+  std::uint64_t size = 0, alignment = 1;
+};
+
+struct Layout {
+  Extent extent;
+  /// One for each field.
+  std::vector<std::uint64_t> offsets;
+};
+
+/// Also finds CUDA's vector types, such as float4, which nvcc does not list.
+std::optional<Record> find_record(const std::string& name, const Records& records);
+
+/// These give nothing if the rules do not settle it, as for bit-fields.
+std::optional<Extent> extent_of(const DeviceType& type, const Records& records);
+std::optional<Layout> layout_of(const Record& record, const Records& records);
+
+}  // namespace kernpack::compiler

@@ -1,0 +1,145 @@
+// Making a CallPlan, and its messages. choice.cpp has what each call runs.
+#include "call/call_plan.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "call/candidates.hpp"
+
+namespace kernpack::inline KERNPACK_ABI::detail {
+namespace {
+
+Formulas bound(const Tables<format::Expression>* expressions, const NameScope& scope) {
+  Formulas formulas;
+  for (const format::Expression* each : items(expressions)) formulas.emplace_back(*each, scope);
+  return formulas;
+}
+
+}  // namespace
+
+std::vector<std::string_view> free_sizes(const format::Kernel& kernel, const format::Call& call,
+                                         const EntryView& entry, size_t& needed) {
+  std::vector<std::string_view> sizes;
+  const auto add = [&](std::string_view name) {
+    if (is_identifier(name) && !entry.find(name) && entry.constant(name) == nullptr &&
+        name != multiprocessors_name && name != max_shared_memory_name &&
+        std::ranges::find(sizes, name) == sizes.end())
+      sizes.push_back(name);
+  };
+  for (const flatbuffers::String* name : items(kernel.call_sizes())) add(view(name));
+  needed = sizes.size();
+  for (const format::Array* array : items(call.arrays())) {
+    for (const auto* list : {array->shape(), array->strides()}) {
+      for (const format::Expression* each : items(list)) {
+        if (each->steps()->size() == 1 && each->names() != nullptr)
+          add(view(at(each->names(), 0)->text()));
+      }
+    }
+  }
+  return sizes;
+}
+
+CallPlan::CallPlan(const PackageFile& file, const Request& request, const DeviceLimits& device)
+    : index_(file.index()), kernel_(request.kernel) {
+  const auto add = [&](const Recipe& recipe, const format::Call& own, bool is_default) {
+    const NameScope scope{entry_of(index_, recipe), recipe.values, sizes, device};
+    if (candidates.empty()) {
+      add_arrays(own, scope);
+    } else if (own.interface() != call().interface()) {
+      return true;
+    }
+    // Formulas read the arguments where their own variant has them.
+    if (!std::ranges::equal(entry.parameters(), scope.entry.parameters(), {},
+                            &format::Parameter::size, &format::Parameter::size))
+      throw_inconsistent();
+    Candidate& added = candidates.emplace_back();
+    added.architecture = recipe.architecture;
+    added.values = recipe.values;
+    added.call = &own;
+    added.is_default = is_default;
+    added.requirements = bound(own.requirements(), scope);
+    added.grid = bound(own.grid(), scope);
+    added.block = bound(own.block(), scope);
+    added.cluster = bound(own.cluster(), scope);
+    if (own.shared_memory() != nullptr)
+      added.shared_memory.emplace_back(*own.shared_memory(), scope);
+    for (const Formulas* list :
+         {&added.requirements, &added.grid, &added.block, &added.cluster, &added.shared_memory}) {
+      for (const Formula& each : *list) {
+        if (each.arguments_needed() > entry.parameters().size() + sizes_needed)
+          throw_inconsistent();
+      }
+    }
+    return true;
+  };
+  for_each_candidate(file, request, device.capability, add);
+  const auto serves = [&](Architecture each) { return each.serves(device.capability); };
+  has_fallback_ = std::ranges::count_if(architectures_of(index_, kernel_), serves) > 1;
+}
+
+size_t CallPlan::first_for(Architecture architecture, size_t after) const {
+  for (size_t i = after + 1; i < candidates.size(); ++i) {
+    if (candidates[i].architecture == architecture) return i;
+  }
+  refuse(concat("only its code for sm_", architecture.name(),
+                " can run here, and that takes other `arrays`, `returns` or `defaults`"));
+}
+
+Request request_for(const PackageFile& file, Request call, const Candidate& candidate) {
+  const std::vector<Architecture> built = architectures_of(file.index(), call.kernel);
+  call.is_call = false;
+  call.given = candidate.values;
+  call.skipped = std::ranges::find(built, candidate.architecture) - built.begin();
+  return call;
+}
+
+void CallPlan::add_arrays(const format::Call& call, const NameScope& scope) {
+  entry = scope.entry;
+  sizes = free_sizes(*at(index_.kernels(), kernel_), call, entry, sizes_needed);
+  for (const format::Array* stored : items(call.arrays())) {
+    const auto operand = entry.find(view(stored->name()));
+    if (!operand || operand->type->kind() != format::ValueKind::pointer ||
+        operand->type->size() != sizeof(void*))
+      throw_inconsistent();
+    ArrayPlan& array = arrays.emplace_back();
+    array.stored = stored;
+    array.operand = *operand;
+    array.shape = bound(stored->shape(), scope);
+    array.strides = bound(stored->strides(), scope);
+    if (!array.strides.empty() && array.strides.size() != array.shape.size()) throw_inconsistent();
+  }
+}
+
+std::string CallPlan::describe_losers(size_t first, size_t end, Addresses arguments) const {
+  constexpr int most_lines = 8;
+  std::string text;
+  int lines = 0;
+  for (size_t i = first; i < end && lines < most_lines; ++i) {
+    for (const Formula& requirement : candidates[i].requirements) {
+      if (requirement(arguments) != 0) continue;
+      const std::string line = concat("\n  ", requirement.describe(arguments), " is false");
+      if (!contains(text, line)) {
+        text += line;
+        ++lines;
+      }
+      break;
+    }
+  }
+  return text;
+}
+
+std::string CallPlan::reason(size_t chosen, Addresses arguments) const {
+  const std::string losers = describe_losers(0, chosen, arguments);
+  const char* const rank = candidates.size() == 1 ? "the only variant"
+                           : candidates[chosen].is_default && chosen == 0
+                               ? "the default"
+                               : "the first that meets `requires`";
+  return concat(rank, losers.empty() ? "" : "; before it", losers);
+}
+
+void CallPlan::refuse(std::string_view cause) const {
+  throw_error(ErrorCode::invalid_argument,
+              concat("cannot call ", describe_kernel(index_, kernel_), ": ", cause));
+}
+
+}  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -1,0 +1,108 @@
+// Binding and describing a Formula. evaluation.cpp has the arithmetic.
+#include "call/formula.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/text.hpp"
+
+namespace kernpack::inline KERNPACK_ABI::detail {
+namespace {
+
+using format::Operation;
+
+[[noreturn]] void refuse_name(std::string_view name, const char* fault) {
+  throw_error(ErrorCode::bad_package, concat("'", name, "' ", fault));
+}
+
+/// `element` receives the bytes of what a pointer points to.
+Formula::Node node_for(const format::Name& name, const NameScope& scope, std::uint32_t& element) {
+  const std::string_view text = view(name.text());
+  if (name.axis() >= 0) {
+    if (static_cast<size_t>(name.axis()) >= scope.values.size()) throw_inconsistent();
+    return {.value = copy_at<std::int64_t>(name.values(), scope.values[name.axis()])};
+  }
+  if (const auto operand = scope.entry.find(text)) {
+    const format::Parameter& type = *operand->type;
+    const bool is_pointer = type.kind() == format::ValueKind::pointer;
+    if (!(is_pointer || is_integer(type)) || type.size() > 8 || !std::has_single_bit(type.size()))
+      refuse_name(text, "is no integer of at most 64 bits, and no pointer");
+    if (is_pointer) element = element_bytes(type);
+    return {.operation = Operation::name,
+            .is_signed = type.kind() != format::ValueKind::unsigned_integer,
+            .size = static_cast<std::uint8_t>(type.size()),
+            .argument = operand->argument,
+            .value = operand->offset};
+  }
+  if (const format::Constant* constant = scope.entry.constant(text))
+    return {.value = constant->value()};
+  if (text == multiprocessors_name) return {.value = scope.device.multiprocessors};
+  if (text == max_shared_memory_name) return {.value = scope.device.max_shared_memory};
+  const size_t size = std::ranges::find(scope.sizes, text) - scope.sizes.begin();
+  if (size == scope.sizes.size()) refuse_name(text, "is no parameter, size or constant");
+  return {.operation = Operation::name,
+          .size = sizeof(std::int64_t),
+          .argument = static_cast<std::uint32_t>(scope.entry.parameters().size() + size)};
+}
+
+}  // namespace
+
+format::Step step_at(const format::Expression& expression, std::uint32_t position) {
+  return copy_at<format::Step>(expression.steps(), position);
+}
+
+int arity_of(Operation operation) {
+  if (operation <= Operation::name) return 0;
+  return operation <= Operation::complement ? 1 : operation == Operation::select ? 3 : 2;
+}
+
+Formula::Formula(const format::Expression& expression, const NameScope& scope)
+    : expression_(&expression) {
+  const auto& steps = *expression.steps();
+  if (steps.size() > most_steps) throw_inconsistent();
+  nodes_.resize(steps.size());
+  std::array<std::uint8_t, most_steps> pending = {};
+  std::array<std::uint32_t, most_steps> elements = {};
+  int depth = 0;
+  for (std::uint32_t i = 0; i < steps.size(); ++i) {
+    const format::Step step = step_at(expression, i);
+    const int arity = arity_of(step.operation());
+    if (step.operation() > Operation::MAX || depth < arity) throw_inconsistent();
+    Node& node = nodes_[i];
+    node = step.operation() == Operation::name
+               ? node_for(*at(expression.names(), step.operand()), scope, elements[i])
+               : Node{.operation = step.operation(), .value = step.operand()};
+    if (node.operation == Operation::name)
+      arguments_needed_ = std::max(arguments_needed_, node.argument + 1);
+    for (int operand = arity; operand-- > 0;) node.operands[operand] = pending[--depth];
+    pending[depth++] = i;
+    if (node.operation != Operation::aligned) continue;
+    node.value = elements[node.operands[0]];
+    if (node.value == 0)
+      refuse_name("aligned", "first takes a pointer to a type whose size is known");
+  }
+  if (depth != 1) throw_inconsistent();
+}
+
+std::string Formula::describe(Addresses arguments) const {
+  std::string values;
+  for (std::uint32_t i = 0; i < nodes_.size(); ++i) {
+    const format::Step step = step_at(*expression_, i);
+    if (step.operation() != Operation::name) continue;
+    const Node& node = nodes_[i];
+    const std::int64_t value =
+        node.operation == Operation::name ? read_integer(node, arguments) : node.value;
+    const std::string start =
+        concat(", ", view(at(expression_->names(), step.operand())->text()), " = ");
+    if (contains(values, start)) continue;
+    values += concat(start, node.is_signed ? TextPart(value) : static_cast<std::uint64_t>(value));
+  }
+  if (!values.empty()) values = concat(" (", std::string_view(values).substr(2), ')');
+  return concat('`', view(expression_->text()), '`', values);
+}
+
+void Formula::refuse(const char* fault, Addresses arguments) const {
+  throw_error(ErrorCode::invalid_argument, concat(describe(arguments), ' ', fault));
+}
+
+}  // namespace kernpack::inline KERNPACK_ABI::detail
