@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(kernpack_examples LANGUAGES CXX)
 
-foreach(example saxpy search hopper custom_metric)
+foreach(example saxpy search hopper custom_metric ops)
   add_subdirectory(${example})
 endforeach()
 

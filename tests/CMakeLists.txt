@@ -33,7 +33,7 @@ foreach(folder fixture runtime compiler gpu oracle ir cmake faults fuzz compatib
 endforeach()
 
 # The examples are projects of their own, since planning needs the program at configure time.
-set(examples saxpy search hopper custom_metric)
+set(examples saxpy search hopper custom_metric ops)
 set(tools kernpack kernpack_c)
 set(python_setting)
 if(TARGET kernpack-ir AND EXISTS "${python}")
