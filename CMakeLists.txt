@@ -4,6 +4,7 @@ project(kernpack VERSION 0.1.0 DESCRIPTION "Packages CUDA kernels ahead of time"
 
 option(KERNPACK_BUILD_COMPILER "Build the kernpack program, and not just the runtime" ON)
 option(KERNPACK_WITH_LLVM "Build kernpack-ir if LLVM 19 or later is found" ON)
+option(KERNPACK_BUILD_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(KERNPACK_BUILD_TESTS "Build the tests, the examples and the benchmark" OFF)
 option(KERNPACK_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 option(KERNPACK_INSTALL "Add kernpack's install rules" ${PROJECT_IS_TOP_LEVEL})
@@ -40,6 +41,10 @@ if(NOT PROJECT_IS_TOP_LEVEL)
   _kernpack_adopt_compiler(${PROJECT_VERSION})
 elseif(KERNPACK_BUILD_COMPILER)
   add_subdirectory(compiler)
+endif()
+
+if(KERNPACK_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(KERNPACK_INSTALL)

@@ -1,0 +1,25 @@
+# Tests of the Python package. Most run on the fake devices, which a library of the driver's name
+# offers. Those in gpu/ need a GPU, and run in a process of their own.
+if(NOT TARGET kernpack_python)
+  add_test(NAME python COMMAND python3)
+  set_tests_properties(python PROPERTIES DISABLED ON)
+  return()
+endif()
+
+add_library(fake_cuda SHARED fake_cuda.cpp ../runtime/fake_devices.cpp)
+target_include_directories(fake_cuda PRIVATE ..)
+target_compile_options(fake_cuda PRIVATE -O0)
+target_link_libraries(fake_cuda PRIVATE kernpack_internals kernpack_runtime)
+set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+add_dependencies(fake_cuda call_kernels fixture_kernels)
+
+set(environment
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python/site" "CUDACXX=${KERNPACK_NVCC}"
+    "KERNPACK_TEST_BUILD=${PROJECT_BINARY_DIR}" "KERNPACK_TEST_CMAKE=${CMAKE_COMMAND}")
+foreach(folder fake gpu)
+  add_test(NAME python.${folder} COMMAND "${Python_EXECUTABLE}" -m pytest -q -rs -p no:cacheprovider
+                                         "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
+  set_tests_properties(python.${folder} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()
+# pytest's status when every file is skipped.
+set_tests_properties(python.gpu PROPERTIES SKIP_RETURN_CODE 5)

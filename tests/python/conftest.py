@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import kernpack
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(os.environ.get("KERNPACK_TEST_BUILD", ROOT / "build"))
+FIXTURE = Path(os.environ.get("KERNPACK_TEST_FIXTURE", BUILD / "tests/fixture/generated"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    os.environ["KERNPACK_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build_folder():
+    return BUILD
+
+
+@pytest.fixture
+def calls():
+    return kernpack.open(FIXTURE / "calls.kernpack")

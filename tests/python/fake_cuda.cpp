@@ -1,0 +1,51 @@
+// A libcuda.so.1 over the fake devices, and the hooks through which Python watches it.
+#include "runtime/fake_devices.hpp"
+
+namespace {
+
+thread_local const FakeLaunch* current_launch = nullptr;
+
+FakeDevices& devices() {
+  static auto* const own = new FakeDevices;
+  return *own;
+}
+
+const kernpack::detail::Driver& table() {
+  static const kernpack::detail::Driver& own = driver_of(devices());
+  return own;
+}
+
+}  // namespace
+
+extern "C" {
+
+// Each of the driver's functions is looked up in the table when dlsym asks for it.
+// NOLINTBEGIN(bugprone-macro-parentheses,readability-identifier-naming): these are declarations
+#define KERNPACK_EXPORT(field, function)                            \
+  decltype(&::function) resolve_##field() { return table().field; } \
+  decltype(::function) function __attribute__((ifunc("resolve_" #field)));
+KERNPACK_DRIVER_FUNCTIONS(KERNPACK_EXPORT)
+// NOLINTEND(bugprone-macro-parentheses,readability-identifier-naming)
+
+using Watcher = void (*)(const char* kernel, const CUlaunchConfig* config, void** arguments,
+                         int device, const unsigned* cluster);
+
+void fake_watch_launches(Watcher watcher) {
+  devices().run = [watcher](const FakeLaunch& launch) {
+    current_launch = &launch;
+    watcher(launch.kernel.c_str(), &launch.config, launch.arguments, launch.device,
+            launch.cluster.data());
+    current_launch = nullptr;
+  };
+}
+
+/// Only within a watcher of launches.
+char* fake_variable(const char* symbol) { return current_launch->variable(symbol); }
+
+void fake_watch_loads(void (*watcher)()) {
+  devices().on_load = [watcher] {
+    watcher();
+    return CUDA_SUCCESS;
+  };
+}
+}
