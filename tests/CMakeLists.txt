@@ -28,7 +28,7 @@ target_compile_definitions(kernpack_test_settings INTERFACE
   KERNPACK_CUDA_INCLUDE="${KERNPACK_CUDA_INCLUDE_DIR}"
   KERNPACK_FIXTURE="${CMAKE_CURRENT_BINARY_DIR}/fixture/generated")
 
-foreach(folder fixture runtime compiler gpu oracle ir cmake faults fuzz compatibility python)
+foreach(folder fixture runtime compiler gpu oracle ir cmake faults fuzz compatibility python bench)
   add_subdirectory(${folder})
 endforeach()
 

@@ -5,12 +5,13 @@ import tempfile
 from pathlib import Path
 
 import build_time
+import calls
 import disk_cache
 import heavy
 import run_time
 from workspace import Bench
 
-WORKLOADS = ("search", "heavy")
+WORKLOADS = ("search", "heavy", "calls")
 
 
 def search(bench: Bench) -> None:
@@ -36,7 +37,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.prefix.resolve(), Path(folder))
         if not bench.has_gpu:
-            print("There is no GPU, so first uses and launches are skipped.")
+            print("There is no GPU, so first uses, launches and calls are skipped.")
         try:
             if "search" in arguments.workloads:
                 search(bench)
@@ -45,6 +46,8 @@ def main() -> None:
                 heavy.awkward_builds(bench)
                 if bench.has_gpu:
                     heavy.runs(bench)
+            if "calls" in arguments.workloads and bench.has_gpu:
+                calls.measure(bench)
         finally:
             bench.report.write(arguments.output)
             print(bench.report.table())
