@@ -60,6 +60,7 @@ foreach(name
     the_tutorial_and_the_command_line_examples_run
     a_header_librarys_launcher_needs_no_nvcc
     the_runtimes_examples_compile
+    the_examples_of_calls_run
     the_cmake_references_examples_build
     the_deployment_examples_run
     the_ir_and_python_examples_run

@@ -67,7 +67,7 @@ def the_tutorial_and_the_command_line_examples_run():
 
 
 def a_header_librarys_launcher_needs_no_nvcc():
-    assert write_named_files("docs/migrating.md") == 4
+    assert write_named_files("docs/migrating.md") == 3
     assert "type=u8 lanes=16" in shell(blocks("docs/migrating.md", "sh")[0])
     write("main.cpp", '#include "kernels.hpp"\nauto kernel = paged::clear<float>();')
     run(*COMPILE, "main.cpp")
@@ -85,6 +85,17 @@ def the_runtimes_examples_compile():
     run(*COMPILE, f"-I{header.parents[1]}", f"-I{CUDA_INCLUDE}", "all.cpp")
     write("all.cu", "".join(blocks("docs/runtime.md", "cuda")))
     run(NVCC, "-rdc=true", "-ptx", f"-I{ROOT}/runtime/include", "all.cu")
+
+
+def the_examples_of_calls_run():
+    assert write_named_files("docs/calls.md") == 2
+    printed = shell(blocks("docs/calls.md", "sh")[0])
+    assert " ".join(blocks("docs/calls.md", "text")[0].split()) in " ".join(printed.split())
+    head = "(kernpack::Stream stream, const float* x, float* out, int count)"
+    snippets = blocks("docs/calls.md", "cpp")
+    text = "".join(f"void f{i}{head} {{\n{code}}}\n" for i, code in enumerate(snippets))
+    write("all.cpp", '#include "kernels.hpp"\n' + text)
+    run(*COMPILE, "all.cpp")
 
 
 def write_small_search():
@@ -131,7 +142,7 @@ def the_deployment_examples_run():
     )
     shell("cmake -B build && cmake --build build && cmake --install build --prefix app")
     assert Path("build/search-sm90.kernpack").exists()
-    # The second script builds the wheel, which tests/cmake/slow_cases does.
+    # The other scripts build wheels, which `./dev matrix` does.
     shell("cd app/share/app\n" + blocks("docs/deployment.md", "sh")[0])
     image = blocks("docs/deployment.md", "dockerfile")[0].replace("/opt/app", f"{Path.cwd()}/app")
     script = image.replace("ENV ", "export ").replace("RUN ", "")
