@@ -63,11 +63,16 @@ target_compile_definitions(kernpack_c PRIVATE "KERNPACK_API=[[gnu::visibility(\"
 set(whole "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-flto=auto>")
 # GCC leaves these on even at -Oz, and each makes the library larger. The hot files get them back.
 set(costly thread-jumps gcse caller-saves tree-ter tree-ch tree-loop-optimize tree-vectorize
-    ipa-cp-clone move-loop-invariants omit-frame-pointer)
+    ipa-cp-clone move-loop-invariants omit-frame-pointer shrink-wrap schedule-insns2 tree-sink
+    tree-dominator-opts tree-pre)
 list(TRANSFORM costly PREPEND -fno- OUTPUT_VARIABLE smaller)
 list(TRANSFORM costly PREPEND -f OUTPUT_VARIABLE faster)
 list(APPEND smaller -fira-region=one -fipa-pta -fdeclone-ctor-dtor -fmerge-all-constants
-     -momit-leaf-frame-pointer -fno-lifetime-dse -fno-strict-aliasing -flto-partition=one)
+     -momit-leaf-frame-pointer -fno-lifetime-dse -fno-strict-aliasing -flto-partition=one
+     --param=max-inline-insns-size=1)
+# A function that cannot throw needs no unwind table, but GCC leaves one out only if it writes them
+# itself. The assembler packs those only in the form of DWARF 2. Profilers have the frame pointers.
+list(APPEND smaller -fexceptions -fno-asynchronous-unwind-tables -fno-dwarf2-cfi-asm -gdwarf-2 -g0)
 set(small "$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>")
 set_property(SOURCE ${hot} APPEND PROPERTY COMPILE_OPTIONS "$<${small}:${faster}>")
 target_compile_options(kernpack_c PRIVATE -fno-rtti ${whole} "$<${small}:${smaller}>")

@@ -35,25 +35,30 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 
 }  // namespace
 
-const char TextPart::character = 'c';
-const char TextPart::signed_number = 's';
-const char TextPart::unsigned_number = 'u';
-
-void TextPart::append_to(std::string& text) const {
-  if (text_ == &character) {
-    text += static_cast<char>(value_);
-  } else if (text_ == &signed_number) {
-    text += std::to_string(static_cast<std::int64_t>(value_));
-  } else if (text_ == &unsigned_number) {
-    text += std::to_string(value_);
-  } else {
-    text += std::string_view(text_, value_);
-  }
-}
-
-std::string concat_parts(std::initializer_list<TextPart> parts) {
+std::string text_parts::to_text(const Kind* kinds, std::initializer_list<Word> words) {
   std::string text;
-  for (const TextPart& part : parts) part.append_to(text);
+  for (const Word word : words) {
+    switch (*kinds++) {
+      case Kind::c_string:
+        text += word.c_string;
+        break;
+      case Kind::string:
+        text += *word.string;
+        break;
+      case Kind::view:
+        text += *word.view;
+        break;
+      case Kind::character:
+        text += static_cast<char>(word.number);
+        break;
+      case Kind::signed_number:
+        text += std::to_string(static_cast<std::int64_t>(word.number));
+        break;
+      case Kind::unsigned_number:
+        text += std::to_string(word.number);
+        break;
+    }
+  }
   return text;
 }
 

@@ -14,35 +14,57 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-/// Text, a character or an integer. Messages are many, and through this type each costs one call.
-class TextPart {
- public:
-  TextPart(std::string_view text) : text_(text.data()), value_(text.size()) {}
-  TextPart(const std::string& text) : text_(text.data()), value_(text.size()) {}
-  TextPart(const char* text) : TextPart(std::string_view(text)) {}
-  template <class T>
-    requires std::is_integral_v<T>
-  TextPart(T value)
-      : text_(std::is_same_v<T, char> ? &character
-              : std::is_signed_v<T>   ? &signed_number
-                                      : &unsigned_number),
-        value_(static_cast<std::uint64_t>(value)) {}
+// Messages are many, and make up much of the runtime's code. So each part travels as one word,
+// which is a number or an address, and a whole message costs one call.
+namespace text_parts {
 
-  void append_to(std::string& text) const;
+enum class Kind : char { c_string, string, view, character, signed_number, unsigned_number };
 
- private:
-  /// Their addresses stand in place of text.
-  static const char character, signed_number, unsigned_number;
+template <class T>
+constexpr Kind kind_of = std::is_convertible_v<const T&, const char*> ? Kind::c_string
+                         : std::is_same_v<T, std::string>             ? Kind::string
+                         : !std::is_integral_v<T>                     ? Kind::view
+                         : std::is_same_v<T, char>                    ? Kind::character
+                         : std::is_signed_v<T>                        ? Kind::signed_number
+                                                                      : Kind::unsigned_number;
 
-  const char* text_;
-  std::uint64_t value_;
+template <Kind... Each>
+constexpr Kind kinds[] = {Each...};
+
+union Word {
+  const char* c_string;
+  const std::string* string;
+  const std::string_view* view;
+  std::uint64_t number;
 };
 
-std::string concat_parts(std::initializer_list<TextPart> parts);
+template <class T>
+[[gnu::always_inline]] inline Word word_of(const T& part) {
+  if constexpr (kind_of<T> == Kind::c_string) {
+    return {.c_string = part};
+  } else if constexpr (kind_of<T> == Kind::string) {
+    return {.string = &part};
+  } else if constexpr (kind_of<T> == Kind::view) {
+    return {.view = &part};
+  } else {
+    return {.number = static_cast<std::uint64_t>(part)};
+  }
+}
 
+std::string to_text(const Kind* kinds, std::initializer_list<Word> words);
+
+template <class... Words>
+[[gnu::noinline]] std::string gather(const Kind* kinds, Words... words) {
+  return to_text(kinds, {words...});
+}
+
+}  // namespace text_parts
+
+/// Each part is text, a character or an integer.
 template <class... Parts>
 [[gnu::always_inline]] inline std::string concat(const Parts&... parts) {
-  return concat_parts({TextPart(parts)...});
+  return text_parts::gather(text_parts::kinds<text_parts::kind_of<Parts>...>,
+                            text_parts::word_of(parts)...);
 }
 
 /// Throws an Error. A `throw` of its own would cost each place 150 bytes.
@@ -58,7 +80,7 @@ std::string join(const Range& items, std::string_view separator, const Name& nam
   for (const auto& item : items) {
     if (!first) text += separator;
     first = false;
-    TextPart(name(item)).append_to(text);
+    text += concat(name(item));
   }
   return text;
 }

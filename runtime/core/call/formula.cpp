@@ -95,7 +95,8 @@ std::string Formula::describe(Addresses arguments) const {
     const std::string start =
         concat(", ", view(at(expression_->names(), step.operand())->text()), " = ");
     if (contains(values, start)) continue;
-    values += concat(start, node.is_signed ? TextPart(value) : static_cast<std::uint64_t>(value));
+    values +=
+        node.is_signed ? concat(start, value) : concat(start, static_cast<std::uint64_t>(value));
   }
   if (!values.empty()) values = concat(" (", std::string_view(values).substr(2), ')');
   return concat('`', view(expression_->text()), '`', values);

@@ -59,8 +59,7 @@ Call Package::call(std::string_view name, const std::vector<AxisValue>& values,
 void detail::refuse_unfit(const char* call, const char* parameter, unsigned long long bits,
                           bool is_negative) {
   throw_error(ErrorCode::invalid_argument,
-              concat("cannot call ", call, ": ",
-                     is_negative ? TextPart(static_cast<long long>(bits)) : bits,
+              concat("cannot call ", call, ": ", is_negative ? "-" : "", is_negative ? -bits : bits,
                      " does not fit the type of '", parameter, "'"));
 }
 
