@@ -26,8 +26,7 @@ def python_name(name: str, taken: set[str] | frozenset[str] = frozenset()) -> st
 def _own_parameter(name: str, kind: str, calls: list[CallDescription]) -> Parameter:
     arrays = [(path, array) for call in calls for path, array in call["arrays"].items()]
     results = [path for call in calls for path in call["returns"]]
-    sizes = {size for path, (shape, steps, _) in arrays if path not in results for size in shape}
-    sizes |= {size for _, (_, steps, _) in arrays for size in steps}
+    sizes = {size for _, (shape, steps, _) in arrays for size in (*shape, *steps)}
     defaults = {call["defaults"].get(name) for call in calls}
     if kind == "int" and name in sizes:
         return Parameter(name, "int | None", "None", keyword_only=True)

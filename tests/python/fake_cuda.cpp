@@ -42,6 +42,8 @@ void fake_watch_launches(Watcher watcher) {
 /// Only within a watcher of launches.
 char* fake_variable(const char* symbol) { return current_launch->variable(symbol); }
 
+void fake_use_device(int device) { use_fake_device(device); }
+
 void fake_watch_loads(void (*watcher)()) {
   devices().on_load = [watcher] {
     watcher();

@@ -21,7 +21,7 @@ Watcher = c.CFUNCTYPE(
 PARAMETERS = {
     "scale": ("P", "P", "P", "i", "f"),
     "tiled": ("P", "B"),
-    "gather": ("Pb6hPiiqiexxi4x",),
+    "gather": ("Pb7x6hPiiqiexxi4x",),
     "split": ("P", "P", "P"),
     "numbers": ("?", "h", "Q", "d", "H", "I", "P"),
     "first": ("P",),
@@ -39,6 +39,7 @@ class Driver:
         self._hooks = Watcher(self._record), c.CFUNCTYPE(None)(lambda: self.on_load())
         library.fake_watch_launches(self._hooks[0])
         library.fake_watch_loads(self._hooks[1])
+        library.fake_use_device(0)
         library.fake_variable.restype = c.c_void_p
 
     def _record(self, symbol, config, arguments, device, cluster):

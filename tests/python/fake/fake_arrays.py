@@ -98,7 +98,9 @@ def current_stream(kind, device, result):
 EXCHANGE = (c.c_void_p * 7)(
     1, None, None, c.cast(own, c.c_void_p), None, None, c.cast(current_stream, c.c_void_p)
 )
+# A capsule does not copy its name.
+EXCHANGE_NAME = b"dlpack_exchange_api"
 
 
 class ExchangeArray(Array):
-    __dlpack_c_exchange_api__ = capsule(EXCHANGE, b"dlpack_exchange_api")
+    __dlpack_c_exchange_api__ = capsule(EXCHANGE, EXCHANGE_NAME)

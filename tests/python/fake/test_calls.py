@@ -135,7 +135,7 @@ def test_a_launch_takes_a_struct_as_a_dataclass_or_as_bytes(calls, driver):
         calls.kernel("gather").launch(job, grid=1, block=1)
     calls.kernel("gather").launch({"from": 256, **vars(job)}, grid=1, block=1)
     values = [256, 1, *[0] * 6, 0, 4, 5, 6, 0, 2.0, 0x3F800000]
-    calls.kernel("gather").launch(struct.pack("Pb6hPiiqiexxi4x", *values), grid=1, block=1)
+    calls.kernel("gather").launch(struct.pack("Pb7x6hPiiqiexxi4x", *values), grid=1, block=1)
     assert [each.values for each in driver.launches] == [values, values]
 
 

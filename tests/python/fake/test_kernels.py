@@ -80,7 +80,7 @@ def test_a_device_error_is_raised_by_the_package_and_by_the_kernel(calls, driver
 
 
 def test_prefetch_links_in_the_background(calls, driver):
-    kernel = calls.scale.choice(Array(4)).kernel
+    kernel = calls.kernel("scale", type="f32", veclen=4)
     loads = []
     driver.on_load = lambda: loads.append(threading.get_ident())
     kernpack.prefetch([kernel]).wait()
@@ -149,6 +149,8 @@ def test_a_package_of_format_1_takes_sized_values(root, driver):
         kernel.launch(1.0, grid=1, block=4)
 
 
-def test_the_released_interface_still_works(root):
+def test_the_released_interface_still_works(root, driver):
+    # The package has machine code for that device, and the fake driver loads no PTX.
+    driver.library.fake_use_device(1)
     user = runpy.run_path(str(root / "tests/compatibility/calling_user.py"))
-    user["use"](lambda shape, dtype: Array(*shape, dtype=dtype))
+    user["use"](lambda shape, dtype: Array(*shape, dtype=dtype, device=1))
