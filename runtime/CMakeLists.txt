@@ -61,11 +61,12 @@ set_target_properties(kernpack_c PROPERTIES EXPORT_NAME c OUTPUT_NAME kernpack S
                       UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(kernpack_c PRIVATE "KERNPACK_API=[[gnu::visibility(\"default\")]]")
 set(whole "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-flto=auto>")
-# GCC leaves these on even at -Oz, and each makes the library larger. The hot files get them back.
+# GCC leaves these on even at -Oz, and each makes the library larger. The hot files get most back.
 set(costly thread-jumps gcse caller-saves tree-ter tree-ch tree-loop-optimize tree-vectorize
     ipa-cp-clone move-loop-invariants omit-frame-pointer shrink-wrap schedule-insns2 tree-sink
     tree-dominator-opts tree-pre)
 list(TRANSFORM costly PREPEND -fno- OUTPUT_VARIABLE smaller)
+list(REMOVE_ITEM costly ipa-cp-clone)
 list(TRANSFORM costly PREPEND -f OUTPUT_VARIABLE faster)
 list(APPEND smaller -fira-region=one -fipa-pta -fdeclone-ctor-dtor -fmerge-all-constants
      -momit-leaf-frame-pointer -fno-lifetime-dse -fno-strict-aliasing -flto-partition=one

@@ -40,7 +40,10 @@ class Call(Protocol):
 _TEMPLATE = """
 def make(_kernpack_call, _kernpack_choice):
     def _kernpack_function({parameters}):
-        if "torch._dynamo" in _kernpack_sys.modules and _kernpack_is_traced():
+        if (
+            "torch._dynamo" in _kernpack_sys.modules
+            and _kernpack_sys.modules["torch"].compiler.is_compiling()
+        ):
             return _kernpack_trace(_kernpack_function, ({values}))
         return _kernpack_call({values})
     def choice({parameters}):
@@ -49,10 +52,6 @@ def make(_kernpack_call, _kernpack_choice):
 """
 
 _kernpack_sys = sys
-
-
-def _kernpack_is_traced() -> bool:
-    return bool(sys.modules["torch"].compiler.is_compiling())
 
 
 def _kernpack_trace(function: Callable[..., Any], values: tuple[Any, ...]) -> Any:

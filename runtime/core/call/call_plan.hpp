@@ -83,8 +83,8 @@ class CallPlan {
   [[nodiscard]] size_t first_for(Architecture architecture, size_t after) const;
   void add_arrays(const format::Call& call, const NameScope& scope);
   [[nodiscard]] std::string describe_losers(size_t first, size_t end, Addresses arguments) const;
-  [[nodiscard]] Dim3 extent(const Formulas& formulas, const char* key, std::int64_t least,
-                            Addresses arguments) const;
+  [[nodiscard, gnu::noinline]] std::int64_t length(const Formula& formula, const char* key,
+                                                   std::int64_t least, Addresses arguments) const;
 
   const format::Index& index_;
   std::uint32_t kernel_;

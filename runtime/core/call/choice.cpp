@@ -28,28 +28,29 @@ size_t CallPlan::choose(Addresses arguments, size_t first) const {
   refuse("no variant meets its `requires`" + describe_losers(first, candidates.size(), arguments));
 }
 
-Dim3 CallPlan::extent(const Formulas& formulas, const char* key, std::int64_t least,
-                      Addresses arguments) const {
-  std::array<std::int64_t, 3> values = {1, 1, 1};
-  for (size_t i = 0; i < std::min(formulas.size(), values.size()); ++i) {
-    values[i] = formulas[i](arguments);
-    if (values[i] < least || values[i] > INT32_MAX)
-      refuse_range(*this, key, formulas[i], arguments);
-  }
-  return {values[0], values[1], values[2]};
+std::int64_t CallPlan::length(const Formula& formula, const char* key, std::int64_t least,
+                              Addresses arguments) const {
+  const std::int64_t value = formula(arguments);
+  if (value < least || value > INT32_MAX) refuse_range(*this, key, formula, arguments);
+  return value;
 }
 
 LaunchConfig CallPlan::geometry(const Candidate& candidate, Addresses arguments) const {
-  LaunchConfig config{.grid = extent(candidate.grid, "the grid", 0, arguments),
+  const auto extent = [&](const Formulas& formulas, const char* key, std::int64_t least) {
+    const auto along = [&](size_t i) {
+      return i < formulas.size() ? length(formulas[i], key, least, arguments) : 1;
+    };
+    return Dim3{along(0), along(1), along(2)};
+  };
+  LaunchConfig config{.grid = extent(candidate.grid, "the grid", 0),
                       .cooperative = candidate.call->cooperative(),
                       .programmatic = candidate.call->programmatic()};
   // Nothing is launched, so the block may well follow from a size of zero too.
   if (is_empty(config.grid)) return config;
-  config.block = extent(candidate.block, "the block", 1, arguments);
-  if (!candidate.cluster.empty())
-    config.cluster = extent(candidate.cluster, "the cluster", 1, arguments);
+  config.block = extent(candidate.block, "the block", 1);
+  if (!candidate.cluster.empty()) config.cluster = extent(candidate.cluster, "the cluster", 1);
   if (!candidate.shared_memory.empty())
-    config.shared_memory = extent(candidate.shared_memory, "the shared memory", 0, arguments).x;
+    config.shared_memory = length(candidate.shared_memory[0], "the shared memory", 0, arguments);
   return config;
 }
 

@@ -1,6 +1,5 @@
 // The arithmetic of a Formula: C's, on 64 bits, with each result checked.
 #include <algorithm>
-#include <cstring>
 
 #include "call/formula.hpp"
 
@@ -10,30 +9,24 @@ namespace {
 constexpr const char* overflows = "overflows 64 bits";
 
 template <class Signed>
-std::int64_t integer_at(const char* address, bool is_signed) {
-  Signed value;
-  std::memcpy(&value, address, sizeof value);
-  return is_signed ? std::int64_t{value}
-                   : static_cast<std::int64_t>(static_cast<std::make_unsigned_t<Signed>>(value));
+std::int64_t widened(const Formula::Node& node, Addresses arguments) {
+  const auto value = Formula::read_as<Signed>(node, arguments);
+  return node.is_signed
+             ? std::int64_t{value}
+             : static_cast<std::int64_t>(static_cast<std::make_unsigned_t<Signed>>(value));
 }
 
 }  // namespace
 
 std::int64_t read_integer(const Formula::Node& node, Addresses arguments) {
-  const char* const address = static_cast<const char*>(arguments[node.argument]) + node.value;
-  if (node.size == 4) return integer_at<std::int32_t>(address, node.is_signed);
-  if (node.size == 8) return integer_at<std::int64_t>(address, node.is_signed);
-  if (node.size == 2) return integer_at<std::int16_t>(address, node.is_signed);
-  return integer_at<std::int8_t>(address, node.is_signed);
+  if (node.size == 4) return widened<std::int32_t>(node, arguments);
+  if (node.size == 8) return widened<std::int64_t>(node, arguments);
+  if (node.size == 2) return widened<std::int16_t>(node, arguments);
+  return widened<std::int8_t>(node, arguments);
 }
 
-std::int64_t Formula::operator()(Addresses arguments) const {
-  return value_of(nodes_.back(), arguments);
-}
-
-std::int64_t Formula::value_of(const Node& node, Addresses arguments) const {
+std::int64_t Formula::work_out(const Node& node, Addresses arguments) const {
   using enum format::Operation;
-  if (node.operation == number) return node.value;
   if (node.operation == name) {
     const std::int64_t value = read_integer(node, arguments);
     if (value < 0 && !node.is_signed) refuse(overflows, arguments);

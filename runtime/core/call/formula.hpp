@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <vector>
 
@@ -35,7 +36,7 @@ class Formula {
     /// A name with a fixed value has become a `number`, so `name` reads an argument.
     format::Operation operation = format::Operation::number;
     bool is_signed = true;
-    /// Of the integer that is read.
+    /// Of the integer that is read. It is zero unless the node is a `name`.
     std::uint8_t size = 0;
     /// Positions of earlier nodes.
     std::array<std::uint8_t, 3> operands = {};
@@ -44,12 +45,20 @@ class Formula {
     std::int64_t value = 0;
   };
 
+  template <class Integer>
+  static Integer read_as(const Node& node, Addresses arguments) {
+    Integer value;
+    std::memcpy(&value, static_cast<const char*>(arguments[node.argument]) + node.value,
+                sizeof value);
+    return value;
+  }
+
   /// Throws ErrorCode::bad_package, with a cause that suits a build error too, if the steps make no
   /// expression or a name has no integer value.
   Formula(const format::Expression& expression, const NameScope& scope);
 
   /// Throws ErrorCode::invalid_argument for an overflow or a division by zero.
-  std::int64_t operator()(Addresses arguments) const;
+  std::int64_t operator()(Addresses arguments) const { return value_of(nodes_.back(), arguments); }
 
   [[nodiscard]] const format::Expression& expression() const { return *expression_; }
   /// One for each step. The last is the root.
@@ -64,7 +73,16 @@ class Formula {
   [[nodiscard]] std::string describe(Addresses arguments) const;
 
  private:
-  std::int64_t value_of(const Node& node, Addresses arguments) const;
+  /// Most nodes are numbers, or sizes and addresses that every reading agrees on. Those cost no
+  /// call.
+  std::int64_t value_of(const Node& node, Addresses arguments) const {
+    if (node.operation == format::Operation::number) return node.value;
+    const std::int64_t plain = node.size == 4   ? read_as<std::int32_t>(node, arguments)
+                               : node.size == 8 ? read_as<std::int64_t>(node, arguments)
+                                                : -1;
+    return plain >= 0 ? plain : work_out(node, arguments);
+  }
+  [[gnu::noinline]] std::int64_t work_out(const Node& node, Addresses arguments) const;
   std::int64_t combine(const Node& node, std::int64_t a, std::int64_t b, Addresses arguments) const;
   [[noreturn]] void refuse(const char* fault, Addresses arguments) const;
 
