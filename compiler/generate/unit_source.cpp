@@ -66,8 +66,8 @@ template <class Any_> struct Kind<Any_&&> : Kind<void*> {};
     kernpack_glue::Kind<type>::bytes % 256, kernpack_glue::Kind<type>::bytes / 256 % 256
 )";
 
-/// A template's argument must be constant, and nothing is rounded on the way. The assertions stand in
-/// the macro, so that they fail at the constant's own line.
+/// A template's argument must be constant, and nothing is rounded on the way. The assertions stand
+/// in the macro, so that they fail at the constant's own line.
 constexpr const char* constant_traits = R"(namespace kernpack_glue {
 template <class Any_, Any_ Value_> struct Constant {
   static constexpr long long value = static_cast<long long>(Value_);
@@ -246,7 +246,8 @@ class UnitWriter {
 
   void add_constant(const VariantSpec& variant, const Text& code) {
     if (std::ranges::count(source_.constants, code.value) > 0) return;
-    add(concat("KERNPACK_CONSTANT(kernpack_constant_", source_.constants.size(), ", ", code.value, ");\n"),
+    add(concat("KERNPACK_CONSTANT(kernpack_constant_", source_.constants.size(), ", ", code.value,
+               ");\n"),
         origin(variant, code, "in the constant"));
     source_.constants.push_back(code.value);
   }

@@ -36,13 +36,14 @@ class Call(Protocol):
         """Takes the same arguments, and launches nothing."""
 
 
-# Until a program imports PyTorch's compiler, all that an eager call pays for it is one look-up.
+# Until a program imports PyTorch's compiler, all that an eager call pays for it is one look-up. After
+# that, `torch.compiler.is_compiling()` would cost a quarter of a microsecond.
 _TEMPLATE = """
 def make(_kernpack_call, _kernpack_choice):
     def _kernpack_function({parameters}):
         if (
-            "torch._dynamo" in _kernpack_sys.modules
-            and _kernpack_sys.modules["torch"].compiler.is_compiling()
+            "torch._dynamo" in _kernpack_modules
+            and _kernpack_modules["torch.compiler"].is_dynamo_compiling()
         ):
             return _kernpack_trace(_kernpack_function, ({values}))
         return _kernpack_call({values})
@@ -51,7 +52,7 @@ def make(_kernpack_call, _kernpack_choice):
     return _kernpack_function, choice
 """
 
-_kernpack_sys = sys
+_kernpack_modules = sys.modules
 
 
 def _kernpack_trace(function: Callable[..., Any], values: tuple[Any, ...]) -> Any:

@@ -31,7 +31,7 @@ std::string as_written(const Formulas& sizes, std::uint32_t lanes) {
 Pattern::Arguments::Arguments(const Pattern& pattern, Given& given)
     : bytes_(static_cast<char*>(memory_.allocate(pattern.initial_.size() + 1, 16))),
       addresses_(&memory_) {
-  std::ranges::copy(pattern.initial_, bytes_);
+  std::copy_n(pattern.initial_.data(), pattern.initial_.size(), bytes_);
   addresses_.reserve(pattern.starts_.size());
   for (const std::uint32_t start : pattern.starts_) addresses_.push_back(bytes_ + start);
   for (const auto& [value, leaf] : pattern.scalars_)

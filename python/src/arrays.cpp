@@ -48,7 +48,8 @@ const Producer* producer_of(nb::handle object) {
   return &known.emplace_back(std::move(added));
 }
 
-ArrayView::ArrayView(nb::handle array, const Producer& producer, std::optional<Stream> stream) {
+ArrayView::ArrayView(nb::handle array, const Producer& producer,
+                     const std::optional<Stream>& stream) {
   const dlpack::Exchange* const exchange = producer.exchange;
   if (exchange != nullptr && exchange->borrow != nullptr && producer.writable) {
     require_success(exchange->borrow(array.ptr(), &tensor_));

@@ -33,7 +33,7 @@ const Producer* producer_of(nb::handle object);
 class ArrayView {
  public:
   /// Without a stream, the producer is not asked to order anything.
-  ArrayView(nb::handle array, const Producer& producer, std::optional<Stream> stream);
+  ArrayView(nb::handle array, const Producer& producer, const std::optional<Stream>& stream);
 
   [[nodiscard]] bool is_on_gpu() const {
     return tensor_.device.device_type == dlpack::cuda_device ||

@@ -53,7 +53,7 @@ void Given::add(std::uint32_t path, nb::handle object) {
   values.emplace_back(object, producer);
 }
 
-void Given::view(size_t position, std::optional<Stream> ordered_before) {
+void Given::view(size_t position, const std::optional<Stream>& ordered_before) {
   Value& value = values[position];
   const auto refuse = [&](std::string_view fault) {
     refuse_argument(paths_[marks[position].path], fault);

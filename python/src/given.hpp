@@ -73,7 +73,7 @@ class Given {
 
  private:
   void add(std::uint32_t path, nb::handle object);
-  void view(size_t position, std::optional<Stream> ordered_before);
+  void view(size_t position, const std::optional<Stream>& ordered_before);
   void view_all(nb::handle chosen_stream);
 
   Paths& paths_;

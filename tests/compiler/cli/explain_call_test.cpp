@@ -20,13 +20,15 @@ class ExplainedCalls : public Project {
 };
 
 TEST_F(ExplainedCalls, ShowTheChoiceItsReasonAndTheGeometry) {
-  EXPECT_THAT(explained("scale type=f32 --size count=1024"),
-              AllOf(ContainsRegex("chosen +veclen=4 block=64"), ContainsRegex("why +the first that meets"),
-                    ContainsRegex("grid +4 x 1 x 1"), ContainsRegex("shared memory +1024 bytes")));
+  EXPECT_THAT(
+      explained("scale type=f32 --size count=1024"),
+      AllOf(ContainsRegex("chosen +veclen=4 block=64"), ContainsRegex("why +the first that meets"),
+            ContainsRegex("grid +4 x 1 x 1"), ContainsRegex("shared memory +1024 bytes")));
   EXPECT_THAT(explained("scale --size count=1024 x=4 type=f32 block=32"),
               AllOf(ContainsRegex("chosen +veclen=1\n"), HasSubstr("(x = 4, $veclen = 4) is false"),
                     ContainsRegex("grid +32 x 1 x 1")));
-  EXPECT_THAT(explained("scale type=e4m3 veclen=1 --size count=8"), ContainsRegex("why +the default"));
+  EXPECT_THAT(explained("scale type=e4m3 veclen=1 --size count=8"),
+              ContainsRegex("why +the default"));
   EXPECT_THAT(explained("split --size n=0"), HasSubstr("so no launch"));
 }
 

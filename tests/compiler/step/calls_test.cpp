@@ -49,7 +49,8 @@ TEST_F(BuiltCalls, ConstantsAreThoseOfEachVariantAndArchitectureInEveryForm) {
 
 TEST_F(BuiltCalls, AConstantIsNeverRounded) {
   for (const auto& [code, message] : {std::pair("0.5", "a constant must be an integer"),
-                                      {"~0ULL", "must fit in a signed integer"}, {"threadIdx.x", "constant"}}) {
+                                      {"~0ULL", "must fit in a signed integer"},
+                                      {"threadIdx.x", "constant"}}) {
     EXPECT_THAT(build_error(kernel_with(std::string("    constants:\n      a: ") + code)),
                 AllOf(HasSubstr("m.yaml:8:"), HasSubstr(message)));
   }

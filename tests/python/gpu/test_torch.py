@@ -113,6 +113,18 @@ def test_the_compiler_knows_what_a_call_writes(ops, mode):
         assert_matches(out[1:], KERNELS["rms_norm"][1], x, v)
 
 
+def test_a_strict_export_holds_the_call_and_another_is_refused(ops):
+    class Softmax(torch.nn.Module):
+        def forward(self, x):
+            return ops.softmax(x)
+
+    x = inputs(4, 64)[0]
+    exported = torch.export.export(Softmax(), (torch.zeros_like(x),), strict=True)
+    torch.testing.assert_close(exported.module()(x), x.softmax(1))
+    with pytest.raises(kernpack.ArgumentError, match="'x'"):
+        torch.export.export(Softmax(), (x,), strict=False)
+
+
 @pytest.mark.parametrize("compiled", [False, True])
 def test_structs_and_several_results(calls, compiled):
     def step(table, points):
