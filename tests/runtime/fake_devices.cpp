@@ -253,6 +253,7 @@ const kernpack::detail::Driver& driver_of(FakeDevices& devices) {
   fake = &devices;
   use_fake_device(0);
   devices.attributes[CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES] = 48 << 10;
+  devices.attributes[CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = 1024;
   return table;
 }
 
