@@ -107,6 +107,28 @@ void CallPlan::add_arrays(const format::Call& call, const NameScope& scope) {
     array.shape = bound(stored->shape(), scope);
     array.strides = bound(stored->strides(), scope);
     if (!array.strides.empty() && array.strides.size() != array.shape.size()) throw_inconsistent();
+    for (const Formula& size : array.shape) {
+      const auto text = [](const Formula& each) { return view(each.expression().text()); };
+      if (size.arguments_needed() <= entry.parameters().size() + sizes_needed &&
+          std::ranges::count(known_sizes_, text(size), text) == 0)
+        known_sizes_.emplace_back(size.expression(), scope);
+    }
+  }
+}
+
+void CallPlan::check_each_array(Addresses arguments) const {
+  const size_t passed = entry.parameters().size() + sizes_needed;
+  for (const ArrayPlan& array : arrays) {
+    const bool is_null = array.is_null(arguments);
+    if (is_null && array.stored->optional()) continue;
+    bool may_be_empty = false;
+    for (const Formula& size : array.shape) {
+      const std::int64_t value = size.arguments_needed() <= passed ? size(arguments) : 0;
+      if (value < 0) refuse_range("a size", size, arguments);
+      may_be_empty |= value == 0;
+    }
+    if (is_null && !may_be_empty)
+      refuse(concat("'", view(array.stored->name()), "' is null, and is not optional"));
   }
 }
 
@@ -135,6 +157,11 @@ std::string CallPlan::reason(size_t chosen, Addresses arguments) const {
                                ? "the default"
                                : "the first that meets `requires`";
   return concat(rank, losers.empty() ? "" : "; before it", losers);
+}
+
+void CallPlan::refuse_range(const char* what, const Formula& formula, Addresses arguments) const {
+  refuse(concat(what, " cannot be ", formula(arguments), ", which comes from ",
+                formula.describe(arguments)));
 }
 
 void CallPlan::refuse(std::string_view cause) const {

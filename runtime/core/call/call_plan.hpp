@@ -17,6 +17,11 @@ struct ArrayPlan {
   const format::Array* stored = nullptr;
   Operand operand;
   Formulas shape, strides;
+
+  [[nodiscard]] bool is_null(Addresses arguments) const {
+    const Formula::Node pointer{.argument = operand.argument, .value = operand.offset};
+    return Formula::read_as<std::uintptr_t>(pointer, arguments) == 0;
+  }
 };
 
 struct Candidate {
@@ -46,14 +51,16 @@ class CallPlan {
   /// a candidate's request comes to: one without a route gives way to the next.
   template <class Linked>
   [[nodiscard]] Decision decide(Addresses arguments, const Linked& linked) const {
-    for (size_t first = 0;;) {
-      const size_t chosen = choose(arguments, first);
-      const Decision decision{chosen, geometry(candidates[chosen], arguments)};
-      if (!has_fallback_ || is_empty(decision.config.grid)) return decision;
+    const size_t first = choose(arguments, 0);
+    Decision decision{first, geometry(candidates[first], arguments)};
+    auto& [chosen, config] = decision;
+    while (has_fallback_ && !is_empty(config.grid)) {
       const Architecture architecture = linked(chosen);
-      if (architecture == candidates[chosen].architecture) return decision;
-      first = first_for(architecture, chosen);
+      if (architecture == candidates[chosen].architecture) break;
+      chosen = choose(arguments, first_for(architecture, chosen));
+      config = geometry(candidates[chosen], arguments);
     }
+    return decision;
   }
 
   /// Why it took this one.
@@ -81,6 +88,9 @@ class CallPlan {
   /// Throws for a grid, a block or shared memory that no launch can have.
   [[nodiscard]] LaunchConfig geometry(const Candidate& candidate, Addresses arguments) const;
   [[nodiscard]] size_t first_for(Architecture architecture, size_t after) const;
+  void check_each_array(Addresses arguments) const;
+  [[noreturn, gnu::cold]] void refuse_range(const char* what, const Formula& formula,
+                                            Addresses arguments) const;
   void add_arrays(const format::Call& call, const NameScope& scope);
   [[nodiscard]] std::string describe_losers(size_t first, size_t end, Addresses arguments) const;
   [[nodiscard, gnu::noinline]] std::int64_t length(const Formula& formula, const char* key,
@@ -89,6 +99,8 @@ class CallPlan {
   const format::Index& index_;
   std::uint32_t kernel_;
   bool has_fallback_ = false;
+  /// The sizes in the arrays' shapes that a launch's arguments tell, each once.
+  Formulas known_sizes_;
 };
 
 /// The request for just that candidate of a call's.

@@ -1,24 +1,9 @@
 // What a CallPlan does in each call.
 #include <algorithm>
-#include <cstring>
 
-#include "base/text.hpp"
 #include "call/call_plan.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
-namespace {
-
-[[noreturn, gnu::cold]] void refuse_range(const CallPlan& plan, std::string_view what,
-                                          const Formula& formula, Addresses arguments) {
-  plan.refuse(concat(what, " cannot be ", formula(arguments), ", which comes from ",
-                     formula.describe(arguments)));
-}
-
-[[noreturn, gnu::cold]] void refuse_null(const CallPlan& plan, const ArrayPlan& array) {
-  plan.refuse(concat("'", view(array.stored->name()), "' is null, and is not optional"));
-}
-
-}  // namespace
 
 size_t CallPlan::choose(Addresses arguments, size_t first) const {
   const auto fails = [&](const Formula& each) { return each(arguments) == 0; };
@@ -31,7 +16,7 @@ size_t CallPlan::choose(Addresses arguments, size_t first) const {
 std::int64_t CallPlan::length(const Formula& formula, const char* key, std::int64_t least,
                               Addresses arguments) const {
   const std::int64_t value = formula(arguments);
-  if (value < least || value > INT32_MAX) refuse_range(*this, key, formula, arguments);
+  if (value < least || value > INT32_MAX) refuse_range(key, formula, arguments);
   return value;
 }
 
@@ -55,22 +40,10 @@ LaunchConfig CallPlan::geometry(const Candidate& candidate, Addresses arguments)
 }
 
 void CallPlan::check_arrays(Addresses arguments) const {
-  const size_t passed = entry.parameters().size() + sizes_needed;
-  for (const ArrayPlan& array : arrays) {
-    const void* address = nullptr;
-    std::memcpy(static_cast<void*>(&address),
-                static_cast<const char*>(arguments[array.operand.argument]) + array.operand.offset,
-                sizeof address);
-    if (address == nullptr && array.stored->optional()) continue;
-    bool may_be_empty = false;
-    for (const Formula& size : array.shape) {
-      const bool is_known = size.arguments_needed() <= passed;
-      const std::int64_t value = is_known ? size(arguments) : 0;
-      if (value < 0) refuse_range(*this, "a size", size, arguments);
-      may_be_empty |= value == 0;
-    }
-    if (address == nullptr && !may_be_empty) refuse_null(*this, array);
-  }
+  const auto is_null = [&](const ArrayPlan& array) { return array.is_null(arguments); };
+  const auto is_negative = [&](const Formula& size) { return size(arguments) < 0; };
+  if (std::ranges::any_of(arrays, is_null) || std::ranges::any_of(known_sizes_, is_negative))
+    check_each_array(arguments);
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

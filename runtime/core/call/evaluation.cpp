@@ -27,6 +27,8 @@ std::int64_t read_integer(const Formula::Node& node, Addresses arguments) {
 
 std::int64_t Formula::work_out(const Node& node, Addresses arguments) const {
   using enum format::Operation;
+  if (node.multiple != 0)
+    return (value_of(nodes_[node.operands[2]], arguments) & (node.multiple - 1)) == 0;
   if (node.operation == name) {
     const std::int64_t value = read_integer(node, arguments);
     if (value < 0 && !node.is_signed) refuse(overflows, arguments);

@@ -45,6 +45,24 @@ Formula::Node node_for(const format::Name& name, const NameScope& scope, std::ui
           .argument = static_cast<std::uint32_t>(scope.entry.parameters().size() + size)};
 }
 
+/// Most conditions are `aligned(a, 4)` or `a % 4 == 0`, which one mask can test.
+void find_multiple(Formula::Node& node, const Formula::Node* nodes) {
+  const Formula::Node& right = nodes[node.operands[1]];
+  const bool is_zero = node.operation == Operation::equal && right.operation == Operation::number &&
+                       right.value == 0;
+  const Formula::Node& test = is_zero ? nodes[node.operands[0]] : node;
+  const Formula::Node& divisor = nodes[test.operands[1]];
+  if (test.operation != (is_zero ? Operation::remainder : Operation::aligned) ||
+      divisor.operation != Operation::number)
+    return;
+  std::uint32_t multiple = 0;
+  if (__builtin_mul_overflow(divisor.value, is_zero ? 1 : test.value, &multiple) ||
+      (multiple & (multiple - 1)) != 0)
+    return;
+  node.multiple = multiple;
+  node.operands[2] = test.operands[0];
+}
+
 }  // namespace
 
 format::Step step_at(const format::Expression& expression, std::uint32_t position) {
@@ -76,10 +94,12 @@ Formula::Formula(const format::Expression& expression, const NameScope& scope)
       arguments_needed_ = std::max(arguments_needed_, node.argument + 1);
     for (int operand = arity; operand-- > 0;) node.operands[operand] = pending[--depth];
     pending[depth++] = i;
-    if (node.operation != Operation::aligned) continue;
-    node.value = elements[node.operands[0]];
-    if (node.value == 0)
-      refuse_name("aligned", "first takes a pointer to a type whose size is known");
+    if (node.operation == Operation::aligned) {
+      node.value = elements[node.operands[0]];
+      if (node.value == 0)
+        refuse_name("aligned", "first takes a pointer to a type whose size is known");
+    }
+    find_multiple(node, nodes_.data());
   }
   if (depth != 1) throw_inconsistent();
 }

@@ -41,6 +41,9 @@ class Formula {
     /// Positions of earlier nodes.
     std::array<std::uint8_t, 3> operands = {};
     std::uint32_t argument = 0;
+    /// If not zero, the node just asks whether its third operand is a multiple of this power of
+    /// two.
+    std::uint32_t multiple = 0;
     /// A number, an offset in the argument, or for `aligned` the bytes of an element.
     std::int64_t value = 0;
   };

@@ -160,7 +160,7 @@ using ArgumentOf =
 
 template <class T>
 const T& argument_value(const T& argument, const char* /*call*/, const char* /*parameter*/) {
-  return argument;
+  return argument;  // NOLINT(bugprone-return-const-ref-from-parameter): used in the same expression
 }
 
 template <class Integer>

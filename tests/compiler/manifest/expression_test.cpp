@@ -46,6 +46,10 @@ TEST(Expressions, HaveTheValuesThatCppGives) {
     for (const std::int64_t b : {-4, 1, 3, 8}) {
       EXPECT_AS_IN_CPP(a - b - 2 * a / b % 5 + -a * +b);
       EXPECT_AS_IN_CPP(a % b + a / b * 100);
+      EXPECT_AS_IN_CPP((a % 8 == 0) + 2 * (b % 4 == 0) + 4 * (a % 3 == 0) + 8 * (a % 2 == 1));
+      EXPECT_AS_IN_CPP((a % 1 == 0) + 2 * ((a + b) % -4 == 0) + 4 * (a % b == 0) +
+                       8 * (a / 8 == 0));
+      EXPECT_AS_IN_CPP((a % 0x100000004 == 0) + 2 * (a % 0x80000000 == 0) + 4 * (a % 4 == b));
       EXPECT_AS_IN_CPP(a & b ^ 0x1F | ~a & 12 == 12);
       EXPECT_AS_IN_CPP(a << 2 + 1 >> 1 < b != a >= b);
       EXPECT_AS_IN_CPP(a > b || !a && b <= 1);
