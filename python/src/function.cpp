@@ -94,7 +94,7 @@ Function::Use Function::make_use(std::span<const Mark> marks, int device,
     const std::uint32_t axis = find_axis(index, request.kernel, axes[i]);
     request.given[axis] = find_value(*index.axes()->Get(axis), nb::str(value).c_str());
   }
-  request = with_row(file(), std::move(request), capability_of(device), marks, paths);
+  request = with_row(file(), request, capability_of(device), marks, paths);
   const auto instance = Access::instance(kernel_for(package_, std::move(request), options_));
   const CallBinding& binding = instance->bind_call(device);
   const auto sizes_of_parameters =

@@ -116,7 +116,7 @@ class RowFinder {
 
 }  // namespace
 
-Request with_row(const PackageFile& file, Request request, Capability device,
+Request with_row(const PackageFile& file, const Request& request, Capability device,
                  std::span<const Mark> marks, const Paths& paths) {
   return RowFinder(file, request, device, marks, paths).find();
 }

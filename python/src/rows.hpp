@@ -6,7 +6,7 @@
 namespace kernpack::python {
 
 /// The call's request with a value for each such axis. Throws BadArgument if no row fits.
-detail::Request with_row(const detail::PackageFile& file, detail::Request request,
+detail::Request with_row(const detail::PackageFile& file, const detail::Request& request,
                          Capability device, std::span<const Mark> marks, const Paths& paths);
 
 }  // namespace kernpack::python

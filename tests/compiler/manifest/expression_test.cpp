@@ -51,6 +51,7 @@ TEST(Expressions, HaveTheValuesThatCppGives) {
                        8 * (a / 8 == 0));
       EXPECT_AS_IN_CPP((a % 0x100000004 == 0) + 2 * (a % 0x80000000 == 0) + 4 * (a % 4 == b));
       EXPECT_AS_IN_CPP(a & b ^ 0x1F | ~a & 12 == 12);
+      // NOLINTNEXTLINE(bugprone-chained-comparison): precedence is what is tested
       EXPECT_AS_IN_CPP(a << 2 + 1 >> 1 < b != a >= b);
       EXPECT_AS_IN_CPP(a > b || !a && b <= 1);
       EXPECT_AS_IN_CPP(a ? b > 1 ? 1 : 2 : b < 3 ? 3 : 4);
