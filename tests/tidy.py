@@ -1,13 +1,20 @@
-"""Runs clang-tidy on each C++ file of the project that some build folder compiles."""
+"""Runs clang-tidy on each C++ file of the project that some build folder compiles.
+
+Takes clang-tidy, the clang++ of the same release or an empty name, and the folders.
+"""
 
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+COSTLY_HEADER = "format_generated.h"
 
 
 def sources_of(entry):
@@ -21,7 +28,7 @@ def sources_of(entry):
     ]
 
 
-def main(tidy, *folders):
+def own_entries(folders):
     listing = subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], text=True)
     own = {str(Path(name).resolve()) for name in listing.splitlines()}
     entries = {}
@@ -34,8 +41,41 @@ def main(tidy, *folders):
             # The examples' kernels are listed too, for editors.
             if entry["file"] in own and not entry["file"].endswith((".cu", ".cuh")):
                 entries.setdefault(entry["file"], entry)
+    return list(entries.values())
+
+
+def share_costly_header(entries, clang, folder, pool):
+    """Precompiles it once for the files that include it and have the same flags."""
+    by_flags = defaultdict(list)
+    for entry in entries:
+        words = shlex.split(entry["command"])
+        by_flags[(clang, *words[1 : words.index("-o")], "-w")].append(entry)
+    header = Path(folder, "costly.hpp")
+    header.write_text(f"#include <{COSTLY_HEADER}>\n")
+
+    def share(number, command):
+        def includes_it(entry):
+            scan = [*command, "-M", entry["file"]]
+            listing = subprocess.run(scan, capture_output=True, text=True, check=False).stdout
+            return COSTLY_HEADER in listing
+
+        users = [entry for entry in by_flags[command] if includes_it(entry)]
+        if len(users) < 3:
+            return
+        output = f"{folder}/{number}.pch"
+        subprocess.run([*command, "-fpch-instantiate-templates", header, "-o", output], check=True)
+        for entry in users:
+            entry["command"] += f" -include-pch {shlex.quote(output)}"
+
+    list(pool.map(share, range(len(by_flags)), by_flags))
+
+
+def main(tidy, clang, *folders):
+    entries = own_entries(folders)
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
-        Path(database, "compile_commands.json").write_text(json.dumps(list(entries.values())))
+        if clang:
+            share_costly_header(entries, clang, database, pool)
+        Path(database, "compile_commands.json").write_text(json.dumps(entries))
         command = [tidy, "-p", database, "--quiet", "--extra-arg=-Wno-error"]
 
         def passes(file):
@@ -44,7 +84,7 @@ def main(tidy, *folders):
                 print(result.stdout or result.stderr, flush=True)
             return result.returncode == 0
 
-        results = list(pool.map(passes, entries))
+        results = list(pool.map(passes, [entry["file"] for entry in entries]))
     print(f"clang-tidy: {sum(results)} of {len(results)} files are clean")
     return 0 if results and all(results) else 1
 
