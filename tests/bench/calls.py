@@ -32,7 +32,7 @@ def from_cpp(bench: Bench, package: Path) -> None:
         ]
     )
     call, by_hand = map(float, run([program]).output.split())
-    bench.report.add("A C++ call", call, "µs", "look-up and launch", by_hand, at_most_times=1.03)
+    bench.report.add("A C++ call", call, "us", "look-up and launch", by_hand, at_most_times=1.03)
 
 
 def in_python(bench: Bench, package: Path, *arguments: str) -> dict[str, float]:
@@ -47,12 +47,12 @@ def from_python(bench: Bench, package: Path) -> None:
             print(f"{rival} is not installed, so that comparison is skipped.")
             continue
         bench.report.add(
-            "A Python call", warm["kernpack"], "µs", rival, warm[rival], at_most_times=most
+            "A Python call", warm["kernpack"], "us", rival, warm[rival], at_most_times=most
         )
     bench.report.add(
         "A Python call that allocates its result",
         warm["allocating"],
-        "µs",
+        "us",
         "`torch.add`",
         warm["add"],
     )
