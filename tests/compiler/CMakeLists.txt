@@ -28,6 +28,7 @@ target_link_libraries(compiler_tests PRIVATE kernpack_test_settings sanitized_co
 target_compile_definitions(compiler_tests PRIVATE KERNPACK_PYTHON="${python}"
                            KERNPACK_PROGRAM="$<TARGET_FILE:sanitized_kernpack>"
                            KERNPACK_RUNTIME="$<TARGET_FILE:kernpack_runtime>")
+_kernpack_compile_by_folder(compiler_tests)
 target_precompile_headers(compiler_tests PRIVATE <gmock/gmock.h> <filesystem>)
 gtest_discover_tests(compiler_tests TEST_PREFIX compiler. NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
