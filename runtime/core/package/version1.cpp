@@ -54,7 +54,7 @@ std::uint32_t prelink_count(const format::Index& index) {
 }
 
 Prelink prelink_at(const format::Index& index, std::uint32_t position) {
-  const format::Version1Prelink& stored = *at(index.version1_prelinks(), position);
+  const auto stored = copy_at<format::Version1Prelink>(index.version1_prelinks(), position);
   return {stored.part(),
           architecture_of(stored.architecture()),
           architecture_of(stored.target()),
@@ -99,11 +99,12 @@ std::vector<std::uint32_t> find_prelinks(const format::Index& index, const Recip
   const auto& all = items(index.version1_prelinks());
   if (all.size() == 0) return {};
   const Key key = prelink_key(index, recipe);
-  const auto is_before = [&](std::uint32_t i) { return all.Get(i)->recipe_low() < key.low; };
+  const auto entry = [&](std::uint32_t i) { return copy_at<format::Version1Prelink>(&all, i); };
+  const auto is_before = [&](std::uint32_t i) { return entry(i).recipe_low() < key.low; };
   std::vector<std::uint32_t> found;
   for (std::uint32_t i = first_not(all.size(), is_before);
-       i < all.size() && all.Get(i)->recipe_low() == key.low; ++i) {
-    if (all.Get(i)->recipe_high() == key.high) found.push_back(i);
+       i < all.size() && entry(i).recipe_low() == key.low; ++i) {
+    if (entry(i).recipe_high() == key.high) found.push_back(i);
   }
   return found;
 }
