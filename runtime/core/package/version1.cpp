@@ -42,9 +42,10 @@ Key prelink_key(const format::Index& index, const Recipe& recipe) {
 
 std::vector<Section> sections_of(const format::Unit& unit) {
   std::vector<Section> sections;
-  for (const format::Version1Section* each : items(unit.version1_sections())) {
-    sections.push_back({architecture_of(each->architecture()), each->offset(),
-                        block_of(each->details()), each->details().checksum()});
+  for (std::uint32_t i = 0; i < items(unit.version1_sections()).size(); ++i) {
+    const auto each = copy_at<format::Version1Section>(unit.version1_sections(), i);
+    sections.push_back({architecture_of(each.architecture()), each.offset(),
+                        block_of(each.details()), each.details().checksum()});
   }
   return sections;
 }
@@ -66,7 +67,7 @@ std::uint32_t image_count(const format::Details& details) {
 }
 
 Image image_at(const format::Details& details, std::uint32_t position) {
-  const format::Version1Image& stored = *at(details.version1_images(), position);
+  const auto stored = copy_at<format::Version1Image>(details.version1_images(), position);
   return {form_of(stored.form()), block_of(stored.block())};
 }
 
