@@ -34,6 +34,7 @@ std::string evaluated(const std::string& text, std::int64_t a = 0, std::int64_t 
   }
 }
 
+#pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wparentheses"
 #define EXPECT_AS_IN_CPP(...)                                                              \
   EXPECT_EQ(evaluated(#__VA_ARGS__, a, b), concat(static_cast<std::int64_t>(__VA_ARGS__))) \
@@ -60,6 +61,7 @@ TEST(Expressions, HaveTheValuesThatCppGives) {
     }
   }
 }
+#pragma GCC diagnostic pop
 
 TEST(Expressions, HaveAxesAndFunctions) {
   EXPECT_EQ(evaluated("$n * ${n} + max(1, a, 3)", 5), "69");
