@@ -85,7 +85,12 @@ void reseal(std::string& bytes) {
   for (const format::Group* group : items(file.index().groups())) seal(0, *group);
   for (const format::Unit* unit : *file.index().units()) {
     for (const format::Section* each : items(unit->sections())) seal(0, *each->details());
-    for (const auto* each : items(unit->version1_sections())) seal(each->offset(), each->details());
+    const auto& sections = items(unit->version1_sections());
+    for (std::uint32_t i = 0; i < sections.size(); ++i) {
+      auto each = copy_at<format::Version1Section>(&sections, i);
+      seal(each.offset(), each.details());
+      std::memcpy(const_cast<std::uint8_t*>(sections.Data()) + i * sizeof each, &each, sizeof each);
+    }
   }
   seal_index();
 }

@@ -29,7 +29,7 @@ Key prelink_key(const format::Index& index, const Recipe& recipe) {
       for (const auto* images : {piece->lto(), piece->ptx(), piece->cubin()}) {
         key.add(items(images).size());
         for (const std::uint32_t image : items(images))
-          key.add(at(details.version1_images(), image)->block().checksum());
+          key.add(version1::image_at(details, image).block.checksum);
       }
     }
     for (const format::Global* global : items(each.variant->globals()))
