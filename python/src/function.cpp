@@ -126,7 +126,9 @@ nb::object Function::call(std::span<PyObject* const> values) {
     {
       // The first launch links, and any may wait for room in the driver's queue.
       const nb::gil_scoped_release unlocked;
-      launch_call(*use.instance, *use.binding, given.stream, arguments);
+      const CallPlan& plan = use.binding->plan;
+      launch_call(*use.instance, *use.binding, given.stream, arguments,
+                  plan.entry.parameters().size() + plan.sizes.size());
     }
     const std::vector<size_t>& results = use.pattern.results;
     if (results.size() < 2)

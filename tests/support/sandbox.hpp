@@ -21,7 +21,8 @@ class Sandbox : public testing::Test {
     folder = mkdtemp(pattern.data());
     set("KERNPACK_CACHE_DIR", path("cache"));
     for (const char* name : {"KERNPACK_CACHE_SIZE", "KERNPACK_NVJITLINK", "KERNPACK_NO_LINK",
-                             "KERNPACK_FORM", "KERNPACK_DUMP", "KERNPACK_LOG"}) {
+                             "KERNPACK_FORM", "KERNPACK_DUMP", "KERNPACK_LOG", "KERNPACK_TUNING",
+                             "KERNPACK_RECORD", "KERNPACK_RECORD_DATA"}) {
       set(name, std::nullopt);
     }
   }

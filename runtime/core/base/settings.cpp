@@ -70,6 +70,9 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(settings.no_link, "KERNPACK_NO_LINK", parse_flag, "1 or 0");
   visit(settings.form, "KERNPACK_FORM", parse_form, "lto, ptx, cubin or native");
   visit(settings.dump, "KERNPACK_DUMP", parse_path, "");
+  visit(settings.tuning, "KERNPACK_TUNING", parse_path, "");
+  visit(settings.record, "KERNPACK_RECORD", parse_path, "");
+  visit(settings.record_data, "KERNPACK_RECORD_DATA", parse_size, "a size such as 0, 500M or 2G");
 }
 
 std::string users_cache() {

@@ -17,6 +17,20 @@ Formulas bound(const Tables<format::Expression>* expressions, const NameScope& s
 
 }  // namespace
 
+std::uint64_t ArrayPlan::bytes(Addresses arguments, size_t count) const {
+  std::uint64_t elements = 1;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    const Formula& step = strides.empty() ? shape[i] : strides[i];
+    if (std::max(shape[i].arguments_needed(), step.arguments_needed()) > count) return 0;
+    const std::int64_t length = shape[i](arguments);
+    const std::int64_t stride = step(arguments);
+    if (length <= 0 || stride < 0) return 0;
+    elements = strides.empty() ? elements * length
+                               : elements + static_cast<std::uint64_t>(length - 1) * stride;
+  }
+  return elements * element_bytes(*operand.type);
+}
+
 std::vector<std::string_view> free_sizes(const format::Kernel& kernel, const format::Call& call,
                                          const EntryView& entry, size_t& needed) {
   std::vector<std::string_view> sizes;
@@ -40,11 +54,15 @@ std::vector<std::string_view> free_sizes(const format::Kernel& kernel, const for
 }
 
 CallPlan::CallPlan(const PackageFile& file, const Request& request, const DeviceLimits& device)
-    : index_(file.index()), kernel_(request.kernel) {
+    : index_(file.index()), kernel_(request.kernel), max_shared_memory_(device.max_shared_memory) {
   const auto add = [&](const Recipe& recipe, const format::Call& own, bool is_default) {
     const NameScope scope{entry_of(index_, recipe), recipe.values, sizes, device};
     if (candidates.empty()) {
       add_arrays(own, scope);
+      Values fixed = recipe.values;
+      for (const format::Chosen* each : items(own.choose()))
+        fixed.at(each->axis()) = request.given[each->axis()];
+      title = title_of(index_, kernel_, fixed);
     } else if (own.interface() != call().interface()) {
       return true;
     }
@@ -63,13 +81,12 @@ CallPlan::CallPlan(const PackageFile& file, const Request& request, const Device
     added.cluster = bound(own.cluster(), scope);
     if (own.shared_memory() != nullptr)
       added.shared_memory.emplace_back(*own.shared_memory(), scope);
-    for (const Formulas* list :
-         {&added.requirements, &added.grid, &added.block, &added.cluster, &added.shared_memory}) {
+    for (const Formulas* list : added.launch_formulas()) {
       for (const Formula& each : *list) {
-        if (each.arguments_needed() > entry.parameters().size() + sizes_needed)
-          throw_inconsistent();
+        if (each.arguments_needed() > arguments_passed()) throw_inconsistent();
       }
     }
+    identify(added, recipe);
     return true;
   };
   for_each_candidate(file, request, device.capability, add);
@@ -109,7 +126,7 @@ void CallPlan::add_arrays(const format::Call& call, const NameScope& scope) {
     if (!array.strides.empty() && array.strides.size() != array.shape.size()) throw_inconsistent();
     for (const Formula& size : array.shape) {
       const auto text = [](const Formula& each) { return view(each.expression().text()); };
-      if (size.arguments_needed() <= entry.parameters().size() + sizes_needed &&
+      if (size.arguments_needed() <= arguments_passed() &&
           std::ranges::count(known_sizes_, text(size), text) == 0)
         known_sizes_.emplace_back(size.expression(), scope);
     }
@@ -117,7 +134,7 @@ void CallPlan::add_arrays(const format::Call& call, const NameScope& scope) {
 }
 
 void CallPlan::check_each_array(Addresses arguments) const {
-  const size_t passed = entry.parameters().size() + sizes_needed;
+  const size_t passed = arguments_passed();
   for (const ArrayPlan& array : arrays) {
     const bool is_null = array.is_null(arguments);
     if (is_null && array.stored->optional()) continue;
@@ -151,12 +168,23 @@ std::string CallPlan::describe_losers(size_t first, size_t end, Addresses argume
 }
 
 std::string CallPlan::reason(size_t chosen, Addresses arguments) const {
+  size_t first = 0;
+  while (candidates[first].architecture != candidates[chosen].architecture) ++first;
+  const size_t usual = first_fit(first, arguments);
+  std::string table = describe_table(usual, chosen, arguments);
+  if (usual != chosen) return table;
   const std::string losers = describe_losers(0, chosen, arguments);
   const char* const rank = candidates.size() == 1 ? "the only variant"
                            : candidates[chosen].is_default && chosen == 0
                                ? "the default"
                                : "the first that meets `requires`";
-  return concat(rank, losers.empty() ? "" : "; before it", losers);
+  return concat(rank, table.empty() ? "" : "; ", table, losers.empty() ? "" : "; before it",
+                losers);
+}
+
+void CallPlan::refuse_all(size_t first, Addresses arguments) const {
+  refuse(concat("no variant meets its `requires`",
+                describe_losers(first, candidates.size(), arguments)));
 }
 
 void CallPlan::refuse_range(const char* what, const Formula& formula, Addresses arguments) const {

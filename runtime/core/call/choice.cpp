@@ -5,12 +5,30 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-size_t CallPlan::choose(Addresses arguments, size_t first) const {
-  const auto fails = [&](const Formula& each) { return each(arguments) == 0; };
+size_t CallPlan::first_fit(size_t first, Addresses arguments) const {
   for (size_t i = first; i < candidates.size(); ++i) {
-    if (std::ranges::none_of(candidates[i].requirements, fails)) return i;
+    if (candidates[i].meets_requirements(arguments)) return i;
   }
-  refuse("no variant meets its `requires`" + describe_losers(first, candidates.size(), arguments));
+  refuse_all(first, arguments);
+}
+
+size_t CallPlan::tuned(size_t usual, Addresses arguments) const {
+  const ChoiceTable& table = candidates[usual].table;
+  if (table.branches.empty()) return usual;
+  const ChoiceTable::Branch* leaf = table.branches.data();
+  while (!leaf->is_leaf()) leaf = table.after(leaf, arguments);
+  if (leaf->target >= ChoiceTable::stale) return usual;
+  return !leaf->needs_check || candidates[leaf->target].meets_requirements(arguments) ? leaf->target
+                                                                                      : usual;
+}
+
+Decision CallPlan::decide_from(size_t first, Addresses arguments) const {
+  const size_t usual = first_fit(first, arguments);
+  const size_t chosen = tuned(usual, arguments);
+  Decision decision{chosen, geometry(candidates[chosen], arguments)};
+  // A table reaches beyond the sizes that were measured, where a winner may outgrow the device.
+  if (chosen == usual || fits_device(decision.config)) return decision;
+  return {usual, geometry(candidates[usual], arguments)};
 }
 
 std::int64_t CallPlan::length(const Formula& formula, const char* key, std::int64_t least,

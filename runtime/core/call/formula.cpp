@@ -15,34 +15,12 @@ using format::Operation;
   throw_error(ErrorCode::bad_package, concat("'", name, "' ", fault));
 }
 
-/// `element` receives the bytes of what a pointer points to.
 Formula::Node node_for(const format::Name& name, const NameScope& scope, std::uint32_t& element) {
-  const std::string_view text = view(name.text());
   if (name.axis() >= 0) {
     if (static_cast<size_t>(name.axis()) >= scope.values.size()) throw_inconsistent();
     return {.value = copy_at<std::int64_t>(name.values(), scope.values[name.axis()])};
   }
-  if (const auto operand = scope.entry.find(text)) {
-    const format::Parameter& type = *operand->type;
-    const bool is_pointer = type.kind() == format::ValueKind::pointer;
-    if (!(is_pointer || is_integer(type)) || type.size() > 8 || !std::has_single_bit(type.size()))
-      refuse_name(text, "is no integer of at most 64 bits, and no pointer");
-    if (is_pointer) element = element_bytes(type);
-    return {.operation = Operation::name,
-            .is_signed = type.kind() != format::ValueKind::unsigned_integer,
-            .size = static_cast<std::uint8_t>(type.size()),
-            .argument = operand->argument,
-            .value = operand->offset};
-  }
-  if (const format::Constant* constant = scope.entry.constant(text))
-    return {.value = constant->value()};
-  if (text == multiprocessors_name) return {.value = scope.device.multiprocessors};
-  if (text == max_shared_memory_name) return {.value = scope.device.max_shared_memory};
-  const size_t size = std::ranges::find(scope.sizes, text) - scope.sizes.begin();
-  if (size == scope.sizes.size()) refuse_name(text, "is no parameter, size or constant");
-  return {.operation = Operation::name,
-          .size = sizeof(std::int64_t),
-          .argument = static_cast<std::uint32_t>(scope.entry.parameters().size() + size)};
+  return node_named(view(name.text()), scope, element);
 }
 
 /// Most conditions are `aligned(a, 4)` or `a % 4 == 0`, which one mask can test.
@@ -64,6 +42,31 @@ void find_multiple(Formula::Node& node, const Formula::Node* nodes) {
 }
 
 }  // namespace
+
+Formula::Node node_named(std::string_view text, const NameScope& scope, std::uint32_t& element) {
+  if (const auto operand = scope.entry.find(text)) {
+    const format::Parameter& type = *operand->type;
+    const bool is_pointer = type.kind() == format::ValueKind::pointer;
+    if (!(is_pointer || is_integer(type)) || type.size() > 8 || !std::has_single_bit(type.size()))
+      refuse_name(text, "is no integer of at most 64 bits, and no pointer");
+    if (is_pointer) element = element_bytes(type);
+    return {.operation = Operation::name,
+            .is_signed = type.kind() != format::ValueKind::unsigned_integer,
+            .size = static_cast<std::uint8_t>(type.size()),
+            .is_pointer = is_pointer,
+            .argument = operand->argument,
+            .value = operand->offset};
+  }
+  if (const format::Constant* constant = scope.entry.constant(text))
+    return {.value = constant->value()};
+  if (text == multiprocessors_name) return {.value = scope.device.multiprocessors};
+  if (text == max_shared_memory_name) return {.value = scope.device.max_shared_memory};
+  const size_t size = std::ranges::find(scope.sizes, text) - scope.sizes.begin();
+  if (size == scope.sizes.size()) refuse_name(text, "is no parameter, size or constant");
+  return {.operation = Operation::name,
+          .size = sizeof(std::int64_t),
+          .argument = static_cast<std::uint32_t>(scope.entry.parameters().size() + size)};
+}
 
 format::Step step_at(const format::Expression& expression, std::uint32_t position) {
   return copy_at<format::Step>(expression.steps(), position);

@@ -38,6 +38,7 @@ class Formula {
     bool is_signed = true;
     /// Of the integer that is read. It is zero unless the node is a `name`.
     std::uint8_t size = 0;
+    bool is_pointer = false;
     /// Positions of earlier nodes.
     std::array<std::uint8_t, 3> operands = {};
     std::uint32_t argument = 0;
@@ -46,6 +47,8 @@ class Formula {
     std::uint32_t multiple = 0;
     /// A number, an offset in the argument, or for `aligned` the bytes of an element.
     std::int64_t value = 0;
+
+    bool operator==(const Node&) const = default;
   };
 
   template <class Integer>
@@ -93,6 +96,10 @@ class Formula {
   std::vector<Node> nodes_;
   std::uint32_t arguments_needed_ = 0;
 };
+
+/// The node for a name that is no variable. `element` receives the bytes of what a pointer points
+/// to. Throws as a Formula's constructor does.
+Formula::Node node_named(std::string_view text, const NameScope& scope, std::uint32_t& element);
 
 /// The integer that a `name` node reads, as its bits.
 std::int64_t read_integer(const Formula::Node& node, Addresses arguments);

@@ -6,10 +6,7 @@
 #include "code/symbol_names.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
-namespace {
 
-/// Labels, strings and static functions are numbered by each compilation, so here they are
-/// numbered in the order of their first use.
 std::string normal_code(const PtxModule& module, std::string_view function) {
   std::string text;
   std::map<std::string_view, size_t> numbers = {{function, 0}};
@@ -33,8 +30,6 @@ std::string normal_code(const PtxModule& module, std::string_view function) {
   }
   return text;
 }
-
-}  // namespace
 
 PackageSymbols::PackageSymbols(const Recipe& recipe) {
   const auto add = [](const flatbuffers::String* lines, Names& names) {

@@ -22,6 +22,10 @@ struct PackageSymbols {
   std::set<std::string> static_globals;
 };
 
+/// Labels, strings and static functions are numbered by each compilation, so here they are
+/// numbered in the order of their first use.
+std::string normal_code(const PtxModule& module, std::string_view function);
+
 /// Whether two modules make the same of a function, and of all that it reaches.
 bool same_code(const PtxModule& a, const PtxModule& b, std::string_view function);
 

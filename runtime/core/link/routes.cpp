@@ -17,14 +17,6 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-std::string prelink_line(const PackageFile& file, const Recipe& recipe, Architecture target) {
-  std::string line = concat("prelink: [{arch: ", target.name());
-  for (const auto& [axis, value] : named_values(file.index(), recipe.kernel, recipe.values)) {
-    line += concat(", ", axis, ": ", value);
-  }
-  return line + "}]";
-}
-
 bool reads_files(const Recipe& recipe) {
   return std::ranges::any_of(recipe.filled,
                              [](const FilledSlot& slot) { return slot.code->reads_files; });
@@ -106,9 +98,10 @@ class RouteTaker {
     return {Cause::link_forbidden,
             concat(attempt.form == Form::native ? "needs assembling" : "needs a link",
                    ", which KERNPACK_NO_LINK forbids"),
-            recipe_.filled.empty() ? "To ship it linked, add to the kernel in its manifest: " +
-                                         prelink_line(file_, recipe_, attempt.target)
-                                   : "Callers' code cannot be prelinked; warm the disk cache",
+            recipe_.filled.empty()
+                ? concat("To ship it linked, add to the kernel in its manifest: prelink: [",
+                         prelink_entry(file_, recipe_, attempt.target), ']')
+                : "Callers' code cannot be prelinked; warm the disk cache",
             ErrorCode::link_forbidden};
   }
 
@@ -200,6 +193,13 @@ Policy Policy::of(const Settings& settings, std::optional<Form> form) {
 Linked obtain(const PackageFile& file, const Recipe& recipe, const Machine& machine,
               const Policy& policy) {
   return RouteTaker(file, recipe, machine, policy).take();
+}
+
+std::string prelink_entry(const PackageFile& file, const Recipe& recipe, Architecture target) {
+  std::string entry = concat("{arch: ", target.name());
+  for (const auto& [axis, value] : named_values(file.index(), recipe.kernel, recipe.values))
+    entry += concat(", ", axis, ": ", value);
+  return entry += '}';
 }
 
 std::vector<Loss> for_first_architecture(const PackageFile& file, const Request& request,

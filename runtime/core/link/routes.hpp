@@ -69,6 +69,9 @@ std::vector<Loss> for_first_architecture(const PackageFile& file, const Request&
 /// disk cache keep the package's symbols.
 std::vector<std::string> restore_kernel_names(std::string& code, const Recipe& recipe);
 
+/// What a manifest's `prelink` lists for the recipe, as "{arch: 90, type: f32}".
+std::string prelink_entry(const PackageFile& file, const Recipe& recipe, Architecture target);
+
 /// The usual way to use the three together.
 std::pair<Recipe, Linked> link_request(const PackageFile& file, const Request& request,
                                        const Machine& machine, const Policy& policy);

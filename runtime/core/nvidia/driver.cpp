@@ -40,6 +40,12 @@ int attribute_of(CUdevice device, CUdevice_attribute name) {
   return value;
 }
 
+std::string name_of_device(CUdevice device) {
+  std::array<char, 256> name = {};
+  check(driver().device_get_name(name.data(), name.size() - 1, device), "name the device");
+  return name.data();
+}
+
 }  // namespace
 
 const Driver& driver() {
@@ -116,9 +122,18 @@ Capability capability_of(CUdevice device) {
 }
 
 std::string describe_device(CUdevice device) {
-  std::array<char, 256> name = {};
-  check(driver().device_get_name(name.data(), name.size() - 1, device), "name the device");
-  return concat("device ", device, " (", name.data(), ", ", capability_of(device).name(), ")");
+  return concat("device ", device, " (", name_of_device(device), ", ", capability_of(device).name(),
+                ")");
+}
+
+std::string model_of(CUdevice device) {
+  return concat(capability_of(device).name(), ' ', name_of_device(device));
+}
+
+bool is_capturing(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(driver().stream_is_capturing(stream, &status), "ask whether the stream is being captured");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
 CudaVersion driver_version() {

@@ -87,7 +87,10 @@ DeviceLimits limits_of(CUdevice device);
 Capability capability_of(CUdevice device);
 /// As "device 0 (NVIDIA H100, 9.0)".
 std::string describe_device(CUdevice device);
+/// As "9.0 NVIDIA H100", which is how tuning results name it.
+std::string model_of(CUdevice device);
 CudaVersion driver_version();
+bool is_capturing(CUstream stream);
 
 /// Makes a device's primary context the calling thread's for a while, and keeps it alive.
 class PrimaryContext {

@@ -67,7 +67,11 @@ class Gatherer {
     const format::Grid* const grid = find_grid(part, recipe_.architecture, flavor_);
     const format::Cell* const cell = grid != nullptr ? find_cell(part, *grid, 0, 0) : nullptr;
     if (cell == nullptr) return std::nullopt;
-    return variant_at(position, *cell);
+    variant_at(position, *cell);
+    LinkedVariant& added = recipe_.variants.back();
+    added.code = grid->codes() != nullptr ? at(grid->codes(), cell - grid->cells()->Get(0))
+                                          : added.section->identity + cell->position();
+    return added;
   }
 
   /// The key takes what a variant holds and not its position, since two may be the same kernel.

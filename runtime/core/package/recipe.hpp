@@ -36,6 +36,8 @@ struct LinkedVariant {
   format::Cell place;
   const LoadedSection* section = nullptr;
   const format::Variant* variant = nullptr;
+  /// Changes with its code. That of a file of `link` counts among its user's, and is zero.
+  std::uint64_t code = 0;
 };
 
 struct Recipe {

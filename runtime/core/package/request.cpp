@@ -187,4 +187,18 @@ std::vector<std::pair<std::string, std::string>> named_values(const format::Inde
   return named;
 }
 
+std::string describe_values(const format::Index& index, std::uint32_t kernel,
+                            const Values& values) {
+  std::string text;
+  for (const auto& [axis, value] : named_values(index, kernel, values))
+    text += concat(text.empty() ? "" : " ", axis, '=', value);
+  return text;
+}
+
+std::string title_of(const format::Index& index, std::uint32_t kernel, const Values& values) {
+  const std::string named = describe_values(index, kernel, values);
+  return concat(view(index.name()), '.', view(at(index.kernels(), kernel)->name()),
+                named.empty() ? "" : " ", named);
+}
+
 }  // namespace kernpack::inline KERNPACK_ABI::detail

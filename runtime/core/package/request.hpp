@@ -60,6 +60,11 @@ std::vector<std::pair<std::string, std::string>> named_values(const format::Inde
                                                               std::uint32_t kernel,
                                                               const Values& values);
 
+/// The same as "type=f32 block=128", which is how the command line takes them.
+std::string describe_values(const format::Index& index, std::uint32_t kernel, const Values& values);
+/// As "search.scan type=f32 block=128".
+std::string title_of(const format::Index& index, std::uint32_t kernel, const Values& values);
+
 /// As "kernel 'scan' of package 'search'".
 std::string describe_kernel(const format::Index& index, std::uint32_t kernel);
 

@@ -25,6 +25,12 @@ struct KERNPACK_STRING_LAYOUT Settings {
   std::optional<std::string> dump = {};
   /// The most detailed level that goes to stderr. `set_log_callback` takes the log away from there.
   std::optional<LogLevel> log = {};
+  /// Files of tuning results, separated by colons.
+  std::optional<std::string> tuning = {};
+  /// A directory.
+  std::optional<std::string> record = {};
+  /// In bytes.
+  std::optional<std::uint64_t> record_data = {};
 };
 
 /// Replaces all that was set before. Kernels that are loaded stay as they are. Each library that

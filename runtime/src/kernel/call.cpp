@@ -2,6 +2,7 @@
 #include <kernpack/typed.hpp>
 
 #include "access.hpp"
+#include "base/settings.hpp"
 #include "base/text.hpp"
 #include "kernel/launch.hpp"
 #include "kernel/package_state.hpp"
@@ -16,6 +17,11 @@ CallBinding::CallBinding(const PackageFile& file, const Request& request, CUdevi
     expected.add(each->size(), each->kind(), view(each->name()));
   for (size_t i = 0; i < plan.sizes_needed; ++i)
     expected.add(sizeof(std::int64_t), format::ValueKind::signed_integer, plan.sizes[i]);
+  if (!request.slots.empty()) return;
+  const Settings settings = current_settings();
+  plan.use_tuning(model_of(ordinal), settings);
+  if (is_recording(settings))
+    recorder = std::make_unique<CallRecorder>(settings, plan, capability_of(ordinal));
 }
 
 const CallBinding& Instance::plan_call(CUdevice device) {

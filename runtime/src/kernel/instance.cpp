@@ -101,6 +101,8 @@ const Binding& Instance::load(CUdevice device) {
   const Recipe& recipe = binding->recipe;
   losses.insert(losses.begin(), earlier.begin(), earlier.end());
   if (!is_stand_in_) warn_of_slower_route(file, recipe, binding->library->form(), losses);
+  if (is_recording(settings) && !is_stand_in_ && recipe.filled.empty())
+    record_kernel(settings, file, request_, recipe, machine.device);
   for (const FilledSlot& slot : recipe.filled) {
     const std::scoped_lock lock(slot.code->mutex);
     slot.code->libraries.insert(binding->library);

@@ -9,6 +9,7 @@
 #include "call/call_plan.hpp"
 #include "kernel/library.hpp"
 #include "kernel/per_device.hpp"
+#include "kernel/recorder.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
@@ -54,6 +55,8 @@ struct CallBinding {
   CallPlan plan;
   Expected expected;
   mutable std::vector<Chosen> chosen;
+  /// Null unless calls are being recorded.
+  std::unique_ptr<CallRecorder> recorder;
   std::unique_ptr<CallBinding> next;
 };
 

@@ -13,12 +13,6 @@ bool in_range(const Dim3& size) {
   return static_cast<unsigned long long>(size.x | size.y | size.z) <= INT32_MAX;
 }
 
-bool is_capturing(Stream stream) {
-  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  check(driver().stream_is_capturing(stream, &status), "ask whether the stream is being captured");
-  return status != CU_STREAM_CAPTURE_STATUS_NONE;
-}
-
 }  // namespace
 
 Instance& Kernel::instance() const {
@@ -40,13 +34,15 @@ void Call::launch_on(Stream stream, const ArgumentList& arguments) const {
   const CallBinding& call = instance_->bind_call(current_device());
   check_arguments(*instance_, call.expected, arguments);
   call.plan.check_arrays(arguments.addresses);
-  launch_call(*instance_, call, stream, arguments.addresses);
+  launch_call(*instance_, call, stream, arguments.addresses, arguments.count);
 }
 
 void detail::launch_call(Instance& instance, const CallBinding& call, Stream stream,
-                         Addresses arguments) {
+                         Addresses arguments, size_t count) {
   const Decision decision = decide(instance, call, arguments);
   if (is_empty(decision.config.grid)) return;
+  if (call.recorder) [[unlikely]]
+    call.recorder->note(arguments, count, stream);
   Instance& chosen = instance.candidate(call, decision.candidate);
   launch_bound(chosen, chosen.bind(call.device), stream, decision.config, arguments);
 }

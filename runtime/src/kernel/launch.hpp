@@ -30,8 +30,9 @@ inline Decision decide(Instance& instance, const CallBinding& call, Addresses ar
   });
 }
 
-/// For both, the arguments have been checked.
-void launch_call(Instance& instance, const CallBinding& call, Stream stream, Addresses arguments);
+/// For both, the arguments have been checked. Their `count` may include sizes that no launch needs.
+void launch_call(Instance& instance, const CallBinding& call, Stream stream, Addresses arguments,
+                 size_t count);
 CallChoice choice_of(const std::shared_ptr<Instance>& instance, const CallBinding& call,
                      Addresses arguments);
 
