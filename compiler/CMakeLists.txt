@@ -21,7 +21,8 @@ file(CONFIGURE OUTPUT generated/device_error_header.hpp @ONLY CONTENT
      "#pragma once\ninline constexpr const char* device_error_header = R\"text(@text@)text\";\n")
 
 file(GLOB sources CONFIGURE_DEPENDS manifest/*.cpp plan/*.cpp generate/*.cpp facts/*.cpp compare/*.cpp
-     tools/*.cpp front_ends/*.cpp step/*.cpp pack/*.cpp pipeline/*.cpp init/*.cpp)
+     tools/*.cpp front_ends/*.cpp step/*.cpp pack/*.cpp pipeline/*.cpp init/*.cpp tuning/*.cpp
+     measure/*.cpp)
 add_library(kernpack_compiler STATIC ${sources})
 target_include_directories(kernpack_compiler PUBLIC .
                            PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
@@ -30,7 +31,7 @@ target_link_libraries(kernpack_compiler_libraries INTERFACE nlohmann_json::nlohm
                       ${yaml} "${KERNPACK_ZSTD_LIBRARY}")
 target_include_directories(kernpack_compiler_libraries SYSTEM INTERFACE "${KERNPACK_ZSTD_INCLUDE_DIR}")
 target_link_libraries(kernpack_compiler PUBLIC kernpack_core kernpack_compiler_libraries
-                      PRIVATE kernpack_decompress)
+                      PRIVATE kernpack_decompress kernpack_runtime)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(kernpack ${sources})

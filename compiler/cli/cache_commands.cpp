@@ -4,11 +4,10 @@
 
 #include "base/settings.hpp"
 #include "base/text.hpp"
-#include "cli/requests.hpp"
+#include "cli/recorded_requests.hpp"
 #include "cli/terminal.hpp"
 #include "link/disk_cache.hpp"
 #include "link/routes.hpp"
-#include "pack/coverage.hpp"
 #include "pack/trial_link.hpp"
 #include "tools/parallel.hpp"
 
@@ -18,35 +17,30 @@ using namespace detail;
 
 namespace {
 
-constexpr size_t max_warmed = 100'000;
-
-/// The offered requests for a kernel. An axis without a value or a default takes each of its
-/// values.
-void add_requests(const PackageFile& file, std::uint32_t kernel, const Arguments& arguments,
-                  std::vector<Request>& requests) {
-  const format::Index& index = file.index();
-  const format::Kernel& table = *index.kernels()->Get(kernel);
-  Request request{kernel, Values(index.axes()->size(), none)};
-  add_code(request, arguments);
-  Choices choices = choices_of(index, kernel, arguments);
-  AxisSet rest(table.axes()->begin(), table.axes()->end());
-  for (const format::Setting* each : *table.defaults()) rest.erase(each->axis());
-  choices.merge(every_value(axis_sizes(index), rest));
-  if (count_combinations(choices) > max_warmed)
-    throw UsageError(describe_kernel(index, kernel) +
-                     " has over 100,000 combinations; give more axes a value");
-  std::optional<Error> refusal;
-  const size_t before = requests.size();
-  for_each_combination(choices, request.given, [&](const Values& values) {
-    request.given = values;
-    try {
-      check_request(file, request);
-      requests.push_back(request);
-    } catch (const Error& error) {
-      refusal = error;
+/// For each --device, or else the present one.
+std::vector<Needed> named_requests(const PackageFile& file, const Arguments& arguments,
+                                   const std::vector<Machine>& machines) {
+  std::vector<Needed> all;
+  for (std::uint32_t kernel = 0; kernel < file.index().kernels()->size(); ++kernel) {
+    if (!arguments.kernel.empty() && kernel != find_kernel(file.index(), arguments.kernel))
+      continue;
+    Request start{kernel, Values(file.index().axes()->size(), none)};
+    add_code(start, arguments);
+    for (const Request& request : offered_requests(file, start, arguments, {})) {
+      for (const Machine& machine : machines) all.push_back({request, machine.device});
     }
-  });
-  if (refusal && requests.size() == before && !arguments.kernel.empty()) throw Error(*refusal);
+  }
+  return all;
+}
+
+/// What to add to the manifest, so that the package needs no cache.
+std::string describe_prelinks(const std::map<std::string, std::set<std::string>>& entries) {
+  if (entries.empty()) return "";
+  return "\n# To ship them linked, add these to the manifest.\nkernels:\n" +
+         join(entries, "", [](const auto& each) {
+           return concat("  ", each.first, ":\n    prelink:\n      - ",
+                         join(each.second, "\n      - "), '\n');
+         });
 }
 
 }  // namespace
@@ -78,37 +72,44 @@ void cache_warm_command(const Arguments& arguments) {
   const DiskCache cache(settings);
   if (!cache.obstacle().empty())
     throw Error(ErrorCode::system, "the disk cache is off: " + cache.obstacle());
-  std::vector<Request> requests;
-  for (std::uint32_t kernel = 0; kernel < file.index().kernels()->size(); ++kernel) {
-    if (arguments.kernel.empty() || kernel == find_kernel(file.index(), arguments.kernel))
-      add_requests(file, kernel, arguments, requests);
+  const bool is_recorded = !arguments.recordings.empty();
+  const std::vector<Machine> named = is_recorded && arguments.devices.empty()
+                                         ? std::vector<Machine>()
+                                         : machines_of(file, arguments, settings);
+  const std::vector<Needed> needed = is_recorded ? recorded_requests(file, arguments, settings)
+                                                 : named_requests(file, arguments, named);
+  std::map<int, Machine> machines;
+  for (const Machine& each : named) machines.emplace(each.device.number(), each);
+  for (const Needed& each : needed) {
+    if (!machines.contains(each.device.number()))
+      machines.emplace(each.device.number(), machine_for(file.toolkit(), each.device, settings));
   }
-  std::vector<Machine> machines = machines_of(file, arguments, settings);
-  for (Machine& machine : machines) machine.with_linker();
-  const size_t total = requests.size() * machines.size();
-  // Gives the recipe, and whether its code was there already. The driver caches native PTX itself.
+  for (auto& [number, machine] : machines) machine.with_linker();
+  const size_t total = needed.size();
   const auto take = [&](size_t number, bool dry_run) {
-    const Request& request = requests[number / machines.size()];
+    const Request& request = needed[number].request;
     Policy policy = Policy::of(settings, request.form);
     policy.dry_run = dry_run;
-    const auto [recipe, taken] =
-        link_request(file, request, machines[number % machines.size()], policy);
-    return std::pair(recipe, taken.route == Route::cache || taken.route == Route::prelinked ||
-                                 taken.form == Form::native);
+    return link_request(file, request, machines.at(needed[number].device.number()), policy);
+  };
+  // The driver caches native PTX itself.
+  const auto was_there = [&](size_t number, bool dry_run) {
+    const Linked taken = take(number, dry_run).second;
+    return taken.route == Route::cache || taken.route == Route::prelinked ||
+           taken.form == Form::native;
   };
   const auto at_level_zero = [&](size_t i) { return links_at_level_zero(take(i, true).first); };
   std::atomic<size_t> linked = 0;
   {
     Progress progress;
     link_in_parallel(total, arguments.jobs, at_level_zero, [&](size_t number) {
-      progress.begin(describe_kernel(file.index(), requests[number / machines.size()].kernel),
-                     total);
-      if (!take(number, false).second) ++linked;
+      progress.begin(describe_kernel(file.index(), needed[number].request.kernel), total);
+      if (!was_there(number, false)) ++linked;
     });
   }
   std::atomic<size_t> lost = 0;
   for_each_in_parallel(total, arguments.jobs, [&](size_t number) {
-    if (!take(number, true).second) ++lost;
+    if (!was_there(number, true)) ++lost;
   });
   if (lost > 0) {
     throw Error(ErrorCode::system,
@@ -118,6 +119,14 @@ void cache_warm_command(const Arguments& arguments) {
   }
   print(concat(counted(total, "kernel"), " ready in ", cache.folder(), "; ", linked.load(),
                " newly linked\n"));
+  std::map<std::string, std::set<std::string>> entries;
+  for (size_t number = 0; number < total && is_recorded; ++number) {
+    const auto [recipe, taken] = take(number, true);
+    if (taken.route == Route::prelinked) continue;
+    entries[at(file.index().kernels(), recipe.kernel)->name()->str()].insert(
+        prelink_entry(file, recipe, Architecture{needed[number].device.number()}));
+  }
+  print(describe_prelinks(entries));
 }
 
 }  // namespace kernpack::compiler

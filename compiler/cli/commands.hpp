@@ -33,6 +33,16 @@ struct Arguments {
   unsigned samples = 4;
   std::optional<double> fail_above;
 
+  std::vector<std::string> recordings, merged, scratch;
+  /// As ARRAY=TYPE.
+  std::vector<std::string> dtypes;
+  std::string model, chart, l2 = "cold";
+  std::optional<double> tolerance;
+  double time_limit = 10;
+  size_t budget = 256;
+  /// For kernpack.Tuner.
+  bool serve = false;
+
   /// For the steps that CMake runs.
   std::string folder, settings, unit, depfile, source, torch_architectures;
   std::vector<std::string> search_folders;
@@ -57,6 +67,9 @@ void link_command(const Arguments& arguments);
 void verify_command(const Arguments& arguments);
 void extract_command(const Arguments& arguments);
 void strip_command(const Arguments& arguments);
+void tune_command(const Arguments& arguments);
+/// `tune` starts this.
+void tuning_worker_step(const Arguments& arguments);
 void doctor_command(const Arguments& arguments);
 
 void cache_info_command(const Arguments& arguments);

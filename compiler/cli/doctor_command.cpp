@@ -80,8 +80,8 @@ void doctor_command(const Arguments& /*arguments*/) {
                    : "none found: packages can be used, but not built";
   });
   add_row(rows, "cache", describe_cache);
-  for (const char* name :
-       {"KERNPACK_NVJITLINK", "KERNPACK_NO_LINK", "KERNPACK_FORM", "KERNPACK_DUMP"}) {
+  for (const char* name : {"KERNPACK_NVJITLINK", "KERNPACK_NO_LINK", "KERNPACK_FORM",
+                           "KERNPACK_DUMP", "KERNPACK_TUNING", "KERNPACK_RECORD"}) {
     if (!environment(name).empty())
       rows.push_back({"setting", concat(name, '=', environment(name))});
   }

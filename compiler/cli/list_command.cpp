@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
+#include "call/tuning_lines.hpp"
 #include "cli/commands.hpp"
 #include "cli/terminal.hpp"
 #include "link/losses.hpp"
@@ -21,11 +22,9 @@ namespace {
 
 Report kernel_json(const format::Index& index, std::uint32_t position) {
   const format::Kernel& kernel = *index.kernels()->Get(position);
-  Report json = {{"name", view(kernel.name())},
-                 {"signature", view(kernel.signature())},
-                 {"architectures", Report::array()},
-                 {"axes", Report::array()},
-                 {"slots", Report::array()}};
+  Report json = {{"name", view(kernel.name())},      {"signature", view(kernel.signature())},
+                 {"architectures", Report::array()}, {"axes", Report::array()},
+                 {"slots", Report::array()},         {"tables", Report::array()}};
   for (const Architecture each : architectures_of(index, position))
     json["architectures"].push_back(each.name());
   for (const std::uint32_t number : *kernel.axes()) {
@@ -39,6 +38,11 @@ Report kernel_json(const format::Index& index, std::uint32_t position) {
   for (const std::uint32_t number : *at(index.parts(), kernel.part())->uses()) {
     const format::Part& slot = *at(index.parts(), number);
     json["slots"].push_back({{"name", view(slot.name())}, {"open", slot.open()}});
+  }
+  for (TuningLines line(view(kernel.tuning()), "the package"); line.next();) {
+    if (line.fields.size() < 7) line.refuse("its table is incomplete");
+    json["tables"].push_back(
+        {{"call", line.fields[0]}, {"device", line.fields[1]}, {"note", line.fields[5]}});
   }
   return json;
 }
@@ -180,6 +184,9 @@ void print_kernel(const Report& kernel) {
     return slot["name"].get<std::string>() + (slot["open"].get<bool>() ? " (open)" : "");
   };
   if (!kernel["slots"].empty()) rows.push_back({"slots", join(kernel["slots"], ", ", slot_text)});
+  std::set<std::string> devices;
+  for (const Report& each : kernel["tables"]) devices.insert(each["device"]);
+  if (!devices.empty()) rows.push_back({"tuned for", join(devices)});
   print(table(rows));
 }
 

@@ -22,10 +22,11 @@ class CommandLine {
                                               KERNPACK_VERSION_MINOR, '.', KERNPACK_VERSION_PATCH));
     app_.require_subcommand(1);
     app_.footer(
-        "No command needs a GPU. Exit status: 0 done, 1 failed, 2 wrong usage.\n"
+        "Only `tune` needs a GPU. Exit status: 0 done, 1 failed, 2 wrong usage.\n"
         "`kernpack COMMAND --help` shows a command's flags and an example.");
     add_manifest_commands();
     add_package_commands();
+    add_tuning_commands();
     add_machine_commands();
     add_cmake_steps();
   }
@@ -112,6 +113,15 @@ class CommandLine {
          "A flag for the source in --with, as --nvrtc-flag=-Iinclude");
   }
 
+  CLI::Option* model(CLI::App& app) {
+    return app.add_option("--model", arguments_.model,
+                          "The device's name, as its tuning results have it (default: any)");
+  }
+  CLI::Option* recordings(CLI::App& app) {
+    return list(app, "--recording", arguments_.recordings,
+                "A folder that KERNPACK_RECORD has filled");
+  }
+
   void add_manifest_commands() {
     auto& init =
         add(app_, "init", init_command, "Write a manifest for the kernels that a file instantiates",
@@ -168,6 +178,7 @@ class CommandLine {
         ->needs("--device");
     explain.add_option("--size", arguments_.sizes,
                        "A size of the kernel's call, as rows=64. Adds its choice and geometry");
+    model(explain)->needs("--device");
 
     auto& link = add(app_, "link", link_command, "Link one kernel as the runtime would",
                      "link demo.kernpack scale type=f32 --device 9.0 -o scale.cubin");
@@ -196,6 +207,41 @@ class CommandLine {
     output(strip, "The package to write");
   }
 
+  void add_tuning_commands() {
+    auto& tune =
+        add(app_, "tune", tune_command, "Find the fastest variants of calls on the present device",
+            "tune ops.kernpack rms_norm type=bf16 --size rows=1,64,4096 --size width=1024,8192 -o "
+            "ops.tuning");
+    file(tune, "FILE");
+    tune.add_option("KERNEL", arguments_.kernel, "Default: those recorded, or else all");
+    tune.add_option("VALUES", arguments_.values, "As axis=value or axis=value,value");
+    output(tune, "The file of results to add to");
+    list(tune, "--size", arguments_.sizes,
+         "A size's values, as rows=1,64 (default: those in the file)");
+    recordings(tune);
+    tune.add_option("--budget", arguments_.budget, "Candidates to try at each size (default: 256)")
+        ->check(CLI::Range(1, 1'000'000));
+    tune.add_option(
+            "--tolerance", arguments_.tolerance,
+            "How far a result may be from the default's, relative to it (default: by its type)")
+        ->check(CLI::Range(0.0, 1.0));
+    tune.add_option("--time-limit", arguments_.time_limit, "Seconds for one launch (default: 10)")
+        ->check(CLI::Range(0.001, 1e6));
+    tune.add_option("--l2", arguments_.l2, "Whether the L2 cache holds the arrays (default: cold)")
+        ->check(CLI::IsMember({"cold", "warm"}));
+    list(tune, "--dtype", arguments_.dtypes, "What an untyped array holds, as x=float16");
+    list(tune, "--scratch", arguments_.scratch, "An array whose contents are no result");
+    tune.add_option("--chart", arguments_.chart, "Also write the gains as SVG");
+    list(tune, "--merge", arguments_.merged, "Add another file's results, and measure nothing")
+        ->excludes("KERNEL", "--size", "--recording");
+    tune.add_flag("--serve", arguments_.serve)->group("");
+    jobs(tune);
+
+    auto& worker = *app_.add_subcommand("tuning-worker")->group("");
+    worker.callback([this] { chosen_ = tuning_worker_step; });
+    file(worker, "FILE");
+  }
+
   void add_machine_commands() {
     auto& cache =
         *app_.add_subcommand("cache", "Show, clear or fill the disk cache")->require_subcommand(1);
@@ -206,6 +252,7 @@ class CommandLine {
                      "Link kernels into it. An axis without a value or default takes every value",
                      "cache warm demo.kernpack scale type=f32,f16 --device 8.0,9.0");
     request(warm, true);
+    model(warm)->needs(recordings(warm)->excludes("KERNEL", "--with"));
     jobs(warm);
     add(app_, "doctor", doctor_command, "Show the driver, devices, linkers and cache", "doctor");
   }

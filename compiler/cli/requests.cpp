@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "cli/outputs.hpp"
 #include "nvidia/driver.hpp"
+#include "pack/coverage.hpp"
 
 namespace kernpack::compiler {
 
@@ -14,13 +15,7 @@ using namespace detail;
 
 namespace {
 
-Capability parse_device(const std::string& text) {
-  try {
-    return Capability::parse(text);
-  } catch (const Error&) {
-    throw UsageError(concat("--device takes a capability such as 9.0, not '", text, "'"));
-  }
-}
+constexpr size_t most_offered_requests = 100'000;
 
 int present_device() {
   try {
@@ -37,6 +32,14 @@ std::pair<std::string, std::string> split_setting(const std::string& text, std::
   if (equals == std::string::npos)
     throw UsageError(concat("'", text, "' is not of the form ", shape));
   return {text.substr(0, equals), text.substr(equals + 1)};
+}
+
+Capability parse_device(const std::string& text) {
+  try {
+    return Capability::parse(text);
+  } catch (const Error&) {
+    throw UsageError(concat("--device takes a capability such as 9.0, not '", text, "'"));
+  }
 }
 
 std::vector<Machine> machines_of(const PackageFile& file, const Arguments& arguments,
@@ -101,9 +104,35 @@ Request request_of(const PackageFile& file, const Arguments& arguments, bool is_
   return request;
 }
 
+std::vector<Request> offered_requests(const PackageFile& file, Request request,
+                                      const Arguments& arguments, const AxisSet& left_open) {
+  const format::Index& index = file.index();
+  const format::Kernel& table = *index.kernels()->Get(request.kernel);
+  Choices choices = choices_of(index, request.kernel, arguments);
+  AxisSet rest(table.axes()->begin(), table.axes()->end());
+  for (const format::Setting* each : *table.defaults()) rest.erase(each->axis());
+  for (const std::uint32_t axis : left_open) rest.erase(axis);
+  choices.merge(every_value(axis_sizes(index), rest));
+  if (count_combinations(choices) > most_offered_requests)
+    throw UsageError(describe_kernel(index, request.kernel) +
+                     " has over 100,000 combinations; give more axes a value");
+  std::optional<Error> refusal;
+  std::vector<Request> requests;
+  for_each_combination(choices, request.given, [&](const Values& values) {
+    request.given = values;
+    try {
+      check_request(file, request);
+      requests.push_back(request);
+    } catch (const Error& error) {
+      refusal = error;
+    }
+  });
+  if (refusal && requests.empty() && !arguments.kernel.empty()) throw Error(*refusal);
+  return requests;
+}
+
 std::string describe_values(const PackageFile& file, const Recipe& recipe) {
-  return join(named_values(file.index(), recipe.kernel, recipe.values), " ",
-              [](const auto& each) { return each.first + '=' + each.second; });
+  return detail::describe_values(file.index(), recipe.kernel, recipe.values);
 }
 
 }  // namespace kernpack::compiler

@@ -3,7 +3,7 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "code/symbol_names.hpp"
-#include "facts/c_tokens.hpp"
+#include "facts/normal_text.hpp"
 
 namespace kernpack::compiler {
 
@@ -13,88 +13,6 @@ namespace {
 
 using Linkage = ListedSymbol::Linkage;
 
-/// One definition, without what differs between two compilations of the same source: the numbers
-/// in made-up names, the typedefs through which a type was reached, and folders.
-class NormalText {
- public:
-  NormalText(const Listing& listing, const ListedSymbol& symbol) : listing_(listing) {
-    add_records_named(symbol.type, records);
-    text = describe_result(symbol.type);
-    for (const std::string_view token : c_tokens_of(symbol.text)) add(token, 0);
-  }
-
-  std::string text;
-  std::set<std::string> records;
-  /// The static functions and variables that it names, in order.
-  std::vector<const ListedSymbol*> statics;
-
- private:
-  static std::string describe_result(const DeviceType& type) {
-    return describe(type.kind == DeviceType::Kind::function ? type.parts[0] : type);
-  }
-
-  /// A local variable may be called like a typedef that only one of two compilations needs.
-  [[nodiscard]] bool follows_type() const {
-    return is_tag_ || before_ == "*" ||
-           (is_identifier(before_) &&
-            !contains(" static volatile extern register ", concat(' ', before_, ' ')));
-  }
-
-  void add(std::string_view token, int depth) {
-    constexpr int deepest = 256;
-    if (token == "const") return;
-    const bool member = before_ == "." || before_ == "->";
-    const bool tag = before_ == "struct" || before_ == "union" || before_ == "enum";
-    const auto alias = member || tag ? listing_.typedefs.end() : listing_.typedefs.find(token);
-    if (alias != listing_.typedefs.end() && depth == 0 && follows_type()) locals_.insert(token);
-    if (alias != listing_.typedefs.end() && !locals_.contains(token) && depth < deepest) {
-      for (const std::string_view part : alias->second.tokens) add(part, depth + 1);
-      return;
-    }
-    text += ' ';
-    text += tag      ? *records.insert(listing_.record_named(token)).first
-            : member ? std::string(token.substr(0, token.find("dummy")))
-                     : normal(token);
-    before_ = token;
-    is_tag_ = tag;
-  }
-
-  std::string normal(std::string_view token) {
-    for (const char* ending : {".cu\"", ".cuh\"", ".h\"", ".hpp\"", ".inl\""}) {
-      if (token.ends_with(ending))
-        return std::string(token.substr(token.find_last_of("/\"", token.size() - 2) + 1));
-    }
-    if (const auto found = listing_.enumerators.find(token); found != listing_.enumerators.end()) {
-      records.insert(found->second.enumeration);
-      return found->second.value;
-    }
-    const ListedSymbol* const symbol = listing_.find(token);
-    const bool is_static = symbol != nullptr && symbol->linkage == Linkage::internal;
-    if (is_static) statics.push_back(symbol);
-    const bool made_up = token.starts_with("__cuda_local_var_") ||
-                         (token.starts_with("__T") && parse_number<unsigned>(token.substr(3)));
-    if (made_up) return concat('#', numbers_.emplace(token, numbers_.size()).first->second);
-    return is_static ? source_name(token) : std::string(token);
-  }
-
-  const Listing& listing_;
-  std::string_view before_;
-  bool is_tag_ = false;
-  Names locals_;
-  std::map<std::string_view, size_t> numbers_;
-};
-
-/// Without -rdc every function is static, so all go by their names in the source. The names of
-/// local types hold a hash of the compilation, and are left out.
-std::uint64_t wording_of(std::string_view normal_text) {
-  std::string text;
-  for (const std::string_view word : split(normal_text, ' ')) {
-    if (!contains(word, "_INTERNAL_") && !contains(word, "_GLOBAL__N_"))
-      text += concat(word.starts_with("_Z") ? source_name(word) : word, ' ');
-  }
-  return checksum(text);
-}
-
 class Digester {
  public:
   explicit Digester(const Listing& listing) : listing_(listing) {}
@@ -103,7 +21,7 @@ class Digester {
     std::uint64_t checksum;
     std::string text;
     std::set<std::string> records;
-    std::vector<const ListedSymbol*> statics;
+    std::vector<const ListedSymbol*> named;
   };
 
   const Summary& summary_of(const ListedSymbol& symbol) {
@@ -111,7 +29,7 @@ class Digester {
     if (known != summaries_.end()) return known->second;
     NormalText normal(listing_, symbol);
     return summaries_[&symbol] = {checksum(normal.text), std::move(normal.text),
-                                  std::move(normal.records), std::move(normal.statics)};
+                                  std::move(normal.records), std::move(normal.named)};
   }
 
   void digest(const ListedSymbol& root, Meaning& meaning) {
@@ -124,7 +42,9 @@ class Digester {
       const Summary& summary = summary_of(*symbol);
       key.add(summary.checksum);
       meaning.records.insert(summary.records.begin(), summary.records.end());
-      pending.insert(pending.end(), summary.statics.begin(), summary.statics.end());
+      for (const ListedSymbol* named : summary.named) {
+        if (named->linkage == Linkage::internal) pending.push_back(named);
+      }
     }
     meaning.digest = key.key().low;
   }

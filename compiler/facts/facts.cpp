@@ -26,7 +26,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariableFacts, name, use, listed, has_initial
                                    in_shared_memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Footprint, needs, variables, code)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantFacts, needs, provides, types, foreign_calls, footprint,
-                                   exports, kernel_types, slot_symbols, shared_memory, opaque,
+                                   exports, kernel_types, slot_symbols, shared_memory, code, opaque,
                                    forwarded, roots, root_wordings, launch_directives, globals)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UnitFacts, variants, definitions, architecture_tests,
                                    native_flags)

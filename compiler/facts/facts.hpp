@@ -39,6 +39,8 @@ struct VariantFacts {
   /// Of C++: the variable that each of its `globals` names, by its name in the source.
   std::vector<std::string> globals;
   std::uint64_t shared_memory = 0;
+  /// Changes with the code that it reaches and with how that is compiled, and with nothing else.
+  std::uint64_t code = 0;
   /// Some of its code cannot be read, so only a link can check it.
   bool opaque = false;
   /// It is a slot's, and has a forwarder of its own.

@@ -16,7 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t max_files = 256;
-constexpr size_t max_manifest_bytes = 4U << 20U;
 constexpr size_t max_errors = 200;
 
 std::string excerpt(std::string_view line, size_t column) {
@@ -38,14 +37,15 @@ std::string headed_report(const std::string& subject, std::string_view report) {
 }
 
 Diagnostics::Diagnostics(std::string path, std::string text) {
-  add_text(std::move(path), std::move(text));
+  add_text(std::move(path), std::move(text), max_manifest_bytes);
 }
 
-void Diagnostics::add_text(std::string path, std::string text) {
+void Diagnostics::add_text(std::string path, std::string text, size_t most_bytes) {
   File& file = files_->emplace_back(File{std::move(path), ""});
-  if (text.size() > max_manifest_bytes) {
+  if (text.size() > most_bytes) {
     fail({.file = static_cast<int>(files_->size() - 1)},
-         "the manifest is larger than the limit of 4 MiB");
+         concat("the ", most_bytes == max_manifest_bytes ? "manifest" : "file",
+                " is larger than the limit of ", most_bytes >> 20U, " MiB"));
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   for (size_t i = 0; i < text.size(); ++i) {
@@ -61,11 +61,11 @@ Diagnostics Diagnostics::of_file(const std::string& path) {
 Diagnostics Diagnostics::of_files(const std::vector<std::string>& paths) {
   Diagnostics diagnostics = of_file(paths.at(0));
   for (size_t i = 1; i < paths.size(); ++i)
-    diagnostics.add_text(paths[i], read_file(paths[i], max_manifest_bytes));
+    diagnostics.add_text(paths[i], read_file(paths[i], max_tuning_bytes), max_tuning_bytes);
   return diagnostics;
 }
 
-int Diagnostics::add_file(const Text& name) {
+int Diagnostics::add_file(const Text& name, size_t most_bytes) {
   const fs::path found = fs::path(path(name.at.file)).parent_path() / name.value;
   std::error_code unknown;
   for (size_t i = 0; i < files_->size(); ++i) {
@@ -77,7 +77,7 @@ int Diagnostics::add_file(const Text& name) {
                                       folder_entries(fs::absolute(found).parent_path()))));
   }
   if (files_->size() == max_files) fail(name.at, "the manifest is past the limit of 256 files");
-  add_text(found, read_file(found, max_manifest_bytes));
+  add_text(found, read_file(found, most_bytes), most_bytes);
   return static_cast<int>(files_->size() - 1);
 }
 

@@ -14,6 +14,8 @@
 
 namespace kernpack::compiler {
 
+inline constexpr size_t max_manifest_bytes = 4U << 20U, max_tuning_bytes = 256U << 20U;
+
 /// Lines and columns count from 1.
 struct Location {
   int line = 1;
@@ -57,7 +59,7 @@ class Diagnostics {
 
   /// Reads a file that lies beside the one that names it, unless it has been read. Gives its
   /// number, which copies of this object share.
-  int add_file(const Text& name);
+  int add_file(const Text& name, size_t most_bytes = max_manifest_bytes);
   /// A path that one of the files gives, as seen from the manifest's folder. With `if_there`, a
   /// name for which no file lies beside that one is left alone.
   [[nodiscard]] std::string from_manifest(const Text& name, bool if_there) const;
@@ -87,7 +89,7 @@ class Diagnostics {
     std::string path, text;
   };
 
-  void add_text(std::string path, std::string text);
+  void add_text(std::string path, std::string text, size_t most_bytes);
 
   std::shared_ptr<std::deque<File>> files_ = std::make_shared<std::deque<File>>();
   std::set<std::string> notes_;

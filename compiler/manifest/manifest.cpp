@@ -19,8 +19,8 @@ using namespace detail;
 namespace {
 
 const std::vector<std::string> package_keys = {
-    "package",       "namespace", "using",   "include", "sources", "host_includes",
-    "architectures", "forms",     "options", "axes",    "kernels", "slots"};
+    "package", "namespace", "using", "include", "sources", "host_includes", "architectures",
+    "forms",   "options",   "axes",  "kernels", "slots",   "tuning"};
 
 /// Of what the tree says, wherever it stands and whatever comments it has.
 Key digest_of(const Node& node) {
@@ -46,6 +46,14 @@ std::vector<Text> read_paths(const Node& node, std::string_view what, NodeReader
     if (std::ranges::count(paths, normal_path(path), normal_path) == 0) paths.push_back(path);
   }
   return paths;
+}
+
+void read_tuning(const std::vector<Text>& names, Diagnostics& diagnostics, Manifest& manifest) {
+  for (const Text& name : names) {
+    const int file = diagnostics.add_file(name, max_tuning_bytes);
+    manifest.tuning.push_back({name.at, file});
+    manifest.digest = KeyBuilder().add(manifest.digest).add(diagnostics.text(file)).key();
+  }
 }
 
 void check_includes(const Manifest& manifest, NodeReader& reader) {
@@ -95,6 +103,7 @@ Manifest read_manifest(Diagnostics& diagnostics) {
     if (key.value == "forms") manifest.forms = read_forms(*value, reader);
     if (key.value == "kernels") manifest.kernels = read_parts(*value, false, manifest.axes, reader);
     if (key.value == "slots") manifest.slots = read_parts(*value, true, manifest.axes, reader);
+    if (key.value == "tuning") read_tuning(reader.texts(*value, what), diagnostics, manifest);
     if (key.value == "options") {
       const auto as_written = [](const Text& text) { return text; };
       manifest.options = evaluate_options(read_options(*value, reader), as_written, reader);

@@ -86,6 +86,13 @@ struct PartSpec {
   }
 };
 
+struct TuningFile {
+  /// Where the manifest names it.
+  Location at;
+  /// Among the files of `Diagnostics`.
+  int file = 0;
+};
+
 struct Manifest {
   Text package;
   /// Of the generated header. Empty means the package's name.
@@ -101,6 +108,7 @@ struct Manifest {
   Axes axes;
   std::vector<PartSpec> kernels;
   std::vector<PartSpec> slots;
+  std::vector<TuningFile> tuning;
   /// Comments and layout do not change it.
   detail::Key digest;
 };

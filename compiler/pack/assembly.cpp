@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pack/code_checksums.hpp"
 #include "pack/index.hpp"
 
 namespace kernpack::compiler {
@@ -17,6 +18,7 @@ Assembly::Assembly(const Plan& plan, const BuiltUnits& built)
       facts_[unit].push_back(std::move(step.facts));
     }
   }
+  add_code_checksums(*this, writer_.index());
   bytes_ = writer_.draft();
   file_.emplace(bytes_, plan.manifest->package.value);
 }

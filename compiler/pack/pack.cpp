@@ -7,6 +7,7 @@
 #include "pack/link_checks.hpp"
 #include "pack/parameter_types.hpp"
 #include "pack/prelinking.hpp"
+#include "pack/tuned_calls.hpp"
 
 namespace kernpack::compiler {
 
@@ -17,10 +18,13 @@ std::string pack(Assembly& assembly, const Toolkit& toolkit, unsigned jobs, Resu
   check_built_calls(assembly, diagnostics);
   const NvidiaLibrary nvjitlink = toolkit.nvjitlink();
   const auto trial_links = check_links(assembly, nvjitlink, jobs, cache, diagnostics);
+  std::vector<PrelinkRequest> prelinks = assembly.plan.prelinks;
+  add_tables(assembly, prelinks, diagnostics);
   // Prelinks come first, since a trial link at -O0 would impair them. But what a trial link says of
   // a failure is plainer.
   try {
-    diagnostics.note("prelinks", add_prelinks(assembly, toolkit, jobs, cache, diagnostics));
+    diagnostics.note("prelinks",
+                     add_prelinks(assembly, prelinks, toolkit, jobs, cache, diagnostics));
   } catch (const Failure&) {
     trial_links();
     throw;

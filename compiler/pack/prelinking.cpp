@@ -36,12 +36,12 @@ class Prelinker {
   Prelinker(const Assembly& assembly, const Toolkit& toolkit, Diagnostics& diagnostics)
       : assembly_(assembly), file_(assembly.file()), toolkit_(toolkit), diagnostics_(diagnostics) {}
 
-  /// The distinct links that the plan's prelinks stand for.
-  std::vector<Wanted> wanted() {
+  /// The distinct links that the requests stand for.
+  std::vector<Wanted> wanted(const std::vector<PrelinkRequest>& requests) {
     const NvidiaLibrary nvjitlink = toolkit_.nvjitlink();
     std::vector<Wanted> all;
     std::set<std::tuple<PrelinkIdentity, std::string, int>> seen;
-    for (const PrelinkRequest& request : assembly_.plan.prelinks) {
+    for (const PrelinkRequest& request : requests) {
       const Machine machine{request.device, "device " + request.device.name(), {}, nvjitlink};
       const auto take = [&](const Recipe& recipe) {
         if (seen.emplace(identity_of(recipe), recipe.architecture.name(), request.device.number())
@@ -49,7 +49,9 @@ class Prelinker {
           all.push_back({&request, recipe, machine});
       };
       try {
-        for_first_architecture(file_, {request.kernel, request.values}, machine, take);
+        for_first_architecture(
+            file_, {.kernel = request.kernel, .given = request.values, .skipped = request.skipped},
+            machine, take);
       } catch (const Error& error) {
         diagnostics_.fail(request.at, concat("cannot prelink: ", error.what()));
       }
@@ -167,16 +169,17 @@ class Prelinker {
 
 }  // namespace
 
-std::string add_prelinks(Assembly& assembly, const Toolkit& toolkit, unsigned jobs,
-                         ResultCache& cache, Diagnostics diagnostics) {
-  if (assembly.plan.prelinks.empty()) return "";
+std::string add_prelinks(Assembly& assembly, const std::vector<PrelinkRequest>& requests,
+                         const Toolkit& toolkit, unsigned jobs, ResultCache& cache,
+                         Diagnostics diagnostics) {
+  if (requests.empty()) return "";
   if (lto_is_impaired()) {
-    diagnostics.fail(assembly.plan.prelinks[0].at,
+    diagnostics.fail(requests[0].at,
                      "cannot prelink: this process has linked at -O0, after which "
                      "nvJitLink makes slower code. Build in a new process");
   }
   Prelinker prelinker(assembly, toolkit, diagnostics);
-  const std::vector<Wanted> wanted = prelinker.wanted();
+  const std::vector<Wanted> wanted = prelinker.wanted(requests);
   std::vector<Made> made(wanted.size());
   const auto at_level_zero = [&](size_t i) { return links_at_level_zero(wanted[i].recipe); };
   link_in_parallel(wanted.size(), jobs, at_level_zero,

@@ -5,6 +5,7 @@
 #include "generate/names.hpp"
 #include "pack/pack.hpp"
 #include "pack/state_survey.hpp"
+#include "pack/tuned_calls.hpp"
 #include "pipeline/steps.hpp"
 #include "tools/process.hpp"
 
@@ -47,6 +48,8 @@ std::string share_and_pack(const Build& request, const Plan& plan, const std::st
 Plan plan_package(Diagnostics& diagnostics, const PlanSettings& settings) {
   Plan plan = make_plan(diagnostics, settings);
   check_header_names(*plan.manifest, diagnostics);
+  // A damaged file should not wait for the units to be built.
+  results_of(*plan.manifest, diagnostics);
   return plan;
 }
 

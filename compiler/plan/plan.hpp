@@ -41,6 +41,8 @@ struct PrelinkRequest {
   Location at;
   /// The combination as a whole program, if it is native and has slots.
   Place whole = {};
+  /// As in a Request.
+  std::uint32_t skipped = 0;
 };
 
 struct GridKey {

@@ -42,7 +42,11 @@ std::optional<Prototype> prototype_if_function(const PtxItem& item) {
 }  // namespace
 
 PieceCutter::PieceCutter(Workspace& workspace, SectionBuilder& section, const Compiled& code)
-    : workspace_(workspace), section_(section), code_(code), module_(code.readable()) {
+    : workspace_(workspace),
+      section_(section),
+      code_(code),
+      module_(code.readable()),
+      checksum_(code, workspace.options) {
   if (module_ == nullptr) return;
   // A kernel and its slots stand for one compilation. Any other file is one of its own.
   const bool apart = workspace.unit.kind == UnitKind::link || !code.listing;
@@ -180,8 +184,17 @@ void PieceCutter::note_footprints(const Wanted& wanted, const Names& kept, Built
   }
 }
 
+void PieceCutter::note_checksum(const Wanted& wanted, VariantFacts& facts) {
+  std::vector<std::string_view> roots(wanted.roots.begin(), wanted.roots.end());
+  if (workspace_.unit.kind == UnitKind::link) {
+    for (const Export& each : exports_) roots.push_back(each.name);
+  }
+  facts.code = KeyBuilder().add(facts.code).add(checksum_.of(roots)).key().low;
+}
+
 void PieceCutter::cut_for(const Wanted& wanted, BuiltVariant& variant) {
   VariantFacts& facts = variant.facts;
+  note_checksum(wanted, facts);
   format::PieceT& piece = add_table(variant.table.pieces);
   piece.ready_made = code_.ready_made;
   if (code_.cubin) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "step/code_checksum.hpp"
 #include "step/compiled.hpp"
 #include "step/section.hpp"
 
@@ -56,6 +57,7 @@ class PieceCutter {
   void note_symbols(const Wanted& wanted, const detail::Names& reached, const detail::Names& kept,
                     VariantFacts& facts) const;
   void note_footprints(const Wanted& wanted, const detail::Names& kept, BuiltVariant& variant);
+  void note_checksum(const Wanted& wanted, VariantFacts& facts);
   void check_whole_assembly() const;
   [[noreturn]] void refuse(const Wanted& wanted, const std::string& output) const;
 
@@ -66,6 +68,7 @@ class PieceCutter {
   std::vector<Export> exports_;
   std::vector<Cut> cuts_;
   std::optional<FootprintReader> footprints_;
+  CodeChecksum checksum_;
 };
 
 }  // namespace kernpack::compiler

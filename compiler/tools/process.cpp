@@ -53,36 +53,6 @@ std::vector<std::string> environment_with(std::vector<std::string> settings) {
   return settings;
 }
 
-pid_t start(const Command& command, int output) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
-  if (!command.output_file.empty()) {
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command.output_file.c_str(),
-                                     O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0666);
-  }
-  if (!command.folder.empty())
-    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t no_signals;
-  sigemptyset(&no_signals);
-  posix_spawnattr_setsigmask(&attributes, &no_signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-
-  auto arguments = command.arguments;
-  auto settings = environment_with(command.environment);
-  pid_t child = 0;
-  const std::scoped_lock lock(start_mutex);
-  errno = posix_spawnp(&child, arguments[0].c_str(), &actions, &attributes,
-                       pointers_to(arguments).data(), pointers_to(settings).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return errno == 0 ? child : -1;
-}
-
 /// The children of a killed child become this process's own, so the loop reaches them all.
 void kill_descendants() {
   do {
@@ -109,6 +79,50 @@ void kill_descendants() {
 
 }  // namespace
 
+pid_t start(const Command& command, int output, int input) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  if (input < 0) {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  } else {
+    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+  }
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  if (!command.output_file.empty()) {
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command.output_file.c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0666);
+  }
+  if (!command.folder.empty())
+    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t no_signals;
+  sigemptyset(&no_signals);
+  posix_spawnattr_setsigmask(&attributes, &no_signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+
+  auto arguments = command.arguments;
+  auto settings = environment_with(command.environment);
+  pid_t child = 0;
+  const std::scoped_lock lock(start_mutex);
+  errno = posix_spawnp(&child, arguments[0].c_str(), &actions, &attributes,
+                       pointers_to(arguments).data(), pointers_to(settings).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  return errno == 0 ? child : -1;
+}
+
+std::optional<int> wait_for(pid_t child) {
+  siginfo_t ended = {};
+  waitid(P_PID, child, &ended, WEXITED | WNOWAIT);
+  // During clean-up after a signal this waits for the end, and reports no failure. The clean-up
+  // must be the one to reap the child, since that tells it to look for the child's children.
+  const std::scoped_lock lock(start_mutex);
+  int status = 0;
+  return waitpid(child, &status, 0) == child ? std::optional(status) : std::nullopt;
+}
+
 Outcome run(const Command& command) {
   std::array<int, 2> ends = {};
   const pid_t child = pipe2(ends.data(), O_CLOEXEC) == 0 ? start(command, ends[1]) : -1;
@@ -126,17 +140,11 @@ Outcome run(const Command& command) {
   if (child < 0)
     throw Failure(
         concat("kernpack: error: cannot run '", command.arguments[0], "': ", problem, '\n'));
-  siginfo_t ended = {};
-  waitid(P_PID, child, &ended, WEXITED | WNOWAIT);
-  // During clean-up after a signal this waits for the end, and reports no failure. The clean-up
-  // must be the one to reap the child, since that tells it to look for the child's children.
-  const std::scoped_lock lock(start_mutex);
-  int status = 0;
-  const bool waited = waitpid(child, &status, 0) == child;
-  outcome.succeeded = waited && WIFEXITED(status) && WEXITSTATUS(status) == 0;
-  if (WIFSIGNALED(status)) {
+  const auto status = wait_for(child);
+  outcome.succeeded = status == 0;
+  if (status && WIFSIGNALED(*status)) {
     outcome.output += concat(command.arguments[0],
-                             ": error: ended by a signal: ", strsignal(WTERMSIG(status)), '\n');
+                             ": error: ended by a signal: ", strsignal(WTERMSIG(*status)), '\n');
   }
   return outcome;
 }

@@ -1,8 +1,11 @@
 // Runs other programs, and leaves neither them nor their files behind when interrupted.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +30,12 @@ struct Outcome {
 
 /// Throws a Failure if the program cannot be started.
 Outcome run(const Command& command);
+
+/// The two halves of that, for a program that runs meanwhile. `output` and `input` are descriptors.
+/// Gives -1 and sets errno on failure.
+pid_t start(const Command& command, int output, int input = -1);
+/// Its status as `waitpid` gives it.
+std::optional<int> wait_for(pid_t child);
 
 /// Empty if the PATH has no such program.
 std::filesystem::path find_program(const std::string& name);
