@@ -1,5 +1,7 @@
 """Calls the CUDA kernels of a kernpack package with PyTorch, CuPy or any other DLPack arrays."""
 
+from typing import TYPE_CHECKING
+
 from kernpack import _native
 from kernpack._build import build
 from kernpack._calls import Call, CallChoice
@@ -8,6 +10,9 @@ from kernpack._frameworks import Array, Stream
 from kernpack._kernels import Attributes, Choice, Code, Kernel, Prefetch, prefetch
 from kernpack._packages import Package, open
 from kernpack._structs import Struct
+
+if TYPE_CHECKING:
+    from kernpack._tuner import Measurement, Tuner
 
 __version__: str = _native.version
 
@@ -22,11 +27,22 @@ __all__ = [
     "DeviceError",
     "Error",
     "Kernel",
+    "Measurement",
     "Package",
     "Prefetch",
     "Stream",
     "Struct",
+    "Tuner",
     "build",
     "open",
     "prefetch",
 ]
+
+if not TYPE_CHECKING:
+    # What the tuner imports would double the time of `import kernpack`.
+    def __getattr__(name: str) -> object:
+        if name not in ("Measurement", "Tuner"):
+            raise AttributeError(f"module 'kernpack' has no attribute {name!r}")
+        from kernpack import _tuner
+
+        return getattr(_tuner, name)

@@ -1,4 +1,4 @@
-# The benchmark builds its own programs. This one is also compiled here, for the warnings and the linter.
+# The benchmark builds its own programs. Two are also compiled here, for the warnings and the linter.
 set(manifest "${PROJECT_SOURCE_DIR}/manifests/ops/ops.yaml")
 add_custom_command(
   OUTPUT ops.cmake
@@ -11,3 +11,7 @@ add_library(call_cost OBJECT call_cost.cpp ops.cmake)
 target_compile_options(call_cost PRIVATE -O0)
 target_include_directories(call_cost SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(call_cost PRIVATE kernpack_internals)
+
+add_library(choice_cost OBJECT choice_cost.cpp)
+target_compile_options(choice_cost PRIVATE -O0)
+target_link_libraries(choice_cost PRIVATE kernpack_internals)

@@ -9,9 +9,10 @@ import calls
 import disk_cache
 import heavy
 import run_time
+import tuning
 from workspace import Bench
 
-WORKLOADS = ("search", "heavy", "calls")
+WORKLOADS = ("search", "heavy", "calls", "tuning")
 
 
 def search(bench: Bench) -> None:
@@ -35,9 +36,9 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(arguments.prefix.resolve(), Path(folder))
+        bench = Bench(arguments.prefix.resolve(), Path(folder), arguments.output.resolve())
         if not bench.has_gpu:
-            print("There is no GPU, so first uses, launches and calls are skipped.")
+            print("There is no GPU, so first uses, launches, calls and tuning are skipped.")
         try:
             if "search" in arguments.workloads:
                 search(bench)
@@ -48,6 +49,8 @@ def main() -> None:
                     heavy.runs(bench)
             if "calls" in arguments.workloads and bench.has_gpu:
                 calls.measure(bench)
+            if "tuning" in arguments.workloads and bench.has_gpu:
+                tuning.measure(bench)
         finally:
             bench.report.write(arguments.output)
             print(bench.report.table())

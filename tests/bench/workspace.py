@@ -14,8 +14,9 @@ VALUES = [f"{axis}={value}" for axis, value in REFERENCE._asdict().items()]
 
 
 class Bench:
-    def __init__(self, prefix: Path, folder: Path) -> None:
-        self.prefix, self.folder = prefix, folder
+    def __init__(self, prefix: Path, folder: Path, output: Path) -> None:
+        self.prefix, self.folder, self.output = prefix, folder, output
+        output.mkdir(parents=True, exist_ok=True)
         self.kernpack = prefix / "bin" / "kernpack"
         self.caches = itertools.count()
         gpu = ""

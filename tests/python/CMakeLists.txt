@@ -1,22 +1,25 @@
 # Tests of the Python package. Most run on the fake devices, which a library of the driver's name
-# offers. Those in gpu/ need a GPU, and run in a process of their own.
+# offers. Those in gpu/ need a GPU, and run in a process of their own. Those in tuning/ start the
+# program, on either.
 if(NOT TARGET kernpack_python)
   add_test(NAME python COMMAND python3)
   set_tests_properties(python PROPERTIES DISABLED ON)
   return()
 endif()
 
-add_library(fake_cuda SHARED fake_cuda.cpp ../runtime/fake_devices.cpp)
+add_library(fake_cuda SHARED fake_cuda.cpp simulated_device.cpp simulated_kernels.cpp
+            ../runtime/fake_devices.cpp)
 target_include_directories(fake_cuda PRIVATE ..)
 target_compile_options(fake_cuda PRIVATE -O0)
+set_source_files_properties(simulated_device.cpp simulated_kernels.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_link_libraries(fake_cuda PRIVATE kernpack_internals kernpack_runtime)
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
-add_dependencies(fake_cuda call_kernels fixture_kernels)
+add_dependencies(fake_cuda call_kernels fixture_kernels tuning_fixture)
 
 set(environment
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python/site" "CUDACXX=${KERNPACK_NVCC}"
     "KERNPACK_TEST_BUILD=${PROJECT_BINARY_DIR}" "KERNPACK_TEST_CMAKE=${CMAKE_COMMAND}")
-foreach(folder fake gpu)
+foreach(folder fake gpu tuning)
   add_test(NAME python.${folder} COMMAND "${Python_EXECUTABLE}" -m pytest -q -rs -p no:cacheprovider
                                          "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
   set_tests_properties(python.${folder} PROPERTIES ENVIRONMENT "${environment}")

@@ -25,6 +25,11 @@ def build_folder():
     return BUILD
 
 
+@pytest.fixture(scope="session")
+def fixture_folder():
+    return FIXTURE
+
+
 @pytest.fixture
 def calls():
     return kernpack.open(FIXTURE / "calls.kernpack")

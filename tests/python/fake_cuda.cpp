@@ -1,5 +1,5 @@
 // A libcuda.so.1 over the fake devices, and the hooks through which Python watches it.
-#include "runtime/fake_devices.hpp"
+#include "python/simulated_device.hpp"
 
 namespace {
 
@@ -11,7 +11,7 @@ FakeDevices& devices() {
 }
 
 const kernpack::detail::Driver& table() {
-  static const kernpack::detail::Driver& own = driver_of(devices());
+  static const kernpack::detail::Driver own = simulating_driver(devices());
   return own;
 }
 

@@ -175,7 +175,7 @@ std::string CallPlan::reason(size_t chosen, Addresses arguments) const {
   if (usual != chosen) return table;
   const std::string losers = describe_losers(0, chosen, arguments);
   const char* const rank = candidates.size() == 1 ? "the only variant"
-                           : candidates[chosen].is_default && chosen == 0
+                           : (candidates[chosen].is_default && chosen == 0) || !table.empty()
                                ? "the default"
                                : "the first that meets `requires`";
   return concat(rank, table.empty() ? "" : "; ", table, losers.empty() ? "" : "; before it",
