@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/text.hpp"
 #include "cli/terminal.hpp"
@@ -15,26 +16,34 @@ namespace {
 
 std::string as_factor(double factor) { return fixed_decimal(factor, 2) + 'x'; }
 
-/// The geometric mean of how much longer than the table's choice something takes.
-double mean_gain(const std::vector<Gain>& gains, const std::function<size_t(const Gain&)>& other) {
-  double logarithms = 0;
-  for (const Gain& each : gains) {
-    const auto found = each.times.find(other(each));
-    if (found == each.times.end()) return INFINITY;
-    logarithms += std::log(found->second / each.times.at(each.chosen));
-  }
-  return std::exp(logarithms / static_cast<double>(gains.size()));
-}
-
+/// A variant stands in for one default alone, so where there are several each has its best.
 std::string describe_gains(const Space& space, const std::vector<Gain>& gains) {
-  std::string text = as_factor(mean_gain(gains, &Gain::usual)) + " over the default";
-  std::pair<double, size_t> single = {INFINITY, 0};
-  for (const auto& each : gains[0].times)
-    single =
-        std::min(single, {mean_gain(gains, [&](const Gain&) { return each.first; }), each.first});
-  if (std::isinf(single.first)) return text;
-  return concat(text, ", and ", as_factor(single.first), " over the best single variant (",
-                space.describe(single.second), ')');
+  // The logarithms of how much longer than the table's choices each variant takes.
+  std::map<size_t, std::map<size_t, std::vector<double>>> by_default;
+  for (const Gain& each : gains) {
+    for (const auto& [candidate, time] : each.times)
+      by_default[each.usual][candidate].push_back(std::log(time / each.times.at(each.chosen)));
+  }
+  const auto share = [&](const std::vector<double>& logarithms) {
+    return std::accumulate(logarithms.begin(), logarithms.end(), 0.0) /
+           static_cast<double>(gains.size());
+  };
+  double over_default = 0;
+  double over_single = 0;
+  std::vector<std::string> singles;
+  for (const auto& [usual, variants] : by_default) {
+    std::pair best(share(variants.at(usual)), usual);
+    over_default += best.first;
+    for (const auto& [candidate, logarithms] : variants) {
+      if (logarithms.size() == variants.at(usual).size())
+        best = std::min(best, {share(logarithms), candidate});
+    }
+    over_single += best.first;
+    singles.push_back(space.describe(best.second));
+  }
+  return concat(as_factor(std::exp(over_default)), " over the default, and ",
+                as_factor(std::exp(over_single)), " over the best single variant (",
+                join(singles, "; "), ')');
 }
 
 std::string as_markup(const std::string& text) {

@@ -35,6 +35,32 @@ std::string describe_stale(const StudyName& name, const std::vector<std::string>
       stale.size() > most_named ? concat("; and ", stale.size() - most_named, " more") : "");
 }
 
+bool is_prelinked(const Plan& plan, const Space& space, size_t candidate) {
+  const auto fits = [](std::uint32_t given, std::uint32_t own) {
+    return given == none || given == own;
+  };
+  return std::ranges::any_of(plan.prelinks, [&](const PrelinkRequest& each) {
+    return each.kernel == space.request.kernel &&
+           Architecture{each.device.number()}.runs_on(space.device.capability) &&
+           std::ranges::equal(each.values, space.plan.candidates[candidate].values, fits);
+  });
+}
+
+/// Calls of a kind that was not measured may never come. Their winners are linked only if the
+/// default is, so that none of them newly needs a link.
+void add_winners(const Space& space, const Fit& fit, const Plan& plan, Location at,
+                 std::vector<PrelinkRequest>& prelinks) {
+  for (const auto& [usual, winners] : fit.winners) {
+    if (std::ranges::count(fit.gains, usual, &Gain::usual) == 0 &&
+        !is_prelinked(plan, space, usual))
+      continue;
+    for (const size_t winner : winners) {
+      const Request own = request_for(space.file, space.request, space.plan.candidates[winner]);
+      prelinks.push_back({own.kernel, space.device.capability, own.given, at, {}, own.skipped});
+    }
+  }
+}
+
 }  // namespace
 
 Results results_of(const Manifest& manifest, Diagnostics& diagnostics) {
@@ -89,10 +115,7 @@ void add_tables(Assembly& assembly, std::vector<PrelinkRequest>& prelinks,
     study.tables = fit.tables;
     assembly.writer().index().kernels.at(space->request.kernel)->tuning +=
         table_lines({space->plan.title, name.device}, study);
-    for (const size_t winner : fit.winners) {
-      const Request own = request_for(file, space->request, space->plan.candidates[winner]);
-      prelinks.push_back({own.kernel, space->device.capability, own.given, at, {}, own.skipped});
-    }
+    add_winners(*space, fit, assembly.plan, at, prelinks);
   }
 }
 

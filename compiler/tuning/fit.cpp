@@ -6,7 +6,7 @@
 #include "base/text.hpp"
 #include "tuning/call_arguments.hpp"
 #include "tuning/decimals.hpp"
-#include "tuning/tree.hpp"
+#include "tuning/examples.hpp"
 
 namespace kernpack::compiler {
 
@@ -76,11 +76,11 @@ class TableFitter {
     }
     choices_.assign(rivals.begin(), rivals.end());
     names_ = telling_sizes(space.plan, contests_);
-    for (const Contest& contest : contests_) examples_.push_back(example_of(contest));
+    for (const Contest& contest : contests_) measured_.push_back(measured_in(contest));
   }
 
   void add_to(Fit& fit) const {
-    const DecisionTree tree = fit_to(examples_);
+    const DecisionTree tree = fit_to(measured_);
     std::set<size_t> winners;
     const std::string words = join(tree.nodes, " ", [&](const DecisionTree::Node& node) {
       if (node.size) return concat(names_[*node.size], '<', node.limit);
@@ -88,14 +88,14 @@ class TableFitter {
       return candidate == usual_ ? "default" : name_of_variant(space_.id(candidate));
     });
     if (own_.empty() && winners == std::set{usual_}) return;
-    fit.winners.insert(winners.begin(), winners.end());
+    fit.winners[usual_] = winners;
     const size_t count = contests_.size();
     fit.tables[space_.id(usual_)] = {
         fenced(words),
         concat(winners.size(), winners.size() == 1 ? " variant" : " variants", " for ", count,
                count == 1 ? " size; " : " sizes; ", describe_held_out_loss())};
     for (const size_t i : own_) {
-      Gain gain{*contests_[i].sizes, usual_, choices_[tree.choose(examples_[i].sizes)], {}};
+      Gain gain{*contests_[i].sizes, usual_, choices_[tree.choose(measured_[i].sizes)], {}};
       for (const auto& [candidate, timing] : contests_[i].timings)
         gain.times[candidate] = static_cast<double>(timing.time);
       fit.gains.push_back(std::move(gain));
@@ -103,40 +103,25 @@ class TableFitter {
   }
 
  private:
-  [[nodiscard]] DecisionTree fit_to(const std::vector<Example>& examples) const {
-    return fit_tree(examples, own_.empty() ? most_winners_unmeasured : most_winners);
+  [[nodiscard]] DecisionTree fit_to(const std::vector<Measured>& some) const {
+    return fit_tree(examples_from(some, choices_.size()),
+                    own_.empty() ? most_winners_unmeasured : most_winners);
   }
 
-  static double best_time(const Contest& contest) {
-    const auto time = [](const auto& each) { return each.second.time; };
-    return static_cast<double>(time(*std::ranges::min_element(contest.timings, {}, time)));
-  }
-
-  [[nodiscard]] Example example_of(const Contest& contest) const {
-    Example example{{}, std::vector<double>(choices_.size(), INFINITY)};
+  [[nodiscard]] Measured measured_in(const Contest& contest) const {
+    Measured measured;
     for (const std::string& name : names_)
-      example.sizes.push_back(size_named(*contest.sizes, name).value());
-    const Timing usual = contest.timings.at(usual_);
-    const auto usual_time = static_cast<double>(usual.time);
-    const double best = best_time(contest);
-    for (const auto& [candidate, timing] : contest.timings) {
-      const double margin = std::max(0.01 * usual_time, 2 * std::hypot(usual.noise, timing.noise));
-      const auto time = static_cast<double>(timing.time);
-      if (time > usual_time + margin) continue;
-      // Within the noise a rival is worth a little less than the default.
-      example.costs[std::ranges::lower_bound(choices_, candidate) - choices_.begin()] =
-          time < usual_time - margin
-              ? cost_of_loss(time, best)
-              : cost_of_loss(usual_time, best) + (candidate == usual_ ? 0 : 1e-3);
-    }
-    return example;
+      measured.sizes.push_back(size_named(*contest.sizes, name).value());
+    for (const auto& [candidate, timing] : contest.timings)
+      measured.timings[std::ranges::lower_bound(choices_, candidate) - choices_.begin()] = timing;
+    return measured;
   }
 
   /// Leaves to the default what lies more than a factor of two outside the measured sizes.
   [[nodiscard]] std::string fenced(std::string tree) const {
     for (size_t i = names_.size(); i-- > 0;) {
-      const auto size = [&](const Example& each) { return each.sizes[i]; };
-      const auto [lowest, highest] = std::ranges::minmax_element(examples_, {}, size);
+      const auto size = [&](const Measured& each) { return each.sizes[i]; };
+      const auto [lowest, highest] = std::ranges::minmax_element(measured_, {}, size);
       const std::int64_t low = size(*lowest);
       const std::int64_t high = size(*highest);
       if (high < INT64_MAX / 2)
@@ -149,25 +134,25 @@ class TableFitter {
   /// Each fifth of the sizes is judged by a table that is fitted to the rest.
   [[nodiscard]] std::string describe_held_out_loss() const {
     constexpr size_t folds = 5;
-    if (examples_.size() < 3) return "too few to tell what it loses at others";
+    if (measured_.size() < 3) return "too few to tell what it loses at others";
     double logarithms = 0;
     double worst = 1;
-    for (size_t fold = 0; fold < std::min(folds, examples_.size()); ++fold) {
-      std::vector<Example> rest;
-      for (size_t i = 0; i < examples_.size(); ++i) {
-        if (i % folds != fold) rest.push_back(examples_[i]);
+    for (size_t fold = 0; fold < std::min(folds, measured_.size()); ++fold) {
+      std::vector<Measured> rest;
+      for (size_t i = 0; i < measured_.size(); ++i) {
+        if (i % folds != fold) rest.push_back(measured_[i]);
       }
       const DecisionTree tree = fit_to(rest);
-      for (size_t i = fold; i < examples_.size(); i += folds) {
-        const auto& timings = contests_[i].timings;
-        const size_t chosen = choices_[tree.choose(examples_[i].sizes)];
-        const Timing timing = timings.at(timings.contains(chosen) ? chosen : usual_);
-        const double ratio = static_cast<double>(timing.time) / best_time(contests_[i]);
+      for (size_t i = fold; i < measured_.size(); i += folds) {
+        const auto& timings = measured_[i].timings;
+        const size_t chosen = tree.choose(measured_[i].sizes);
+        const Timing timing = timings.at(timings.contains(chosen) ? chosen : 0);
+        const double ratio = static_cast<double>(timing.time) / measured_[i].best_time();
         logarithms += std::log(ratio);
         worst = std::max(worst, ratio);
       }
     }
-    const double mean = std::exp(logarithms / static_cast<double>(examples_.size()));
+    const double mean = std::exp(logarithms / static_cast<double>(measured_.size()));
     return concat("at sizes held out of the fit it loses ", fixed_decimal(100 * (mean - 1), 1),
                   "% in the mean and ", fixed_decimal(100 * (worst - 1), 1), "% at worst");
   }
@@ -180,7 +165,7 @@ class TableFitter {
   /// The default, and its rivals in order.
   std::vector<size_t> choices_;
   std::vector<std::string> names_;
-  std::vector<Example> examples_;
+  std::vector<Measured> measured_;
 };
 
 }  // namespace

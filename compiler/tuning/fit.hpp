@@ -7,7 +7,7 @@ namespace kernpack::compiler {
 
 /// How many rivals a table may have. One for calls of a kind that was not itself measured, such as
 /// those with misaligned arrays, has fewer.
-inline constexpr size_t most_winners = 8, most_winners_unmeasured = 3;
+inline constexpr size_t most_winners = 12, most_winners_unmeasured = 3;
 
 /// What a table does at one of the sizes that it was fitted to.
 struct Gain {
@@ -21,8 +21,9 @@ struct Gain {
 
 struct Fit {
   std::map<VariantId, StoredTable> tables;
-  /// What the tables' leaves come to, defaults included.
-  std::set<size_t> winners;
+  /// What the leaves of each default's table come to.
+  std::map<size_t, std::set<size_t>> winners;
+  /// For the calls that were measured.
   std::vector<Gain> gains;
 };
 

@@ -65,7 +65,7 @@ class TreeGrower {
       // A choice that is ruled out at one size may still serve a side, once that is split again.
       for (size_t i = 0; i < winners_.size(); ++i) {
         const double cost = (*first)->costs[winners_[i]];
-        sums[i] += std::isinf(cost) ? (*first)->costs[0] + 0.25 : cost;
+        sums[i] += std::isinf(cost) ? (*first)->costs[0] + 0.25 * (*first)->weight : cost;
       }
       costs.push_back(std::ranges::min(sums));
     }
@@ -116,6 +116,8 @@ std::vector<size_t> few_winners(const std::vector<Example>& examples, size_t mos
   std::vector<double> costs(examples.size());
   std::ranges::transform(examples, costs.begin(),
                          [](const Example& each) { return each.costs[0]; });
+  double weight = 0;
+  for (const Example& each : examples) weight += each.weight;
   while (winners.size() <= most) {
     std::vector<double> savings(examples.at(0).costs.size());
     for (size_t i = 0; i < examples.size(); ++i) {
@@ -123,7 +125,7 @@ std::vector<size_t> few_winners(const std::vector<Example>& examples, size_t mos
         savings[choice] += std::max(0.0, costs[i] - examples[i].costs[choice]);
     }
     const auto largest = std::ranges::max_element(savings);
-    if (*largest <= worth_a_winner * static_cast<double>(examples.size())) break;
+    if (*largest <= worth_a_winner * weight) break;
     winners.push_back(largest - savings.begin());
     for (size_t i = 0; i < examples.size(); ++i)
       costs[i] = std::min(costs[i], examples[i].costs[winners.back()]);

@@ -11,6 +11,8 @@ struct Example {
   std::vector<std::int64_t> sizes;
   /// For each choice, what it loses to the best. Infinite where it must not be taken.
   std::vector<double> costs;
+  /// The costs have been multiplied by it.
+  double weight = 1;
 };
 
 /// The first choice has a finite cost everywhere, and ties go to the earlier one.

@@ -220,7 +220,8 @@ Fit Tuner::hold_finals(bool is_searched) {
     others.findings[problem.sizes].finals.clear();
     standings.push_back(standing_of(problem));
   }
-  const std::set<size_t> winners = fit_tables(space_, others).winners;
+  std::set<size_t> winners;
+  for (auto& [usual, own] : fit_tables(space_, others).winners) winners.merge(own);
   std::vector<std::set<size_t>> finalists = pick_finalists(space_, standings);
   for (size_t i = 0; i < problems_.size(); ++i) {
     const Problem& problem = problems_[i];

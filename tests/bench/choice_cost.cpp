@@ -30,20 +30,20 @@ double nanoseconds(const CallPlan& plan, size_t& allocated) {
                                                              : &address);
   }
   std::array<double, 7> times = {};
-  size_t changed = 0;
+  volatile size_t chosen = 0;
   const size_t before = allocations;
   for (double& time : times) {
     const auto start = std::chrono::steady_clock::now();
     for (size_t i = 0; i < calls; ++i) {
       rows = all_rows[i % all_rows.size()];
       width = widths[i % widths.size()];
-      changed += plan.tuned(plan.first_fit(0, arguments.data()), arguments.data());
+      chosen = plan.tuned(plan.first_fit(0, arguments.data()), arguments.data());
     }
     time =
         std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
   }
   allocated += allocations - before;
-  if (changed == 0) std::abort();
+
   std::ranges::sort(times);
   return times[times.size() / 2] / calls;
 }

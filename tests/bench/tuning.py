@@ -3,10 +3,12 @@
 import importlib.util
 import itertools
 import json
+import math
 import re
 import shutil
 import statistics
 import sys
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,8 +26,6 @@ class Workload:
     manifest: Path
     tuned: Sizes
     held_out: Sizes
-    # What `kernpack tune` is run with, apart from the sizes.
-    requests: list[list[str]]
 
 
 OPS = Workload(
@@ -36,14 +36,12 @@ OPS = Workload(
         "width": [2**i for i in range(7, 15)],
     },
     {"rows": [3, 100, 700, 3000, 40000], "width": [200, 768, 1536, 3001, 5120, 12288]},
-    [[], ["activate", "activation=relu,silu"]],
 )
 PRODUCT = Workload(
     "216 configurations",
     HERE / "product.yaml",
     {"m": [2**i for i in range(4, 14)], "n": [2**i for i in range(7, 14)], "k": [512]},
     {"m": [24, 100, 384, 1500, 6000], "n": [200, 768, 1536, 3000, 5120], "k": [512]},
-    [[]],
 )
 RACED = {"m": [64, 2048], "n": [512, 2048], "k": [512]}
 
@@ -84,10 +82,9 @@ def build(bench: Bench, workload: Workload, results: Path | None) -> tuple[float
     return cost.wall, package
 
 
-def tune(bench: Bench, workload: Workload, package: Path, sizes: Sizes, output: Path) -> float:
+def tune(bench: Bench, package: Path, sizes: Sizes, output: Path) -> float:
     flags = [f"--size={name}={','.join(map(str, values))}" for name, values in sizes.items()]
-    command = [bench.kernpack, "tune", package, *flags, "-o", output]
-    return sum(run([*command, *request], uncached(bench)).wall for request in workload.requests)
+    return run([bench.kernpack, "tune", package, *flags, "-o", output], uncached(bench)).wall
 
 
 def uncached(bench: Bench) -> dict[str, Path]:
@@ -108,24 +105,26 @@ def held_out(bench: Bench, workload: Workload, untuned: Path, tuned: Path, resul
     # In a copy of the results the table's winners, the default and the fastest of all meet in turns.
     both = bench.output / f"{workload.manifest.stem}.held_out.tuning"
     shutil.copy(results, both)
-    tune(bench, workload, untuned, workload.held_out, both)
+    tune(bench, untuned, workload.held_out, both)
     seen = {tuple(each.sizes) for each in contests(results)}
     losses, gains, over_single, slower = [], [], [], 0
     unseen = [each for each in contests(both) if tuple(each.sizes) not in seen]
-    for _, group in itertools.groupby(unseen, lambda each: each.title):
-        own = [(each, each.times[chosen(bench, tuned, each)]) for each in group]
-        for each, (time, noise) in own:
-            usual, usual_noise = each.times[chosen(bench, untuned, each)]
+    # A single variant can only stand in for one default.
+    by_default = defaultdict(list)
+    for each in unseen:
+        by_default[each.title, chosen(bench, untuned, each)].append(each)
+    for (_, default), own in by_default.items():
+        ours = [each.times[chosen(bench, tuned, each)] for each in own]
+        for each, (time, noise) in zip(own, ours, strict=True):
+            usual, usual_noise = each.times[default]
             losses.append(time / min(each.times.values())[0])
             gains.append(usual / time)
-            slower += time - usual > max(0.01 * usual, 2 * (noise**2 + usual_noise**2) ** 0.5)
-        everywhere = set.intersection(*(set(each.times) for each, _ in own))
-        over_single.append(
-            min(
-                statistics.geometric_mean(each.times[one][0] / ours[0] for each, ours in own)
-                for one in everywhere
-            )
+            slower += time - usual > max(0.01 * usual, 2 * math.hypot(noise, usual_noise))
+        everywhere = set.intersection(*(set(each.times) for each in own))
+        single = min(
+            statistics.geometric_mean(each.times[one][0] for each in own) for one in everywhere
         )
+        over_single += [single / time for time, _ in ours]
     name, add = workload.name, bench.report.add
     add(
         f"{name}: loss to the best, in the mean",
@@ -169,7 +168,7 @@ def race(bench: Bench, package: Path, build_seconds: float) -> None:
     import kernpack
 
     results = bench.folder / "raced.tuning"
-    ours = tune(bench, PRODUCT, package, RACED, results)
+    ours = tune(bench, package, RACED, results)
     sizes = [dict(zip(RACED, each, strict=True)) for each in itertools.product(*RACED.values())]
     rematch = bench.folder / "rematch.tuning"
     with kernpack.Tuner(package, "product", output=rematch) as tuner:
@@ -203,7 +202,7 @@ def measure(bench: Bench) -> None:
         build_seconds, untuned = build(bench, workload, None)
         results = bench.output / f"{workload.manifest.stem}.tuning"
         results.unlink(missing_ok=True)
-        seconds = tune(bench, workload, untuned, workload.tuned, results)
+        seconds = tune(bench, untuned, workload.tuned, results)
         bench.report.add(
             f"{workload.name}: tuning {len(contests(results)):,} problems", seconds, "s"
         )

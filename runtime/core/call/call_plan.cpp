@@ -15,6 +15,18 @@ Formulas bound(const Tables<format::Expression>* expressions, const NameScope& s
   return formulas;
 }
 
+/// False if the node asks for anything else.
+bool add_low_bits(const Formula::Node* nodes, Formula::Node node, std::vector<Formula::Node>& all) {
+  if (node.operation == format::Operation::logical_and)
+    return add_low_bits(nodes, nodes[node.operands[0]], all) &&
+           add_low_bits(nodes, nodes[node.operands[1]], all);
+  const std::uint32_t multiple = node.multiple;
+  node = nodes[node.operands[2]];
+  node.multiple = multiple;
+  all.push_back(node);
+  return multiple != 0 && multiple <= 256 && node.size != 0;
+}
+
 }  // namespace
 
 std::uint64_t ArrayPlan::bytes(Addresses arguments, size_t count) const {
@@ -76,6 +88,9 @@ CallPlan::CallPlan(const PackageFile& file, const Request& request, const Device
     added.call = &own;
     added.is_default = is_default;
     added.requirements = bound(own.requirements(), scope);
+    for (const Formula& each : added.requirements)
+      added.has_only_low_bits &=
+          add_low_bits(each.nodes().data(), each.nodes().back(), added.low_bits);
     added.grid = bound(own.grid(), scope);
     added.block = bound(own.block(), scope);
     added.cluster = bound(own.cluster(), scope);

@@ -47,6 +47,9 @@ struct Candidate {
   bool is_default = false;
   /// `shared_memory` has at most one.
   Formulas requirements, grid, block, cluster, shared_memory;
+  /// Most requirements only ask that arguments are multiples, which their lowest bytes tell.
+  std::vector<Formula::Node> low_bits;
+  bool has_only_low_bits = true;
   /// 48 bits that change with its code, its values and its geometry. Tuning results know it by
   /// these, so how they are made is part of that format.
   std::uint64_t id = 0;
@@ -57,9 +60,13 @@ struct Candidate {
     return {&requirements, &grid, &block, &cluster, &shared_memory};
   }
   [[nodiscard]] bool meets_requirements(Addresses arguments) const {
-    return std::ranges::all_of(requirements,
-                               [&](const Formula& each) { return each(arguments) != 0; });
+    if (!has_only_low_bits) return meets_formulas(arguments);
+    unsigned bits = 0;
+    for (const Formula::Node& each : low_bits)
+      bits |= Formula::read_as<std::uint8_t>(each, arguments) & (each.multiple - 1);
+    return bits == 0;
   }
+  [[nodiscard]] bool meets_formulas(Addresses arguments) const;
   [[nodiscard]] bool has_requirements_of(const Candidate& other) const;
 };
 

@@ -5,6 +5,11 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
+[[gnu::noinline]] bool Candidate::meets_formulas(Addresses arguments) const {
+  return std::ranges::all_of(requirements,
+                             [&](const Formula& each) { return each(arguments) != 0; });
+}
+
 size_t CallPlan::first_fit(size_t first, Addresses arguments) const {
   for (size_t i = first; i < candidates.size(); ++i) {
     if (candidates[i].meets_requirements(arguments)) return i;

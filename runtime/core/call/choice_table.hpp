@@ -29,8 +29,10 @@ struct ChoiceTable {
   };
 
   [[nodiscard]] const Branch* after(const Branch* branch, Addresses arguments) const {
-    return read_integer(branch->size, arguments) < branch->limit ? branch + 1
-                                                                 : &branches[branch->target];
+    std::int64_t size = Formula::read_plain(branch->size, arguments);
+    if (size < 0) [[unlikely]]
+      size = read_integer(branch->size, arguments);
+    return size < branch->limit ? branch + 1 : &branches[branch->target];
   }
 
   std::vector<Branch> branches;

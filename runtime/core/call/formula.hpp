@@ -59,6 +59,13 @@ class Formula {
     return value;
   }
 
+  /// Most sizes and addresses are the same however they are read. This is negative for the rest.
+  static std::int64_t read_plain(const Node& node, Addresses arguments) {
+    return node.size == 4   ? read_as<std::int32_t>(node, arguments)
+           : node.size == 8 ? read_as<std::int64_t>(node, arguments)
+                            : -1;
+  }
+
   /// Throws ErrorCode::bad_package, with a cause that suits a build error too, if the steps make no
   /// expression or a name has no integer value.
   Formula(const format::Expression& expression, const NameScope& scope);
@@ -79,13 +86,10 @@ class Formula {
   [[nodiscard]] std::string describe(Addresses arguments) const;
 
  private:
-  /// Most nodes are numbers, or sizes and addresses that every reading agrees on. Those cost no
-  /// call.
+  /// Most nodes are numbers or plain arguments, and cost no call.
   std::int64_t value_of(const Node& node, Addresses arguments) const {
     if (node.operation == format::Operation::number) return node.value;
-    const std::int64_t plain = node.size == 4   ? read_as<std::int32_t>(node, arguments)
-                               : node.size == 8 ? read_as<std::int64_t>(node, arguments)
-                                                : -1;
+    const std::int64_t plain = read_plain(node, arguments);
     return plain >= 0 ? plain : work_out(node, arguments);
   }
   [[gnu::noinline]] std::int64_t work_out(const Node& node, Addresses arguments) const;
