@@ -41,7 +41,10 @@ check_cxx_compiler_flag(-Oz KERNPACK_HAS_OZ)
 add_compile_options("$<$<CONFIG:Release>:$<IF:$<BOOL:${KERNPACK_HAS_OZ}>,-Oz,-Os>>")
 set(hot ${core_sources} ${own_sources})
 list(FILTER hot INCLUDE REGEX "/(hash|launch|look_up|ptx_tokens|choice|evaluation)\\.cpp$")
-set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:-O3>")
+set(level "$<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,SHARED_LIBRARY>,-O2,-O3>")
+set_source_files_properties(${hot} PROPERTIES COMPILE_OPTIONS "$<$<CONFIG:Release>:${level}>")
+# Nothing throws through NVTX's many stubs, so they need no unwind tables.
+set_source_files_properties(core/base/trace.cpp PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 
 include(zstd.cmake)
 
@@ -64,16 +67,17 @@ set(whole "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-flto=auto>")
 # GCC leaves these on even at -Oz, and each makes the library larger. The hot files get most back.
 set(costly thread-jumps gcse caller-saves tree-ter tree-ch tree-loop-optimize tree-vectorize
     ipa-cp-clone move-loop-invariants omit-frame-pointer shrink-wrap schedule-insns2 tree-sink
-    tree-dominator-opts tree-pre)
+    tree-dominator-opts tree-pre code-hoisting expensive-optimizations)
 list(TRANSFORM costly PREPEND -fno- OUTPUT_VARIABLE smaller)
 list(REMOVE_ITEM costly ipa-cp-clone)
 list(TRANSFORM costly PREPEND -f OUTPUT_VARIABLE faster)
 list(APPEND smaller -fira-region=one -fipa-pta -fdeclone-ctor-dtor -fmerge-all-constants
      -momit-leaf-frame-pointer -fno-lifetime-dse -fno-strict-aliasing -flto-partition=one
-     --param=max-inline-insns-size=1)
+     --param=max-inline-insns-size=1 --param=early-inlining-insns=0 --param=min-crossjump-insns=1)
 # A function that cannot throw needs no unwind table, but GCC leaves one out only if it writes them
 # itself. The assembler packs those only in the form of DWARF 2. Profilers have the frame pointers.
 list(APPEND smaller -fexceptions -fno-asynchronous-unwind-tables -fno-dwarf2-cfi-asm -gdwarf-2 -g0)
+list(APPEND faster --param=early-inlining-insns=14)
 set(small "$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>")
 set_property(SOURCE ${hot} APPEND PROPERTY COMPILE_OPTIONS "$<${small}:${faster}>")
 target_compile_options(kernpack_c PRIVATE -fno-rtti ${whole} "$<${small}:${smaller}>")

@@ -1,5 +1,6 @@
 #include "measure/device.hpp"
 
+#include "base/text.hpp"
 #include "measure/helper_kernels.hpp"
 #include "nvidia/function_table.hpp"
 
@@ -10,10 +11,8 @@ using namespace detail;
 const MeasuringDriver& measuring_driver() {
   const auto fill = [](void* library) {
     MeasuringDriver table;
-#define KERNPACK_BIND(field, function) bind_function(table.field, library, #function);
-    KERNPACK_MEASURING_FUNCTIONS(KERNPACK_BIND)
-#undef KERNPACK_BIND
-    bind_function(table.time_between, library, "cuEventElapsedTime");
+    bind_functions(&table, library,
+                   KERNPACK_MEASURING_FUNCTIONS(KERNPACK_NAME) "cuEventElapsedTime");
     return table;
   };
   static const auto& table =

@@ -1,7 +1,5 @@
 #include "base/log.hpp"
 
-#include <nvtx3/nvToolsExt.h>
-
 #include <cstdio>
 #include <mutex>
 #include <set>
@@ -25,12 +23,6 @@ constinit Mutex log_mutex;
 LogState& log_state() {
   static auto* const instance = new LogState;
   return *instance;
-}
-
-nvtxDomainHandle_t domain() {
-  const Activity activity;
-  static auto* const handle = nvtxDomainCreateA("kernpack");
-  return handle;
 }
 
 }  // namespace
@@ -60,17 +52,6 @@ void count(std::uint64_t Counters::* counter, std::uint64_t amount) {
   const std::scoped_lock lock(log_mutex);
   log_state().counters.*counter += amount;
 }
-
-TraceRange::TraceRange(const std::string& name) {
-  nvtxEventAttributes_t event = {};
-  event.version = NVTX_VERSION;
-  event.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;
-  event.messageType = NVTX_MESSAGE_TYPE_ASCII;
-  event.message.ascii = name.c_str();
-  nvtxDomainRangePushEx(domain(), &event);
-}
-
-TraceRange::~TraceRange() { nvtxDomainRangePop(domain()); }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail
 

@@ -1,4 +1,4 @@
-// Writing the log, counting events and marking NVTX ranges.
+// Writing the log, and counting events.
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,5 @@ void log(LogLevel level, const std::string& message);
 void warn_once(const std::string& message);
 
 void count(std::uint64_t Counters::* counter, std::uint64_t amount = 1);
-
-/// An NVTX range in the domain "kernpack".
-class TraceRange {
- public:
-  explicit TraceRange(const std::string& name);
-  TraceRange(const TraceRange&) = delete;
-  TraceRange& operator=(const TraceRange&) = delete;
-  ~TraceRange();
-};
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -16,7 +16,6 @@
 #include <cerrno>
 #include <cstdlib>
 #include <memory>
-#include <random>
 #include <set>
 #include <system_error>
 #include <thread>
@@ -103,8 +102,10 @@ void write_file(const std::string& path, std::string_view bytes, bool owner_only
   // A rename would replace a device or a pipe, such as /dev/null, with a file.
   struct stat status = {};
   const bool in_place = stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
+  std::uint32_t mark = 0;
+  if (getentropy(&mark, sizeof mark) != 0) fail("write", path);
   const std::string written =
-      in_place ? path : concat(path, '.', hexadecimal(std::random_device()()).substr(8), ".part");
+      in_place ? path : concat(path, '.', hexadecimal(mark).substr(8), ".part");
   const int descriptor =
       open(written.c_str(), O_WRONLY | O_CLOEXEC | (in_place ? 0 : O_CREAT | O_EXCL),
            owner_only ? 0600 : 0666);

@@ -103,8 +103,7 @@ void CallPlan::add_tables(std::string_view text, std::string_view origin, std::s
 }
 
 void CallPlan::use_tuning(std::string_view device, const Settings& settings) {
-  const std::string paths = settings.tuning.value_or("");
-  for (const std::string_view path : split(paths, ':'))
+  for (const std::string_view path : split(settings.tuning ? settings.tuning->c_str() : "", ':'))
     add_tables(read_file(std::string(path)), path, device);
   add_tables(view(at(index_.kernels(), kernel_)->tuning()), "the package", device);
 }

@@ -8,10 +8,10 @@
 #include <kernpack/error.hpp>
 
 #include "base/background.hpp"
-#include "base/log.hpp"
 #include "base/settings.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
+#include "base/trace.hpp"
 #include "code/elf.hpp"
 #include "code/fatbin.hpp"
 #include "code/ptx.hpp"

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <memory>
 
+#include "base/text.hpp"
 #include "link/back_ends.hpp"
 #include "nvidia/function_table.hpp"
 
@@ -24,27 +25,19 @@ struct NvJitLink {
   Get *cubin = nullptr, *ptx = nullptr, *error_log = nullptr, *info_log = nullptr;
 };
 
+/// In the order of those members.
+constexpr std::string_view nvjitlink_functions =
+    "Create Destroy AddData Complete GetLinkedCubinSize GetLinkedPtxSize GetErrorLogSize "
+    "GetInfoLogSize GetLinkedCubin GetLinkedPtx GetErrorLog GetInfoLog";
+
 const NvJitLink& open_nvjitlink(const NvidiaLibrary& file) {
   return function_table<NvJitLink>(file.path, [&](void* library) {
     NvJitLink table;
     // The versioned names are the only ones that every release has.
-    const auto bind = [&](auto*& function, std::string_view name) {
-      bind_function(
-          function, library,
-          concat("__nvJitLink", name, '_', file.version.major, '_', file.version.minor).c_str());
-    };
-    bind(table.create, "Create");
-    bind(table.destroy, "Destroy");
-    bind(table.add, "AddData");
-    bind(table.complete, "Complete");
-    bind(table.cubin_size, "GetLinkedCubinSize");
-    bind(table.cubin, "GetLinkedCubin");
-    bind(table.ptx_size, "GetLinkedPtxSize");
-    bind(table.ptx, "GetLinkedPtx");
-    bind(table.error_size, "GetErrorLogSize");
-    bind(table.error_log, "GetErrorLog");
-    bind(table.info_size, "GetInfoLogSize");
-    bind(table.info_log, "GetInfoLog");
+    std::string names;
+    for (const std::string_view name : split(nvjitlink_functions, ' '))
+      names += concat("__nvJitLink", name, '_', file.version.major, '_', file.version.minor, ' ');
+    bind_functions(&table, library, names);
     return table;
   });
 }

@@ -7,6 +7,7 @@
 #include "base/background.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "base/trace.hpp"
 #include "code/elf.hpp"
 #include "code/symbol_names.hpp"
 #include "link/back_ends.hpp"
@@ -250,7 +251,8 @@ std::pair<Recipe, Linked> link_request(const PackageFile& file, const Request& r
                                        const Machine& machine, const Policy& policy) {
   std::pair<Recipe, Linked> result;
   const auto earlier = for_first_architecture(file, request, machine, [&](const Recipe& recipe) {
-    result = {recipe, obtain(file, recipe, machine, policy)};
+    result.second = obtain(file, recipe, machine, policy);
+    result.first = Recipe(recipe);
   });
   result.second.losses.insert(result.second.losses.begin(), earlier.begin(), earlier.end());
   restore_kernel_names(result.second.code, result.first);

@@ -25,9 +25,7 @@ std::string describe(const Driver& table, CUresult result) {
 
 Driver start(void* library) {
   Driver table;
-#define KERNPACK_BIND(field, function) bind_function(table.field, library, #function);
-  KERNPACK_DRIVER_FUNCTIONS(KERNPACK_BIND)
-#undef KERNPACK_BIND
+  bind_functions(&table, library, KERNPACK_DRIVER_FUNCTIONS(KERNPACK_NAME));
   if (const CUresult result = table.init(0); result != CUDA_SUCCESS) {
     throw_error(ErrorCode::driver, describe(table, result));
   }

@@ -1,53 +1,39 @@
 // What the tables of the driver, nvJitLink and NVRTC share: filling them, once for each file.
 #pragma once
 
-#include <forward_list>
-#include <mutex>
+#include <functional>
 #include <string>
 
-#include <kernpack/error.hpp>
-
 #include "base/background.hpp"
-#include "base/imports.hpp"
-#include "base/log.hpp"
-#include "base/system.hpp"
-#include "base/text.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-inline void* required_symbol(void* library, const char* name) {
-  if (void* const symbol = library_symbol(library, name)) return symbol;
-  throw_error(ErrorCode::missing_library,
-              concat("the installed library lacks ", name, ", so it is too old"));
-}
+/// Fills a table's first members, which are all pointers to functions, by their names.
+void bind_functions(void* table, void* library, std::string_view names);
 
-template <class Function>
-void bind_function(Function*& function, void* library, const char* name) {
-  function = reinterpret_cast<Function*>(required_symbol(library, name));
-}
+/// Makes those names of a list such as KERNPACK_DRIVER_FUNCTIONS.
+#define KERNPACK_NAME(field, function) #function " "
 
 enum class LibraryKind { compiler, driver };
+
+/// The tables of one type, each with its library's path.
+struct OpenedTables {
+  struct Entry;
+
+  Mutex mutex;
+  const Entry* first = nullptr;
+};
+
+const void* table_among(OpenedTables& tables, const std::string& path, LibraryKind kind,
+                        const std::function<const void*(void*)>& make);
 
 /// The table that `fill` makes of the library at `path`. Tables are never destroyed.
 template <class Table, class Fill>
 const Table& function_table(const std::string& path, const Fill& fill,
                             LibraryKind kind = LibraryKind::compiler) {
-  static constinit Mutex mutex;
-  const std::scoped_lock lock(mutex);
-  static auto* const tables = new std::forward_list<std::pair<std::string, Table>>;
-  for (const auto& [opened, known] : *tables) {
-    if (opened == path) return known;
-  }
-  const TraceRange range("open " + path);
-  log(LogLevel::debug, "opening " + path);
-  const Table* table = nullptr;
-  open_ahead_of_exit([&] {
-    void* const library = open_library(path);
-    // The compilers make statics in the middle of a link, and exit would destroy those first.
-    if (kind == LibraryKind::compiler) drop_later_destructors(library);
-    table = &tables->emplace_front(path, fill(library)).second;
-  });
-  return *table;
+  static constinit OpenedTables tables;
+  return *static_cast<const Table*>(
+      table_among(tables, path, kind, [&](void* library) { return new Table(fill(library)); }));
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

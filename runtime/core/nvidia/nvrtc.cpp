@@ -7,7 +7,9 @@
 #include <memory>
 #include <optional>
 
+#include "base/log.hpp"
 #include "base/text.hpp"
+#include "base/trace.hpp"
 #include "code/elf.hpp"
 #include "nvidia/function_table.hpp"
 #include "nvidia/library_search.hpp"
@@ -88,9 +90,7 @@ std::vector<std::string> candidates_for(CudaVersion reader, const std::string& f
 Nvrtc::Nvrtc(std::string path) : path_(std::move(path)) {
   table_ = &function_table<Table>(path_, [&](void* library) {
     Table table;
-#define KERNPACK_BIND(field, function) bind_function(table.field, library, #function);
-    KERNPACK_NVRTC_FUNCTIONS(KERNPACK_BIND)
-#undef KERNPACK_BIND
+    bind_functions(&table, library, KERNPACK_NVRTC_FUNCTIONS(KERNPACK_NAME));
     // NVRTC opens its builtins by name alone, which fails outside the loader's own folders.
     CudaVersion version;
     table.version(&version.major, &version.minor);

@@ -6,8 +6,8 @@
 
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
-#include "base/log.hpp"
 #include "base/text.hpp"
+#include "base/trace.hpp"
 #include "package/version1.hpp"
 #include "zstd/decompress.hpp"
 

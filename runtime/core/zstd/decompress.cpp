@@ -2,6 +2,30 @@
 
 #include <zstd.h>
 
+// What zstd.cmake leaves out, and zstd's tracing. Unless they are hidden, the dynamic loader would
+// look for each of these in other libraries. The assembler keeps only names that are used.
+asm(R"(
+.pushsection .data.kernpack_absent, "aw"
+.macro absent name
+  .weak \name
+  .hidden \name
+  .dc.a \name
+.endm
+.irp version, v05, v06, v07
+  .irp name, createDCtx, freeDCtx, decompressContinue, decompressInitDictionary
+    absent ZBUFF\version\()_\name
+  .endr
+  .irp name, createDCtx, freeDCtx, decompress_usingDict, findFrameSizeInfoLegacy, getFrameParams
+    absent ZSTD\version\()_\name
+  .endr
+.endr
+.irp name, XXH64, XXH64_digest, XXH64_reset, XXH64_update, trace_decompress_begin, trace_decompress_end
+  absent ZSTD_\name
+.endr
+absent ERR_getErrorString
+.popsection
+)");
+
 namespace kernpack::inline KERNPACK_ABI::detail {
 
 bool decompress(std::string_view frame, std::span<char> into) {

@@ -44,8 +44,8 @@ struct DryRun {
     };
     Policy policy = Policy::of(settings, request.form);
     policy.dry_run = true;
-    Linked linked;
-    std::tie(recipe, linked) = link_request(file, request, machine, policy);
+    auto [taken, linked] = link_request(file, request, machine, policy);
+    recipe = std::move(taken);
     route = linked.route;
   }
 
@@ -96,7 +96,7 @@ const Binding& Instance::load(CUdevice device) {
       losses = obtain(file, recipe, machine, policy).losses;
       return library;
     });
-    binding->recipe = recipe;
+    binding->recipe = Recipe(recipe);
   });
   const Recipe& recipe = binding->recipe;
   losses.insert(losses.begin(), earlier.begin(), earlier.end());
