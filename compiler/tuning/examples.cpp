@@ -12,6 +12,8 @@ namespace {
 constexpr double least_gain = 0.02;
 /// What each side of a measured size counts for, beside that size itself.
 constexpr double weight_of_a_side = 0.25;
+/// In octaves.
+constexpr double wide_gap = 2.1;
 
 /// For each size -1, 0 or 1.
 using Direction = std::vector<int>;
@@ -59,9 +61,21 @@ std::map<Direction, Neighbour> neighbours_of(const Measured& own,
   return nearest;
 }
 
+/// The very next sizes, or else those that lie an octave into each wide gap.
+std::vector<std::int64_t> place_beside(const Measured& own, const Measured& other, bool is_close) {
+  std::vector<std::int64_t> sizes(own.sizes.size());
+  std::ranges::transform(
+      own.sizes, other.sizes, sizes.begin(), [&](std::int64_t from, std::int64_t to) {
+        if (is_close || std::min(from, to) < 1 || octaves_between(from, to) < wide_gap)
+          return from + (to > from ? 1 : to < from ? -1 : 0);
+        return to > from ? 2 * from : from / 2;
+      });
+  return sizes;
+}
+
 /// For a place that is nearer to `own` than to any of the others around it.
 std::vector<double> costs_near(const Measured& own, const std::vector<Neighbour>& others,
-                               size_t choices) {
+                               size_t choices, bool is_close) {
   std::vector<double> costs(choices, INFINITY);
   for (const size_t choice : std::views::keys(own.timings)) {
     const auto cost_at = [&](const Measured& each) {
@@ -74,8 +88,9 @@ std::vector<double> costs_near(const Measured& own, const std::vector<Neighbour>
     for (const Neighbour& other : others) {
       if (!other.measured->timings.contains(choice)) continue;
       const Share there = share_of(*other.measured, choice);
-      // Within an octave the step may lie anywhere. Over many, the middle is about the mean.
-      const double reach = std::min(1.0, (1 + 1 / other.most_octaves) / 2);
+      // Within an octave the step may lie anywhere. Over many, each has about its share.
+      const double octave = std::min(1.0, 1 / other.most_octaves);
+      const double reach = is_close && other.most_octaves >= wide_gap ? octave : (1 + octave) / 2;
       wins &= std::lerp(here.value, there.value, reach) <= 1 + there.noise / 2;
       const double weight = 1 / (2 + other.octaves);
       cost += weight * cost_at(*other.measured);
@@ -97,20 +112,21 @@ std::vector<Example> examples_from(const std::vector<Measured>& all, size_t choi
   std::set<std::vector<std::int64_t>> taken;
   for (const Measured& own : all) taken.insert(own.sizes);
   for (const Measured& own : all) {
-    examples.push_back({own.sizes, costs_near(own, {}, choices)});
+    examples.push_back({own.sizes, costs_near(own, {}, choices, false)});
     const auto neighbours = neighbours_of(own, all);
-    for (const Direction& direction : std::views::keys(neighbours)) {
-      Example side{own.sizes, {}, weight_of_a_side};
-      std::ranges::transform(side.sizes, direction, side.sizes.begin(), std::plus());
-      if (taken.contains(side.sizes)) continue;
+    for (const auto& [direction, towards] : neighbours) {
       std::vector<Neighbour> around;
       for (const auto& [other, neighbour] : neighbours) {
         if (std::ranges::equal(other, direction, [](int a, int b) { return a == 0 || a == b; }))
           around.push_back(neighbour);
       }
-      side.costs = costs_near(own, around, choices);
-      for (double& cost : side.costs) cost *= side.weight;
-      examples.push_back(std::move(side));
+      for (const bool is_close : {true, false}) {
+        Example side{place_beside(own, *towards.measured, is_close), {}, weight_of_a_side};
+        if (taken.contains(side.sizes) || (!is_close && side.sizes == examples.back().sizes)) break;
+        side.costs = costs_near(own, around, choices, is_close);
+        for (double& cost : side.costs) cost *= side.weight;
+        examples.push_back(std::move(side));
+      }
     }
   }
   return examples;
