@@ -72,14 +72,19 @@ std::string counted(std::uint64_t number, std::string_view noun) {
 
 void Progress::begin(std::string_view work, size_t total) {
   const std::scoped_lock lock(mutex_);
-  if (!on_terminal()) return;
   ++begun_;
-  write_to(stderr,
-           concat(erase_line, '[', begun_, '/', std::max(total, begun_), "] ", work.substr(0, 60)));
+  const std::string count = concat('[', begun_, '/', std::max(total, begun_), "] ");
+  const auto now = std::chrono::steady_clock::now();
+  if (on_terminal()) {
+    write_to(stderr, concat(erase_line, count, work.substr(0, 60)));
+  } else if (logs_ && now >= next_line_) {
+    write_to(stderr, concat(count, work, '\n'));
+    next_line_ = now + std::chrono::seconds(5);
+  }
 }
 
 Progress::~Progress() {
-  if (begun_ > 0) write_to(stderr, erase_line);
+  if (begun_ > 0 && on_terminal()) write_to(stderr, erase_line);
 }
 
 }  // namespace kernpack::compiler

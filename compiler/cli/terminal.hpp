@@ -1,6 +1,7 @@
-// Output for people: colour and progress appear on a terminal only.
+// Output for people: colour appears on a terminal only.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <mutex>
 #include <string>
@@ -25,7 +26,8 @@ std::string counted(std::uint64_t number, std::string_view noun);
 /// One line that is rewritten as work ends, and erased at the end. Thread-safe.
 class Progress {
  public:
-  Progress() = default;
+  /// With `logs`, what is no terminal gets a line now and then.
+  explicit Progress(bool logs = false) : logs_(logs) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -35,6 +37,8 @@ class Progress {
  private:
   std::mutex mutex_;
   size_t begun_ = 0;
+  bool logs_;
+  std::chrono::steady_clock::time_point next_line_;
 };
 
 }  // namespace kernpack::compiler

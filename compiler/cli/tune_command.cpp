@@ -46,7 +46,8 @@ class TuneJob {
         method_(method_of(file, arguments)),
         results_(arguments.output),
         measurer_(file, arguments.time_limit, arguments.jobs),
-        run_{results_, measurer_, model_of(0), method_, arguments.budget, {}, {}} {
+        run_{results_, measurer_, model_of(0), method_, arguments.budget, {}, {}},
+        progress_(!arguments.serve) {
     run_.on_step = [this](const std::string& work) { progress_.begin(work, steps_); };
     run_.on_fault = [this](const std::string& fault) {
       if (!arguments_.serve) warn(fault);
@@ -137,7 +138,7 @@ class TuneJob {
 
 }  // namespace
 
-void tune_command(const Arguments& arguments) {
+void tune_command(const Arguments& arguments) try {
   const PackageFile file(arguments.file);
   refuse_overwriting("-o", arguments.output, arguments.file);
   refuse_overwriting("--chart", arguments.chart, arguments.file);
@@ -161,6 +162,9 @@ void tune_command(const Arguments& arguments) {
   print(report.text());
   if (!arguments.chart.empty()) write_output(arguments.chart, report.chart());
   if (!is_whole) throw Failure("kernpack: error: not all could be tuned. The rest is saved\n");
+} catch (const Error& error) {
+  if (arguments.serve) serve_error(error);
+  throw;
 }
 
 void tuning_worker_step(const Arguments& arguments) { work_for_tuner(arguments.file); }

@@ -40,6 +40,10 @@ void print_line(const Json& value) {
 
 }  // namespace
 
+void serve_error(const Error& error) {
+  print_line({{"error", error.code()}, {"cause", error.cause()}, {"remedy", error.remedy()}});
+}
+
 void serve_measurements(Tuner& tuner, TuningRun& run) {
   Json candidates = Json::array();
   for (size_t i = 0; i < tuner.space().plan.candidates.size(); ++i) {
@@ -57,7 +61,7 @@ void serve_measurements(Tuner& tuner, TuningRun& run) {
     try {
       print_line(answer_search(tuner, run, Json::parse(line)));
     } catch (const Error& error) {
-      print_line({{"error", error.code()}, {"cause", error.cause()}, {"remedy", error.remedy()}});
+      serve_error(error);
     }
   }
 }

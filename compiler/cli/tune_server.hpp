@@ -9,4 +9,7 @@ namespace kernpack::compiler {
 /// ends.
 void serve_measurements(Tuner& tuner, TuningRun& run);
 
+/// Prints it in the place of an answer.
+void serve_error(const Error& error);
+
 }  // namespace kernpack::compiler

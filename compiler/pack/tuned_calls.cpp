@@ -50,6 +50,11 @@ bool is_prelinked(const Plan& plan, const Space& space, size_t candidate) {
 /// default is, so that none of them newly needs a link.
 void add_winners(const Space& space, const Fit& fit, const Plan& plan, Location at,
                  std::vector<PrelinkRequest>& prelinks) {
+  // The toolkit makes no machine code for a device that is newer than it.
+  const CudaVersion toolkit = space.file.toolkit();
+  if (toolkit <= newest_known_toolkit &&
+      std::ranges::count(known_devices(toolkit), space.device.capability) == 0)
+    return;
   for (const auto& [usual, winners] : fit.winners) {
     if (std::ranges::count(fit.gains, usual, &Gain::usual) == 0 &&
         !is_prelinked(plan, space, usual))

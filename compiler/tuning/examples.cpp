@@ -23,7 +23,7 @@ struct Share {
   double value, noise;
 };
 
-Share share_of(const Measured& measured, size_t choice) {
+Share share_of(const Observed& measured, size_t choice) {
   const Timing usual = measured.timings.at(0);
   const Timing own = measured.timings.at(choice);
   const auto whole = static_cast<double>(usual.time);
@@ -36,17 +36,17 @@ double octaves_between(std::int64_t a, std::int64_t b) {
 }
 
 struct Neighbour {
-  const Measured* measured;
+  const Observed* measured;
   /// In all sizes together, and in the one that differs most.
   double octaves = 0, most_octaves = 0;
 };
 
 /// The nearest in each direction that has one.
-std::map<Direction, Neighbour> neighbours_of(const Measured& own,
-                                             const std::vector<Measured>& all) {
+std::map<Direction, Neighbour> neighbours_of(const Observed& own,
+                                             const std::vector<Observed>& all) {
   std::map<Direction, Neighbour> nearest;
   Direction direction(own.sizes.size());
-  for (const Measured& other : all) {
+  for (const Observed& other : all) {
     if (other.sizes == own.sizes) continue;
     Neighbour found{&other};
     for (size_t i = 0; i < direction.size(); ++i) {
@@ -62,7 +62,7 @@ std::map<Direction, Neighbour> neighbours_of(const Measured& own,
 }
 
 /// The very next sizes, or else those that lie an octave into each wide gap.
-std::vector<std::int64_t> place_beside(const Measured& own, const Measured& other, bool is_close) {
+std::vector<std::int64_t> place_beside(const Observed& own, const Observed& other, bool is_close) {
   std::vector<std::int64_t> sizes(own.sizes.size());
   std::ranges::transform(
       own.sizes, other.sizes, sizes.begin(), [&](std::int64_t from, std::int64_t to) {
@@ -74,11 +74,11 @@ std::vector<std::int64_t> place_beside(const Measured& own, const Measured& othe
 }
 
 /// For a place that is nearer to `own` than to any of the others around it.
-std::vector<double> costs_near(const Measured& own, const std::vector<Neighbour>& others,
+std::vector<double> costs_near(const Observed& own, const std::vector<Neighbour>& others,
                                size_t choices, bool is_close) {
   std::vector<double> costs(choices, INFINITY);
   for (const size_t choice : std::views::keys(own.timings)) {
-    const auto cost_at = [&](const Measured& each) {
+    const auto cost_at = [&](const Observed& each) {
       return cost_of_loss(static_cast<double>(each.timings.at(choice).time), each.best_time());
     };
     const Share here = share_of(own, choice);
@@ -103,15 +103,15 @@ std::vector<double> costs_near(const Measured& own, const std::vector<Neighbour>
 
 }  // namespace
 
-double Measured::best_time() const {
+double Observed::best_time() const {
   return static_cast<double>(std::ranges::min(std::views::values(timings)).time);
 }
 
-std::vector<Example> examples_from(const std::vector<Measured>& all, size_t choices) {
+std::vector<Example> examples_from(const std::vector<Observed>& all, size_t choices) {
   std::vector<Example> examples;
   std::set<std::vector<std::int64_t>> taken;
-  for (const Measured& own : all) taken.insert(own.sizes);
-  for (const Measured& own : all) {
+  for (const Observed& own : all) taken.insert(own.sizes);
+  for (const Observed& own : all) {
     examples.push_back({own.sizes, costs_near(own, {}, choices, false)});
     const auto neighbours = neighbours_of(own, all);
     for (const auto& [direction, towards] : neighbours) {

@@ -9,7 +9,7 @@
 namespace kernpack::compiler {
 
 /// One set of finals. The timings go by the choices of a tree, and have the first.
-struct Measured {
+struct Observed {
   std::vector<std::int64_t> sizes;
   std::map<size_t, Timing> timings;
 
@@ -19,6 +19,6 @@ struct Measured {
 /// At a measured size a rival must beat the first choice by more than the noise. Next to it,
 /// towards each neighbour, it must also not lose at the sizes around that gap: a kernel's time
 /// rises in steps, and nothing tells where in the gap they lie.
-std::vector<Example> examples_from(const std::vector<Measured>& all, size_t choices);
+std::vector<Example> examples_from(const std::vector<Observed>& all, size_t choices);
 
 }  // namespace kernpack::compiler

@@ -103,13 +103,13 @@ class TableFitter {
   }
 
  private:
-  [[nodiscard]] DecisionTree fit_to(const std::vector<Measured>& some) const {
+  [[nodiscard]] DecisionTree fit_to(const std::vector<Observed>& some) const {
     return fit_tree(examples_from(some, choices_.size()),
                     own_.empty() ? most_winners_unmeasured : most_winners);
   }
 
-  [[nodiscard]] Measured measured_in(const Contest& contest) const {
-    Measured measured;
+  [[nodiscard]] Observed measured_in(const Contest& contest) const {
+    Observed measured;
     for (const std::string& name : names_)
       measured.sizes.push_back(size_named(*contest.sizes, name).value());
     for (const auto& [candidate, timing] : contest.timings)
@@ -120,7 +120,7 @@ class TableFitter {
   /// Leaves to the default what lies more than a factor of two outside the measured sizes.
   [[nodiscard]] std::string fenced(std::string tree) const {
     for (size_t i = names_.size(); i-- > 0;) {
-      const auto size = [&](const Measured& each) { return each.sizes[i]; };
+      const auto size = [&](const Observed& each) { return each.sizes[i]; };
       const auto [lowest, highest] = std::ranges::minmax_element(measured_, {}, size);
       const std::int64_t low = size(*lowest);
       const std::int64_t high = size(*highest);
@@ -138,7 +138,7 @@ class TableFitter {
     double logarithms = 0;
     double worst = 1;
     for (size_t fold = 0; fold < std::min(folds, measured_.size()); ++fold) {
-      std::vector<Measured> rest;
+      std::vector<Observed> rest;
       for (size_t i = 0; i < measured_.size(); ++i) {
         if (i % folds != fold) rest.push_back(measured_[i]);
       }
@@ -165,7 +165,7 @@ class TableFitter {
   /// The default, and its rivals in order.
   std::vector<size_t> choices_;
   std::vector<std::string> names_;
-  std::vector<Measured> measured_;
+  std::vector<Observed> measured_;
 };
 
 }  // namespace

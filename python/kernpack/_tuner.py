@@ -6,11 +6,12 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from kernpack._build import PROGRAM
-from kernpack._errors import error_for
+from kernpack._errors import Error, error_for
 
 Value: TypeAlias = int | bool | str
 
@@ -67,7 +68,12 @@ class Tuner:
             encoding="utf-8",
             start_new_session=True,
         )
-        self._candidates: list[dict[str, Value]] = list(map(dict, self._reply()["candidates"]))
+        try:
+            self._candidates: list[dict[str, Value]] = list(map(dict, self._reply()["candidates"]))
+        except Error:
+            with suppress(Error):
+                self.close()
+            raise
 
     @property
     def space(self) -> dict[str, list[Value]]:
@@ -109,7 +115,8 @@ class Tuner:
             self._messages.seek(0)
             messages = self._messages.read()
         if self._process.returncode != 0:
-            raise error_for("invalid_argument", messages.removeprefix("kernpack: error: ").strip())
+            code = "invalid_argument" if self._process.returncode == 2 else "system"
+            raise error_for(code, messages.removeprefix("kernpack: error: ").strip())
 
     def __enter__(self) -> "Tuner":
         return self
@@ -124,7 +131,8 @@ class Tuner:
         if self._messages.closed:
             raise error_for("invalid_argument", "this Tuner is closed")
         request["sizes"] = [(name, operator.index(value)) for name, value in sizes.items()]
-        print(json.dumps(request), file=self._process.stdin, flush=True)
+        with suppress(BrokenPipeError):
+            print(json.dumps(request), file=self._process.stdin, flush=True)
         return self._reply()
 
     def _reply(self) -> dict[str, Any]:

@@ -30,7 +30,7 @@ double nanoseconds(const CallPlan& plan, size_t& allocated) {
                                                              : &address);
   }
   std::array<double, 7> times = {};
-  volatile size_t chosen = 0;
+  [[maybe_unused]] volatile size_t chosen = 0;
   const size_t before = allocations;
   for (double& time : times) {
     const auto start = std::chrono::steady_clock::now();

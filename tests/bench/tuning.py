@@ -4,6 +4,7 @@ import importlib.util
 import itertools
 import json
 import math
+import random
 import re
 import shutil
 import statistics
@@ -28,6 +29,17 @@ class Workload:
     held_out: Sizes
 
 
+def half_octaves(first: int, last: int) -> list[int]:
+    return [8 * round(2 ** (step / 2 - 3)) for step in range(2 * first, 2 * last + 1)]
+
+
+def at_random(first: int, last: int) -> list[int]:
+    """One from each sixth of the range, and none that is tuned."""
+    numbers, sixth = random.Random(first), (last - first) / 6
+    sizes = [8 * round(2 ** (first + (i + numbers.random()) * sixth - 3)) for i in range(6)]
+    return [size + 4 * (size in half_octaves(first, last)) for size in sizes]
+
+
 OPS = Workload(
     "ops",
     ROOT / "manifests" / "ops" / "ops.yaml",
@@ -40,8 +52,8 @@ OPS = Workload(
 PRODUCT = Workload(
     "216 configurations",
     HERE / "product.yaml",
-    {"m": [2**i for i in range(4, 14)], "n": [2**i for i in range(7, 14)], "k": [512]},
-    {"m": [24, 100, 384, 1500, 6000], "n": [200, 768, 1536, 3000, 5120], "k": [512]},
+    {"m": half_octaves(4, 13), "n": half_octaves(7, 13), "k": [512]},
+    {"m": at_random(4, 13), "n": at_random(7, 13), "k": [512]},
 )
 RACED = {"m": [64, 2048], "n": [512, 2048], "k": [512]}
 

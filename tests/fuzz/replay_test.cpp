@@ -54,6 +54,7 @@ TEST(Fuzz, ChangedInputsOfEachTargetAreReadOrRefused) {
       {"objects", KERNPACK_FIXTURE "/libready.a"},
       {"flags", KERNPACK_SOURCE "/tests/fuzz/inputs/flags/seed"},
       {"source", KERNPACK_SOURCE "/tests/fuzz/inputs/source/seed"},
+      {"tuning", KERNPACK_SOURCE "/tests/fuzz/inputs/tuning/seed"},
       {"listing", KERNPACK_SOURCE "/tests/fuzz/inputs/listing/seed"}};
   std::mt19937 random(11);  // NOLINT(bugprone-random-generator-seed): the same cases in each run
   for (const auto& [target, path] : seeds) {

@@ -31,6 +31,7 @@
 #include "pack/package_writer.hpp"
 #include "pack/strip.hpp"
 #include "tools/process.hpp"
+#include "tuning/fit.hpp"
 
 namespace {
 
@@ -128,7 +129,8 @@ void feed_expression(const std::string& bytes) {
 void decide_call(const PackageFile& file, Request request) {
   request.is_call = true;
   check_request(file, request);
-  const CallPlan plan(file, request, {{9, 0}, 100, 1024});
+  CallPlan plan(file, request, {{9, 0}, 100, 1024});
+  plan.use_tuning("9.0 X", {});
   for (const char byte : {'\0', '\2', '\xff'}) {
     std::vector<std::vector<char>> values;
     for (const format::Parameter* each : plan.entry.parameters()) {
@@ -196,6 +198,31 @@ void feed_cache(const std::string& bytes) {
   write_file(path, entry, true);
   for (const auto& found : {cache.find({1, 2}, {{13, 0}, 3}), cache.find_any({1, 2}, {})}) {
     if (found.value_or("code") != "code") std::abort();
+  }
+}
+
+/// The lines come without their checksums, and are results for a stored package.
+void feed_tuning(const std::string& bytes) {
+  static const ScratchFolder scratch;
+  static const PackageFile file(KERNPACK_SOURCE "/tests/compatibility/tuned.kernpack");
+  const std::string text = join(split(bytes, '\n'), "", [](std::string_view line) {
+    return concat(line, '|', line_checksum(line), '\n');
+  });
+  Space space(file, request_titled(file, "tuned.shift", true), typical_limits({9, 0}));
+  unless_refused([&] {
+    TuningLines lines(text, "");
+    Results results;
+    results.read(lines);
+    for (auto& [name, study] : results.studies) study.tables = fit_tables(space, study).tables;
+    static_cast<void>(results.text());
+  });
+  write_file(scratch.path() / "results", text);
+  space.plan.use_tuning("9.0 X", {.tuning = scratch.path() / "results"});
+  for (const std::int64_t size : {0L, 128L, -4L}) {
+    const std::vector<const void*> addresses(space.plan.arguments_passed(), &size);
+    const size_t usual = space.plan.first_fit(0, addresses.data());
+    static_cast<void>(
+        space.plan.reason(space.plan.tuned(usual, addresses.data()), addresses.data()));
   }
 }
 
@@ -276,16 +303,11 @@ void feed_listing(const std::string& bytes) {
 
 void feed(std::string_view target, const std::string& bytes) {
   static const std::map<std::string_view, std::function<void(const std::string&)>> targets = {
-      {"manifest", feed_manifest},
-      {"signature", feed_signature},
-      {"package", feed_package},
-      {"cache", feed_cache},
-      {"ptx", feed_ptx},
-      {"cubin", feed_cubin},
-      {"listing", feed_listing},
-      {"objects", feed_objects},
-      {"flags", feed_flags},
-      {"source", feed_source},
-      {"expression", feed_expression}};
+      {"manifest", feed_manifest}, {"signature", feed_signature},
+      {"package", feed_package},   {"cache", feed_cache},
+      {"ptx", feed_ptx},           {"cubin", feed_cubin},
+      {"listing", feed_listing},   {"objects", feed_objects},
+      {"flags", feed_flags},       {"source", feed_source},
+      {"tuning", feed_tuning},     {"expression", feed_expression}};
   unless_refused([&] { targets.at(target)(bytes); });
 }

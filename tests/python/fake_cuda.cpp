@@ -31,6 +31,8 @@ using Watcher = void (*)(const char* kernel, const CUlaunchConfig* config, void*
                          int device, const unsigned* cluster);
 
 void fake_watch_launches(Watcher watcher) {
+  // Making the table would put the simulated kernels in its place.
+  table();
   devices().run = [watcher](const FakeLaunch& launch) {
     current_launch = &launch;
     watcher(launch.kernel.c_str(), &launch.config, launch.arguments, launch.device,

@@ -76,9 +76,11 @@ void CallRecorder::keep_data(const std::string& name, Addresses arguments, size_
   for (const ArrayPlan& array : plan_.arrays) {
     const std::uint64_t size = array.bytes(arguments, count);
     // Indices cannot be made up, so the rest leaves them half of the room.
-    const bool is_real = array.operand.type->element() >= format::ValueKind::floating;
-    const std::uint64_t room = is_real ? most_data_ / 2 : most_data_;
-    if (size == 0 || size > room || array.is_null(arguments)) continue;
+    const format::ValueKind element = array.operand.type->element();
+    const std::uint64_t room = element >= format::ValueKind::floating ? most_data_ / 2 : most_data_;
+    if (size == 0 || size > room || element == format::ValueKind::nothing ||
+        array.is_null(arguments))
+      continue;
     if (recorded_bytes.fetch_add(size) > room - size) {
       recorded_bytes -= size;
       continue;

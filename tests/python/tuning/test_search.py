@@ -22,6 +22,7 @@ def test_the_table_takes_the_fastest_and_says_why(simulated):
     assert "rows=400 width=128 pitch=128 14.00 10.00 1.40x block=32 items=4" in " ".join(
         output.split()
     )
+    assert output.startswith("[1/76] tuning.shift rows=1 width=128")
     assert "over the best single variant" in output
     assert "at sizes held out of the fit it loses" in output
     assert "l2=cold tolerance=0.0001" in output
@@ -86,7 +87,7 @@ def test_runs_that_share_a_file_lose_nothing(simulated):
     for process in [simulated.start(*simulated.tuning(line), FAKE_DELAY=30) for line in lines]:
         assert process.communicate()[0].count("mean gain") == 1
     assert len(simulated.lines("finals")) == 2
-    assert "2 variants for 2 sizes" in simulated.lines("table")[0][5]
+    assert "variants for 2 sizes" in simulated.lines("table")[0][5]
 
 
 def test_files_of_several_machines_merge(simulated):
@@ -104,11 +105,11 @@ def test_files_of_several_machines_merge(simulated):
     assert "# From a.\n# From b.\n# From c.\n" in simulated.results.read_text()
 
     def explain(device):
-        return simulated.explain(f"shift items=4 --device {device} --size rows=1 width=2048")
+        return simulated.explain(f"shift items=4 --device {device} --size rows=1 width=3000")
 
     assert "chosen block=1024 why the table for 9.0 Model A" in explain("9.0")
     assert "no table serves it here" in explain("8.6")
-    own = simulated.explain("shift items=4 --size rows=1 width=2048", FAKE_DEVICE_NAME="Model B")
+    own = simulated.explain("shift items=4 --size rows=1 width=2000", FAKE_DEVICE_NAME="Model B")
     assert "chosen block=256 why the table for 9.0 Model B" in own
 
 

@@ -45,5 +45,5 @@ def test_it_tells_the_space_and_what_cannot_run(simulated):
     [("counting", "keeps state"), ("flawed", "needs one value"), ("shif", "did you mean 'shift'")],
 )
 def test_a_call_that_cannot_be_tuned_raises(simulated, kernel, message):
-    with pytest.raises(kernpack.Error, match=message):
+    with pytest.raises(kernpack.ArgumentError, match=message):
         kernpack.Tuner(simulated.package, kernel, output=simulated.results)
