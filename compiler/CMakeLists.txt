@@ -45,18 +45,6 @@ if(SKBUILD AND kind STREQUAL SHARED_LIBRARY)
   set_target_properties(kernpack PROPERTIES INSTALL_RPATH $ORIGIN INSTALL_RPATH_USE_LINK_PATH OFF)
 endif()
 
-# Compiles each folder of a target as one file, in a fifth of the time. So file-local names within a
-# folder must differ.
-function(_kernpack_compile_by_folder target)
-  get_target_property(sources ${target} SOURCES)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
-    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${folder})
-  endforeach()
-endfunction()
-
 foreach(target kernpack_compiler kernpack)
   _kernpack_compile_by_folder(${target})
   target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <map> <mutex>

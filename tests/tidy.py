@@ -14,7 +14,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-COSTLY_HEADER = "format_generated.h"
+COSTLY_HEADERS = ("format_generated.h", "nlohmann/json.hpp", "gmock/gmock.h")
 
 
 def sources_of(entry):
@@ -44,37 +44,38 @@ def own_entries(folders):
     return list(entries.values())
 
 
-def share_costly_header(entries, clang, folder, pool):
-    """Precompiles it once for the files that include it and have the same flags."""
-    by_flags = defaultdict(list)
-    for entry in entries:
+def share_costly_headers(entries, clang, folder, pool):
+    """Precompiles them once for the files that include the same ones and have the same flags."""
+
+    def kind_of(entry):
         words = shlex.split(entry["command"])
-        by_flags[(clang, *words[1 : words.index("-o")], "-w")].append(entry)
-    header = Path(folder, "costly.hpp")
-    header.write_text(f"#include <{COSTLY_HEADER}>\n")
+        command = (clang, *words[1 : words.index("-o")], "-w")
+        scan = [*command, "-M", entry["file"]]
+        listing = subprocess.run(scan, capture_output=True, text=True, check=False).stdout
+        return command, tuple(name for name in COSTLY_HEADERS if name in listing)
 
-    def share(number, command):
-        def includes_it(entry):
-            scan = [*command, "-M", entry["file"]]
-            listing = subprocess.run(scan, capture_output=True, text=True, check=False).stdout
-            return COSTLY_HEADER in listing
+    users = defaultdict(list)
+    for entry, kind in zip(entries, pool.map(kind_of, entries), strict=True):
+        users[kind].append(entry)
 
-        users = [entry for entry in by_flags[command] if includes_it(entry)]
-        if len(users) < 3:
+    def share(number, kind):
+        command, names = kind
+        if not names or len(users[kind]) < 3:
             return
-        output = f"{folder}/{number}.pch"
+        header, output = Path(folder, f"{number}.hpp"), f"{folder}/{number}.pch"
+        header.write_text("".join(f"#include <{name}>\n" for name in names))
         subprocess.run([*command, "-fpch-instantiate-templates", header, "-o", output], check=True)
-        for entry in users:
+        for entry in users[kind]:
             entry["command"] += f" -include-pch {shlex.quote(output)}"
 
-    list(pool.map(share, range(len(by_flags)), by_flags))
+    list(pool.map(share, range(len(users)), users))
 
 
 def main(tidy, clang, *folders):
     entries = own_entries(folders)
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
         if clang:
-            share_costly_header(entries, clang, database, pool)
+            share_costly_headers(entries, clang, database, pool)
         Path(database, "compile_commands.json").write_text(json.dumps(entries))
         command = [tidy, "-p", database, "--quiet", "--extra-arg=-Wno-error"]
 
