@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/settings.hpp"
 #include "tuning/call_arguments.hpp"
 #include "tuning/recording.hpp"
 #include "tuning/space.hpp"

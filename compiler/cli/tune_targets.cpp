@@ -15,6 +15,25 @@ namespace {
 
 constexpr size_t most_tuned = 10'000;
 
+/// As in `explain`, one --size may be followed by several. Those look like a kernel or values.
+Arguments with_all_sizes(const format::Index& index, Arguments arguments) {
+  const auto moves = [&](const std::string& word) {
+    const auto names_it = [&](const format::Axis* axis) {
+      return word.starts_with(axis->name()->str() + '=');
+    };
+    if (arguments.sizes.empty() || !contains(word, "=") ||
+        std::ranges::any_of(*index.axes(), names_it))
+      return false;
+    arguments.sizes.push_back(word);
+    return true;
+  };
+  if (moves(arguments.kernel)) arguments.kernel.clear();
+  std::erase_if(arguments.values, moves);
+  if (arguments.kernel.empty() && !arguments.values.empty())
+    throw UsageError(concat("'", arguments.values[0], "' needs a kernel's name before it"));
+  return arguments;
+}
+
 /// Every combination of the values of --size.
 std::vector<Sizes> size_combinations(const Arguments& arguments) {
   std::vector<Sizes> all(1);
@@ -145,8 +164,9 @@ void require_array(const PackageFile& file, const std::string& name) {
 
 }  // namespace
 
-std::vector<TuneTarget> tune_targets(const PackageFile& file, const Arguments& arguments,
+std::vector<TuneTarget> tune_targets(const PackageFile& file, const Arguments& given,
                                      const Results& earlier, const DeviceLimits& device) {
+  const Arguments arguments = with_all_sizes(file.index(), given);
   TargetFinder finder(file, arguments, device);
   if (!arguments.recordings.empty()) {
     finder.add_recorded();

@@ -15,7 +15,7 @@ using namespace detail;
 std::optional<Formula::Node> argument_named(const CallPlan& plan, std::string_view name) {
   if (const auto operand = plan.entry.find(name)) {
     const format::Parameter& type = *operand->type;
-    if (!(is_integer(type) || type.kind() == format::ValueKind::pointer) || type.size() > 8 ||
+    if ((!is_integer(type) && type.kind() != format::ValueKind::pointer) || type.size() > 8 ||
         !std::has_single_bit(type.size()))
       return std::nullopt;
   } else if (std::ranges::count(plan.sizes, name) == 0) {

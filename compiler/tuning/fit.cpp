@@ -181,7 +181,8 @@ Fit fit_tables(const Space& space, const Study& study) {
         const auto candidate = space.find(id);
         if (!candidate || faulty.contains(id)) continue;
         contest.timings[*candidate] = timing;
-        if (space.leader(*candidate) == candidate) leaders.insert(*candidate);
+        if (space.leader(*candidate) == candidate && !space.is_hidden(*candidate))
+          leaders.insert(*candidate);
       }
       contests.push_back(std::move(contest));
     }
@@ -195,8 +196,14 @@ Fit fit_tables(const Space& space, const Study& study) {
 std::vector<std::string> stale_variants(const Space& space, const Study& study) {
   std::set<std::string> stale;
   for (const auto& [id, values] : study.variants) stale.insert(values);
-  for (const auto& [id, values] : study.variants) {
-    if (space.find(id)) stale.erase(values);
+  const auto is_reached = [&](const auto& each) {
+    const auto candidate = space.find(each.first);
+    return candidate && !space.is_hidden(*candidate);
+  };
+  if (std::ranges::any_of(study.variants, is_reached)) {
+    for (const auto& [id, values] : study.variants) {
+      if (space.find(id)) stale.erase(values);
+    }
   }
   return {stale.begin(), stale.end()};
 }

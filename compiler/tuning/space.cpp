@@ -62,6 +62,15 @@ std::optional<size_t> Space::find(VariantId id) const {
   return found != positions_.end() ? std::optional(found->second) : std::nullopt;
 }
 
+bool Space::is_hidden(size_t candidate) const {
+  const Candidate& own = plan.candidates[candidate];
+  for (size_t i = 0; plan.candidates[i].architecture != own.architecture; ++i) {
+    const Candidate& other = plan.candidates[i];
+    if (other.requirements.empty() || other.has_requirements_of(own)) return true;
+  }
+  return false;
+}
+
 bool Space::may_replace(size_t candidate, size_t usual) const {
   return leader(candidate) >= usual &&
          plan.candidates[candidate].architecture == plan.candidates[usual].architecture;

@@ -34,6 +34,8 @@ class Space {
   [[nodiscard]] std::optional<size_t> find(VariantId id) const;
   /// The first candidate with the same requirements. No other of them is ever a call's default.
   [[nodiscard]] size_t leader(size_t candidate) const { return leaders_[candidate]; }
+  /// A more specific architecture takes all the calls that it could.
+  [[nodiscard]] bool is_hidden(size_t candidate) const;
   /// Whether a call whose default is that leader may take the candidate instead.
   [[nodiscard]] bool may_replace(size_t candidate, size_t usual) const;
   /// Those that can take these arguments. The first is the default. Throws if there is none.

@@ -58,7 +58,7 @@ class TreeGrower {
 
   /// What one choice for all of the first members costs, for each number of them.
   template <class Iterator>
-  std::vector<double> running_costs(Iterator first, Iterator end) const {
+  std::vector<double> running_costs(Iterator first, const Iterator& end) const {
     std::vector<double> sums(winners_.size());
     std::vector<double> costs = {0};
     for (; first != end; ++first) {

@@ -118,7 +118,7 @@ class Tuner:
             code = "invalid_argument" if self._process.returncode == 2 else "system"
             raise error_for(code, messages.removeprefix("kernpack: error: ").strip())
 
-    def __enter__(self) -> "Tuner":
+    def __enter__(self) -> "Tuner":  # noqa: PYI034
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -118,7 +118,13 @@ std::string CallPlan::describe_table(size_t usual, size_t chosen, Addresses argu
     const ChoiceTable::Branch* const next = table.after(branch, arguments);
     const bool is_below = next == branch + 1;
     const ChoiceTable::Branch& other = is_below ? table.branches[branch->target] : branch[1];
-    if (other.target != ChoiceTable::far || next->target == ChoiceTable::far) {
+    bool is_news = other.target != ChoiceTable::far;
+    // A later test of the same size in the same direction says more.
+    for (const auto* later = next; !later->is_leaf();) {
+      const auto* const test = std::exchange(later, table.after(later, arguments));
+      is_news &= test->size != branch->size || (later == test + 1) != is_below;
+    }
+    if (is_news || next->target == ChoiceTable::far) {
       path += concat(path.empty() ? ", since " : " and ",
                      source.substr(branch->name_start, branch->name_length),
                      is_below ? " < " : " >= ", branch->limit);

@@ -72,7 +72,7 @@ def simulated(tmp_path, monkeypatch, build_folder, fixture_folder):
 
 @pytest.fixture
 def gpu(tmp_path, fixture_folder):
-    if not shutil.which("nvidia-smi") or subprocess.run(["nvidia-smi", "-L"]).returncode != 0:
+    if not shutil.which("nvidia-smi") or subprocess.call(["nvidia-smi", "-L"]) != 0:
         pytest.skip("no GPU")
     return Shell(tmp_path, fixture_folder / "tuning.kernpack")
 

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-SIZES = "shift --size rows=1,400 --size width=128,1024"
+SIZES = "shift --size rows=1,400 width=128,1024"
 
 
 def launches(shell, line):

@@ -95,6 +95,12 @@ def test_an_edit_voids_only_the_variants_that_it_reaches(tuned):
     assert "chosen block=32 items=2" in tuned.explain("shift --size rows=1 width=128")
 
 
+def test_results_do_not_serve_the_code_of_another_architecture(tuned):
+    output = build(tuned, TUNED.replace("architectures: 75", "architectures: [75, 90]"))
+    assert "in every variant. Tune it again" in output
+    assert "tuned for" not in tuned.kernpack("list", tuned.package)
+
+
 def test_a_winner_must_meet_what_is_required_now(tuned):
     rule = '      requires: "$block != 32 || width % 64 == 0"\n'
     assert "warning" not in build(tuned, MANIFEST + rule + "tuning: [t.tuning]\n")
