@@ -2,6 +2,7 @@
 package: ops
 architectures: 75
 host_includes: [cuda_bf16.h, cuda_fp16.h]
+tuning: ops.tuning
 
 axes:
   type:
