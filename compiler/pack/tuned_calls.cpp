@@ -30,7 +30,7 @@ std::string describe_stale(const StudyName& name, const std::vector<std::string>
   const std::span named(stale.data(), std::min(stale.size(), most_named));
   return concat(
       start, ". Until it is tuned again, ",
-      fit.gains.empty() ? "it has no table, as the default is among " : "its table leaves out ",
+      fit.gains.empty() ? "the default runs, since that is among " : "its table leaves out ",
       join(named, "; "),
       stale.size() > most_named ? concat("; and ", stale.size() - most_named, " more") : "");
 }

@@ -18,6 +18,8 @@ namespace {
 struct Contest {
   const Sizes* sizes;
   std::map<size_t, Timing> timings;
+  /// The default for its arguments, even if that has gone stale.
+  size_t usual = SIZE_MAX;
 };
 
 std::optional<std::int64_t> size_named(const Sizes& sizes, std::string_view name) {
@@ -68,7 +70,7 @@ class TableFitter {
     std::set<size_t> rivals;
     for (Contest contest : all) {
       if (!contest.timings.contains(usual)) continue;
-      if (contest.timings.begin()->first == usual) own_.insert(contests_.size());
+      if (contest.usual == usual) own_.insert(contests_.size());
       std::erase_if(contest.timings,
                     [&](const auto& each) { return !space.may_replace(each.first, usual); });
       for (const auto& [candidate, timing] : contest.timings) rivals.insert(candidate);
@@ -172,6 +174,16 @@ class TableFitter {
 
 Fit fit_tables(const Space& space, const Study& study) {
   const std::set<VariantId> faulty = study.faulty();
+  std::map<std::string, size_t> by_values;
+  for (size_t i = 0; i < space.plan.candidates.size(); ++i) {
+    if (space.leader(i) == i) by_values.emplace(space.describe(i), i);
+  }
+  const auto leader_like = [&](VariantId id) {
+    const auto named = study.variants.find(id);
+    const auto found =
+        named != study.variants.end() ? by_values.find(named->second) : by_values.end();
+    return found != by_values.end() ? found->second : SIZE_MAX;
+  };
   std::vector<Contest> contests;
   std::set<size_t> leaders;
   for (const auto& [sizes, findings] : study.findings) {
@@ -179,6 +191,7 @@ Fit fit_tables(const Space& space, const Study& study) {
       Contest contest{&sizes, {}};
       for (const auto& [id, timing] : timings) {
         const auto candidate = space.find(id);
+        contest.usual = std::min(contest.usual, candidate.value_or(leader_like(id)));
         if (!candidate || faulty.contains(id)) continue;
         contest.timings[*candidate] = timing;
         if (space.leader(*candidate) == candidate && !space.is_hidden(*candidate))

@@ -31,7 +31,7 @@ def test_the_table_takes_the_fastest_and_says_why(simulated):
 
     explained = simulated.explain("shift --size rows=2 width=800")
     assert "chosen block=256 items=2 why the table for 9.0 Model A in" in explained
-    assert "width >= 363" in explained
+    assert "chose it, since rows < 20 and rows >= 2 and width >= 724 grid" in explained
     assert "items=1 why" in simulated.explain("shift --size rows=2 width=801")
     far = simulated.explain("shift --size rows=2 width=4000")
     assert "chosen block=128 items=4 why the default;" in far

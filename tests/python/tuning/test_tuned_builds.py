@@ -95,6 +95,17 @@ def test_an_edit_voids_only_the_variants_that_it_reaches(tuned):
     assert "chosen block=32 items=2" in tuned.explain("shift --size rows=1 width=128")
 
 
+def test_a_stale_default_keeps_its_calls(simulated):
+    manifest = MANIFEST.replace("[4, 2]", "[2, 1]").replace("[block, items]", "[items, block]")
+    manifest += "      requires: width % $items == 0\n"
+    build(simulated, manifest)
+    simulated.tune("shift --size rows=1 width=128")
+    output = build(simulated, manifest + "tuning: t.tuning\n", step="1 + threadIdx.z")
+    assert "the default runs, since that is among block=128 items=2; block=32 items=2\n" in output
+    assert "chosen block=128 items=2" in explain(simulated, "rows=1 width=128")
+    assert "chosen block=32 items=1" in explain(simulated, "rows=1 width=127")
+
+
 def test_results_do_not_serve_the_code_of_another_architecture(tuned):
     output = build(tuned, TUNED.replace("architectures: 75", "architectures: [75, 90]"))
     assert "in every variant. Tune it again" in output
