@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -33,11 +34,12 @@ BASE = {
 
 
 def parse(manifest):
-    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file:
-        file.write(manifest if isinstance(manifest, str) else yaml.safe_dump(manifest))
-        file.flush()
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "m.yaml")
+        file.write_text(manifest if isinstance(manifest, str) else yaml.safe_dump(manifest))
+        shutil.copy(ROOT / "manifests/ops/ops.tuning", folder)
         return subprocess.run(
-            [sys.argv[1], "check", file.name], capture_output=True, text=True, check=False
+            [sys.argv[1], "check", file], capture_output=True, text=True, check=False
         )
 
 
