@@ -55,14 +55,19 @@ std::vector<Sizes> size_combinations(const Arguments& arguments) {
   return all;
 }
 
+/// Its own, and those of its cases.
+std::vector<const format::Call*> calls_of(const format::Kernel& kernel) {
+  std::vector<const format::Call*> calls = {kernel.call()};
+  for (const format::Case* each : *kernel.cases()) calls.push_back(each->call());
+  std::erase(calls, nullptr);
+  return calls;
+}
+
 AxisSet chosen_axes(const format::Kernel& kernel) {
   AxisSet chosen;
-  const auto add = [&](const format::Call* call) {
-    if (call == nullptr) return;
+  for (const format::Call* call : calls_of(kernel)) {
     for (const format::Chosen* each : items(call->choose())) chosen.insert(each->axis());
-  };
-  add(kernel.call());
-  for (const format::Case* each : *kernel.cases()) add(each->call());
+  }
   return chosen;
 }
 
@@ -150,13 +155,10 @@ class TargetFinder {
 
 void require_array(const PackageFile& file, const std::string& name) {
   std::set<std::string> valid;
-  const auto add = [&](const format::Call* call) {
-    if (call == nullptr) return;
-    for (const format::Array* each : items(call->arrays())) valid.insert(each->name()->str());
-  };
   for (const format::Kernel* kernel : *file.index().kernels()) {
-    add(kernel->call());
-    for (const format::Case* each : *kernel->cases()) add(each->call());
+    for (const format::Call* call : calls_of(*kernel)) {
+      for (const format::Array* each : items(call->arrays())) valid.insert(each->name()->str());
+    }
   }
   if (!valid.contains(name))
     throw UsageError(unknown_name("array", name, "", {valid.begin(), valid.end()}));

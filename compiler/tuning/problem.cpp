@@ -249,9 +249,10 @@ std::optional<Problem> make_problem(const Space& space, const Sizes& given,
 
 void thin_out(std::vector<Problem>& problems, size_t most) {
   std::ranges::stable_sort(problems, {}, &Problem::sizes);
+  if (problems.size() <= most) return;
   std::vector<double> nearest(problems.size(), INFINITY);
   std::set<size_t> kept;
-  while (kept.size() < std::min(most, problems.size())) {
+  while (kept.size() < most) {
     const size_t next = std::ranges::max_element(nearest) - nearest.begin();
     if (nearest[next] < 0) break;
     kept.insert(next);

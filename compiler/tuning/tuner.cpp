@@ -53,9 +53,13 @@ Standing Tuner::standing_of(const Problem& problem) const {
   return standing;
 }
 
+bool Tuner::skips_screening(const Standing& standing) const {
+  return standing.open.size() <= std::min(most_without_screening, run_.budget);
+}
+
 std::vector<size_t> Tuner::to_screen(const Problem& problem) const {
   const Standing standing = standing_of(problem);
-  if (standing.open.size() <= std::min(most_without_screening, run_.budget)) return {};
+  if (skips_screening(standing)) return {};
   return next_to_screen(space_, standing, promising_, run_.budget);
 }
 
@@ -107,7 +111,7 @@ size_t Tuner::look_ahead() {
     const size_t reach = std::min(standing.open.size(), run_.budget);
     std::vector<size_t> first = to_screen(problem);
     steps += first.empty() ? 1 : reach - standing.times.size() + 1;
-    if (standing.open.size() <= most_without_screening &&
+    if (skips_screening(standing) &&
         !has_finals(problem, {standing.open.begin(), standing.open.end()}))
       first = standing.open;
     for (const size_t each : first) run_.measurer.link_ahead(space_, each);
@@ -225,12 +229,12 @@ Fit Tuner::hold_finals(bool is_searched) {
   std::vector<std::set<size_t>> finalists = pick_finalists(space_, standings);
   for (size_t i = 0; i < problems_.size(); ++i) {
     const Problem& problem = problems_[i];
-    const std::vector<size_t> open = standing_of(problem).open;
     if (!is_searched && standings[i].times.empty()) continue;
-    const bool takes_all =
-        is_searched && open.size() <= std::min(most_without_screening, run_.budget);
+    // The finals so far may have found faults.
+    const Standing standing = standing_of(problem);
+    const bool takes_all = is_searched && skips_screening(standing);
     std::set<size_t> own;
-    for (const size_t each : open) {
+    for (const size_t each : standing.open) {
       if (takes_all || finalists[i].contains(each) || winners.contains(each)) own.insert(each);
     }
     run_.on_step(concat(name_.title, ' ', describe_sizes(problem.sizes)));

@@ -31,7 +31,6 @@ class Tuner {
 
   [[nodiscard]] const Space& space() const { return space_; }
   [[nodiscard]] const StudyName& name() const { return name_; }
-  [[nodiscard]] const std::deque<Problem>& problems() const { return problems_; }
   /// Why some problems could not be measured.
   [[nodiscard]] const std::map<Sizes, std::string>& errors() const { return errors_; }
 
@@ -53,6 +52,7 @@ class Tuner {
  private:
   [[nodiscard]] Study& study() const { return run_.file.study(name_); }
   [[nodiscard]] Standing standing_of(const Problem& problem) const;
+  [[nodiscard]] bool skips_screening(const Standing& standing) const;
   [[nodiscard]] std::vector<size_t> to_screen(const Problem& problem) const;
   [[nodiscard]] std::string conditions_of(const Problem& problem) const;
   [[nodiscard]] bool has_finals(const Problem& problem, const std::set<size_t>& finalists) const;
