@@ -26,6 +26,10 @@ function(add_runtime_tests name prefix runtime kernels)
 endfunction()
 file(GLOB tests CONFIGURE_DEPENDS */*.cpp)
 add_runtime_tests(runtime_tests runtime. sanitized_runtime "fixture_kernels;call_kernels" ${tests})
+add_library(thread_local_module MODULE ../support/thread_local_module.cpp)
+add_dependencies(runtime_tests thread_local_module)
+target_compile_definitions(runtime_tests PRIVATE
+                           KERNPACK_THREAD_LOCAL_MODULE="$<TARGET_FILE:thread_local_module>")
 add_runtime_tests(thread_tests tsan. thread_sanitized_runtime fixture_kernels_thread
                   kernel/threads_test.cpp)
 add_dependencies(thread_tests call_kernels)
