@@ -62,13 +62,6 @@ std::string DeviceBuffer::read(std::uint64_t start, std::uint64_t length) const 
   return bytes;
 }
 
-int device_attribute(CUdevice_attribute name) {
-  int value = 0;
-  check(driver().device_get_attribute(&value, name, current_device()),
-        "ask for the device's attributes");
-  return value;
-}
-
 void wait_for_device() { check(driver().stream_synchronize(nullptr), "run the kernel"); }
 
 void launch_helper(const char* name, unsigned blocks, unsigned threads,

@@ -49,7 +49,6 @@ class DeviceBuffer {
   std::uint64_t size_ = 0;
 };
 
-int device_attribute(CUdevice_attribute name);
 void wait_for_device();
 
 /// One of helper_kernels.hpp.

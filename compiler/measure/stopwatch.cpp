@@ -8,8 +8,9 @@ using namespace detail;
 
 Stopwatch::Stopwatch()
     : events_(2 * most_launches_in_a_batch),
-      as_large_as_l2_(std::max(device_attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE), 2)),
-      usual_gigahertz_(device_attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) * 1e-6) {
+      as_large_as_l2_(
+          std::max(attribute_of(current_device(), CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE), 2)),
+      usual_gigahertz_(attribute_of(current_device(), CU_DEVICE_ATTRIBUTE_CLOCK_RATE) * 1e-6) {
   check(measuring_driver().allocate_on_host(reinterpret_cast<void**>(&signals_), sizeof(Signals)),
         "allocate pinned memory");
   for (CUevent& event : events_) check(measuring_driver().event_create(&event, 0), "make an event");

@@ -32,12 +32,6 @@ Driver start(void* library) {
   return table;
 }
 
-int attribute_of(CUdevice device, CUdevice_attribute name) {
-  int value = 0;
-  check(driver().device_get_attribute(&value, name, device), "ask for the device's attributes");
-  return value;
-}
-
 std::string name_of_device(CUdevice device) {
   std::array<char, 256> name = {};
   check(driver().device_get_name(name.data(), name.size() - 1, device), "name the device");
@@ -107,6 +101,12 @@ StreamContext::StreamContext(CUstream stream) {
 
 StreamContext::~StreamContext() {
   if (before_) driver().context_set_current(*before_);
+}
+
+int attribute_of(CUdevice device, CUdevice_attribute name) {
+  int value = 0;
+  check(driver().device_get_attribute(&value, name, device), "ask for the device's attributes");
+  return value;
 }
 
 DeviceLimits limits_of(CUdevice device) {

@@ -83,6 +83,7 @@ CUresult in_live_context(CUdevice device, const Call& call) {
   return call();
 }
 
+int attribute_of(CUdevice device, CUdevice_attribute name);
 DeviceLimits limits_of(CUdevice device);
 Capability capability_of(CUdevice device);
 /// As "device 0 (NVIDIA H100, 9.0)".
