@@ -3,5 +3,5 @@
 
 extern "C" [[gnu::visibility("default")]] void* thread_local_block() {
   thread_local std::array<void*, 2> block;
-  return block.data();
+  return &block;
 }
