@@ -18,10 +18,11 @@ std::uintptr_t place_in_page(const void* address) {
 
 // The sanitizer's allocator hands out blocks of one size in a row.
 void use_up_a_page() {
-  for (bool last = false; !last;) {
+  for (std::uintptr_t used = 0; used < page_size; used += block_size) {
     void* block = std::malloc(block_size);
-    last = place_in_page(block) + block_size == page_size;
+    const bool last = place_in_page(block) + block_size == page_size;
     std::free(block);
+    if (last) return;
   }
 }
 
