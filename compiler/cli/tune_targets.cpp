@@ -4,6 +4,7 @@
 
 #include "cli/requests.hpp"
 #include "cli/terminal.hpp"
+#include "generate/stored_calls.hpp"
 #include "manifest/node_reader.hpp"
 #include "measure/elements.hpp"
 
@@ -53,22 +54,6 @@ std::vector<Sizes> size_combinations(const Arguments& arguments) {
     all = std::move(longer);
   }
   return all;
-}
-
-/// Its own, and those of its cases.
-std::vector<const format::Call*> calls_of(const format::Kernel& kernel) {
-  std::vector<const format::Call*> calls = {kernel.call()};
-  for (const format::Case* each : *kernel.cases()) calls.push_back(each->call());
-  std::erase(calls, nullptr);
-  return calls;
-}
-
-AxisSet chosen_axes(const format::Kernel& kernel) {
-  AxisSet chosen;
-  for (const format::Call* call : calls_of(kernel)) {
-    for (const format::Chosen* each : items(call->choose())) chosen.insert(each->axis());
-  }
-  return chosen;
 }
 
 class TargetFinder {

@@ -5,6 +5,7 @@
 
 #include "facts/c_tokens.hpp"
 #include "generate/kernel_template.hpp"
+#include "generate/stored_calls.hpp"
 #include "manifest/signature.hpp"
 
 namespace kernpack::compiler {
@@ -38,8 +39,6 @@ class CallWriter {
       declarations_.push_back("kernpack::detail::Fitted<long long> " + spelled(names_.size() - 1));
     }
     add_defaults();
-    add_chosen(&call_);
-    for (const format::Case* each : *own.kernel.cases()) add_chosen(each->call());
   }
 
   [[nodiscard]] std::string write() const {
@@ -47,10 +46,11 @@ class CallWriter {
     const std::string types = own_.has_plain_signature()
                                   ? concat("kernpack::TypedKernel<", own_.signature_for({}), '>')
                                   : launcher();
+    const AxisSet chosen = chosen_axes(own_.kernel);
     std::string text = concat('\n', own_.head(), "using ", type_name(own_.name),
                               "Types = kernpack::detail::CallOf<\n    ", types, ">;\n\n",
-                              own_.axes_struct(chosen_), function(true));
-    return own_.needs_no_axes(chosen_) ? text + function(false) : text;
+                              own_.axes_struct(chosen), function(true));
+    return own_.needs_no_axes(chosen) ? text + function(false) : text;
   }
 
  private:
@@ -68,11 +68,6 @@ class CallWriter {
     const bool is_taken = std::ranges::any_of(
         own_.parameters(), [&](const auto& each) { return own_.spelled(each) == name; });
     return is_taken || is_cpp_keyword(name) ? name + "_argument" : name;
-  }
-
-  void add_chosen(const format::Call* call) {
-    for (const format::Chosen* each : items(call != nullptr ? call->choose() : nullptr))
-      chosen_.insert(each->axis());
   }
 
   [[nodiscard]] bool is_optional(const std::string& name) const {
@@ -154,7 +149,6 @@ class CallWriter {
   const format::Call& call_;
   /// Of the kernel's parameters, and then of the sizes that are none.
   std::vector<std::string> names_, declarations_;
-  AxisSet chosen_;
 };
 
 }  // namespace
