@@ -96,7 +96,7 @@ set_property(SOURCE ${hot} APPEND PROPERTY COMPILE_OPTIONS "$<${small}:${faster}
 target_compile_options(kernpack_c PRIVATE -fno-rtti ${whole} "$<${small}:${smaller}>")
 # Background threads and exit handlers run its code, so it is never unloaded.
 target_link_options(kernpack_c PRIVATE ${whole} "$<${small}:${smaller}>" LINKER:--gc-sections
-                    LINKER:-z,nodelete LINKER:-z,noseparate-code
+                    LINKER:-z,nodelete LINKER:-z,noseparate-code LINKER:-z,now
                     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/src/c_api.map")
 if(NOT PROJECT_IS_TOP_LEVEL AND NOT KERNPACK_INSTALL)
   set_target_properties(kernpack_c PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -8,6 +8,7 @@
 #include <kernpack/kernpack.hpp>
 
 #include "access.hpp"
+#include "base/lists.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "kernel/package_state.hpp"
@@ -135,7 +136,7 @@ kernpack::KernelOptions options_of(const kernpack_kernel_options* pointer) {
   if (stated.form != nullptr) options.form = form_named(stated.form);
   kernpack::SourceOptions source;
   for (const char* flag : list(stated.source_flags, stated.source_flag_count, "source_flags"))
-    source.flags.emplace_back(given(flag, "a flag"));
+    kernpack::detail::add_text(source.flags, given(flag, "a flag"));
   for (const kernpack_header& header : list(stated.headers, stated.header_count, "headers"))
     source.headers.emplace_back(given(header.name, "a header's name"),
                                 given(header.text, "a header's text"));

@@ -6,6 +6,7 @@
 #include <kernpack/error.hpp>
 
 #include "base/background.hpp"
+#include "base/lists.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
 #include "code/targets.hpp"
@@ -140,7 +141,8 @@ std::optional<LogLevel> log_setting() {
 void configure_by_name(std::string_view name, const std::string& text) {
   std::vector<std::string> names;
   const auto set = [&](auto& field, const char* own_name, auto parse, const char* expected) {
-    if (names.emplace_back(own_name) == name) read_setting(field, name, text, parse, expected);
+    add_text(names, own_name);
+    if (name == own_name) read_setting(field, name, text, parse, expected);
   };
   const std::scoped_lock lock(settings_mutex);
   for_each_setting(configured(), set);

@@ -23,6 +23,7 @@
 #include <kernpack/error.hpp>
 
 #include "base/hash.hpp"
+#include "base/lists.hpp"
 #include "base/text.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -247,7 +248,7 @@ std::vector<std::string> loaded_libraries() {
   std::vector<std::string> paths;
   dl_iterate_phdr(
       [](dl_phdr_info* info, size_t, void* list) {
-        static_cast<std::vector<std::string>*>(list)->emplace_back(info->dlpi_name);
+        add_text(*static_cast<std::vector<std::string>*>(list), info->dlpi_name);
         return 0;
       },
       &paths);
@@ -268,7 +269,7 @@ std::vector<std::string> loader_folders() {
   std::vector<std::string> folders;
   folders.reserve(sizes.dls_cnt);
   const Dl_serpath* const paths = buffer[0].dls_serpath;
-  for (unsigned i = 0; i < sizes.dls_cnt; ++i) folders.emplace_back(paths[i].dls_name);
+  for (unsigned i = 0; i < sizes.dls_cnt; ++i) add_text(folders, paths[i].dls_name);
   return folders;
 }
 
@@ -279,7 +280,7 @@ std::vector<std::string> loader_cache_paths(std::string_view name) {
   const std::string wanted = concat('/', name, '\0');
   std::vector<std::string> paths;
   for (size_t at = cache.find(wanted); at != std::string::npos; at = cache.find(wanted, at + 1)) {
-    paths.emplace_back(cache.c_str() + cache.rfind('\0', at) + 1);
+    add_text(paths, cache.c_str() + cache.rfind('\0', at) + 1);
   }
   return paths;
 }

@@ -5,6 +5,7 @@
 
 #include <kernpack/error.hpp>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
@@ -224,7 +225,7 @@ Names PtxModule::reach(const Names& roots) const {
     const PtxItem* const item = find(pending.back());
     pending.pop_back();
     if (item == nullptr || !reached.insert(item->name).second) continue;
-    pending.insert(pending.end(), item->references.begin(), item->references.end());
+    add_all(pending, item->references);
   }
   return reached;
 }

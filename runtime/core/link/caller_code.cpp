@@ -7,6 +7,7 @@
 #include <kernpack/error.hpp>
 
 #include "access.hpp"
+#include "base/lists.hpp"
 #include "base/system.hpp"
 #include "base/text.hpp"
 #include "code/fatbin.hpp"
@@ -226,9 +227,9 @@ LinkInput compile_for(const LinkContext& link, SourceFiles source, Form form, st
   const auto is_standard = [](const std::string& flag) {
     return flag.starts_with("-std") || flag.starts_with("--std");
   };
-  if (std::ranges::none_of(flags, is_standard)) job.flags.emplace_back("-std=c++20");
-  job.flags.insert(job.flags.end(), flags.begin(), flags.end());
-  if (options.lineinfo() || options.debug()) job.flags.emplace_back("-lineinfo");
+  if (std::ranges::none_of(flags, is_standard)) add_text(job.flags, "-std=c++20");
+  add_all(job.flags, flags);
+  if (options.lineinfo() || options.debug()) add_text(job.flags, "-lineinfo");
   const InputKind kind = form == Form::lto ? InputKind::ltoir : InputKind::ptx;
   return {kind, Nvrtc::find(reader_of(link), linker_folder(link)).compile(job), std::move(name)};
 }

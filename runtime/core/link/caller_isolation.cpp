@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "access.hpp"
+#include "base/lists.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "code/glue.hpp"
@@ -50,13 +51,13 @@ PtxModule CallerIsolation::view_of(std::vector<LinkInput> ir, const Names& funct
       .fma = stated.fma(),
       .no_cache = true};
   if (variables != nullptr) {
-    options.kernels_used = {at(link_.recipe.variant->entries(), 0)->symbol()->str()};
+    options.kernels_used.push_back(at(link_.recipe.variant->entries(), 0)->symbol()->str());
     options.variables_used = {variables->begin(), variables->end()};
-    options.variables_used.emplace_back(probe_prefix);
+    add_text(options.variables_used, probe_prefix);
   }
   // An inline function is linked only if an earlier input has asked for it.
-  ir.insert(ir.begin(), compile_for(link_, {probe_source({functions.begin(), functions.end()})},
-                                    Form::lto, "probe"));
+  add_in_front(ir, {compile_for(link_, {probe_source({functions.begin(), functions.end()})},
+                                Form::lto, "probe")});
   Linker linker = Access::linker(options, &*link_.machine.nvjitlink);
   for (LinkInput& input : ir) linker.add(input.kind, std::move(input.bytes), input.name);
   return PtxModule(linker.ptx());
@@ -97,7 +98,7 @@ bool CallerIsolation::clashes_with_callers(const std::vector<LinkInput>& ir, con
   }
   if (callers_.empty()) return false;
   std::vector<LinkInput> all = callers_ir_;
-  all.insert(all.end(), ir.begin(), ir.end());
+  add_all(all, ir);
   try {
     const PtxModule together = view_of(std::move(all), symbols);
     return std::ranges::any_of(
@@ -125,7 +126,7 @@ CallerInputs CallerIsolation::isolate_ir(const FilledSlot& slot, CallerInputs in
   }
   refuse_static_copies(slot, *own);
   if (!clash && !clashes_with_callers(inputs.ir, functions, *own)) {
-    callers_ir_.insert(callers_ir_.end(), inputs.ir.begin(), inputs.ir.end());
+    add_all(callers_ir_, inputs.ir);
     for (const std::string_view function : functions) callers_.emplace_back(function, *own);
     const std::uint32_t alignment = shared_alignment(*own, own->reach(functions));
     inputs.leads = alignment > shared_alignment_;

@@ -6,6 +6,7 @@
 #include <kernpack/error.hpp>
 
 #include "access.hpp"
+#include "base/lists.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "code/elf.hpp"
@@ -94,8 +95,8 @@ class FinalLink {
       const PieceForms forms = forms_of(slot, forms_of(recipe_.ingredients[0]), attempt_.target);
       const Form form = form_for(forms, attempt_.form, cubins_run);
       const CallerInputs inputs = isolation.isolate(slot, prepare_code(link, slot, form));
-      ir_.insert(inputs.leads ? ir_.begin() : ir_.end(), inputs.ir.begin(), inputs.ir.end());
-      other_.insert(other_.end(), inputs.other.begin(), inputs.other.end());
+      inputs.leads ? add_in_front(ir_, inputs.ir) : add_all(ir_, inputs.ir);
+      add_all(other_, inputs.other);
     }
   }
 
@@ -113,15 +114,14 @@ class FinalLink {
       options.fma = stated.fma();
       const PtxasFlags flags = ptxas_flags_of(recipe_);
       for (const auto* list : {&flags.code, &flags.harmless, &flags.reports}) {
-        if (list != &flags.reports || report_ != nullptr)
-          options.ptxas_flags.insert(options.ptxas_flags.end(), list->begin(), list->end());
+        if (list != &flags.reports || report_ != nullptr) add_all(options.ptxas_flags, *list);
       }
     }
     std::uint32_t limit = stated.max_registers();
     for (const format::Entry* entry : items(recipe_.variant->entries()))
       limit = register_limit(limit, entry->register_budget(), calls);
     if (limit != 0) options.max_registers = static_cast<int>(limit);
-    if (stated.max_registers() != 0) options.ptxas_flags.emplace_back(override_directives);
+    if (stated.max_registers() != 0) add_text(options.ptxas_flags, override_directives);
     return options;
   }
 
@@ -137,7 +137,7 @@ class FinalLink {
       options.kernels_used.push_back(entry->symbol()->str());
     }
     // Never empty, since this option is also what drops the tables that keep other variants alive.
-    options.variables_used = {std::string(error_record_symbol)};
+    options.variables_used.emplace_back(error_record_symbol);
     for (const format::Global* global : recipe_.globals) {
       options.variables_used.push_back(global->symbol()->str());
     }
@@ -177,7 +177,7 @@ class FinalLink {
     // LTO shrinks a variable that has only two values to a bit, and writes invalid PTX for a
     // read-only load of that. It leaves alone the variables that it is told to keep.
     if (const auto flags = bytes_loaded_read_only(ptx); !flags.empty()) {
-      options.variables_used.insert(options.variables_used.end(), flags.begin(), flags.end());
+      add_all(options.variables_used, flags);
       ptx = linker(options, ir_).ptx();
     }
     const PtxModule module(std::move(ptx));

@@ -2,6 +2,7 @@
 #include <atomic>
 #include <memory>
 
+#include "base/lists.hpp"
 #include "base/text.hpp"
 #include "link/back_ends.hpp"
 #include "nvidia/function_table.hpp"
@@ -66,7 +67,7 @@ int input_type(InputKind kind) {
 std::vector<std::string> nvjitlink_flags(const LinkOptions& options, bool to_ptx) {
   std::vector<std::string> flags = {"-arch=sm_" + options.architecture.name()};
   const auto flag = [&](bool on, const char* name) {
-    if (on) flags.emplace_back(name);
+    if (on) add_text(flags, name);
   };
   const auto number = [&](const auto& value, const char* name) {
     if (value) flags.push_back(concat(name, static_cast<int>(*value)));

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/background.hpp"
+#include "base/lists.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/trace.hpp"
@@ -233,7 +234,7 @@ std::vector<Loss> for_first_architecture(const PackageFile& file, const Request&
       take(*recipe);
       return losses;
     } catch (const NoRoute& failure) {
-      losses.insert(losses.end(), failure.losses.begin(), failure.losses.end());
+      add_all(losses, failure.losses);
       if (losses.back().obstacle.cause == Cause::wrong_link) break;
     }
   }
@@ -254,7 +255,7 @@ std::pair<Recipe, Linked> link_request(const PackageFile& file, const Request& r
     result.second = obtain(file, recipe, machine, policy);
     result.first = Recipe(recipe);
   });
-  result.second.losses.insert(result.second.losses.begin(), earlier.begin(), earlier.end());
+  add_in_front(result.second.losses, earlier);
   restore_kernel_names(result.second.code, result.first);
   return result;
 }

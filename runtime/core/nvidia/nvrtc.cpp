@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/lists.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
 #include "base/trace.hpp"
@@ -77,7 +78,7 @@ std::vector<std::string> candidates_for(CudaVersion reader, const std::string& f
       return false;
     }
     const bool is_newest = !paths.empty() && version > version_of_nvrtc(paths[0], reader.major);
-    paths.insert(is_newest ? paths.begin() : paths.end(), path);
+    is_newest ? add_in_front(paths, {path}) : paths.push_back(path);
     return version == reader;
   };
   const std::string beside = concat(folder, '/', file_name);
@@ -142,10 +143,10 @@ std::string Nvrtc::compile(const SourceJob& job) const {
   std::vector<std::string> flags = job.flags;
   for (std::string& flag : include_flags(path_)) flags.push_back(std::move(flag));
   flags.push_back("-arch=compute_" + job.architecture.name());
-  flags.emplace_back("-rdc=true");
-  if (job.form == Form::lto) flags.emplace_back("-dlto");
+  add_text(flags, "-rdc=true");
+  if (job.form == Form::lto) add_text(flags, "-dlto");
   // NVRTC's own cache starts the driver.
-  if (version() >= CudaVersion{12, 9}) flags.emplace_back("-no-cache");
+  if (version() >= CudaVersion{12, 9}) add_text(flags, "-no-cache");
   std::vector<const char*> arguments;
   arguments.reserve(flags.size());
   for (const std::string& flag : flags) arguments.push_back(flag.c_str());

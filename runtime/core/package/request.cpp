@@ -5,6 +5,7 @@
 
 #include <kernpack/error.hpp>
 
+#include "base/lists.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "call/candidates.hpp"
@@ -26,7 +27,7 @@ std::set<std::uint32_t> parts_reached(const format::Index& index, const Request&
     const bool added = reached.insert(pending.back()).second;
     pending.pop_back();
     if (!added || (part.slot() && request.slots.contains(view(part.name())))) continue;
-    pending.insert(pending.end(), part.uses()->begin(), part.uses()->end());
+    add_all(pending, *part.uses());
   }
   return reached;
 }
