@@ -44,6 +44,8 @@ void fake_watch_launches(Watcher watcher) {
 /// Only within a watcher of launches.
 char* fake_variable(const char* symbol) { return current_launch->variable(symbol); }
 
+size_t fake_scratch_bytes() { return devices().scratch_bytes; }
+
 void fake_use_device(int device) { use_fake_device(device); }
 
 void fake_watch_loads(void (*watcher)()) {

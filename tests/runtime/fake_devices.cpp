@@ -134,6 +134,31 @@ void add_memory(kernpack::detail::Driver& table) {
   };
 }
 
+/// A tensor map holds its address, its lengths, its first stride and its box, as they were given.
+void add_scratch_and_tensor_maps(kernpack::detail::Driver& table) {
+  table.pool_create = [](CUmemoryPool* pool, const CUmemPoolProps*) {
+    return give(pool, reinterpret_cast<CUmemoryPool>(fake));
+  };
+  table.pool_set_attribute = [](CUmemoryPool, CUmemPool_attribute, void*) { return CUDA_SUCCESS; };
+  table.allocate_async = [](CUdeviceptr* address, size_t size, CUmemoryPool, CUstream) {
+    fake->scratch_bytes += size;
+    return give(address, CUdeviceptr{size});
+  };
+  table.free_async = [](CUdeviceptr address, CUstream) {
+    fake->scratch_bytes -= address;
+    return CUDA_SUCCESS;
+  };
+  table.encode_tensor_map = [](CUtensorMap* map, CUtensorMapDataType type, cuuint32_t rank,
+                               void* address, const cuuint64_t* lengths, const cuuint64_t* strides,
+                               const cuuint32_t* box, const cuuint32_t*, CUtensorMapInterleave,
+                               CUtensorMapSwizzle swizzle, CUtensorMapL2promotion,
+                               CUtensorMapFloatOOBfill fill) {
+    if (rank != 2 || lengths[0] == 0 || lengths[1] == 0) return CUDA_ERROR_INVALID_VALUE;
+    return give(map, CUtensorMap{{reinterpret_cast<cuuint64_t>(address), lengths[0], lengths[1],
+                                  strides[0], box[0], box[1], type, swizzle, fill}});
+  };
+}
+
 void add_linker(kernpack::detail::Driver& table) {
   table.link_create = [](unsigned count, CUjit_option* names, void** values, CUlinkState* state) {
     const auto target = reinterpret_cast<std::uintptr_t>(
@@ -172,6 +197,7 @@ void add_linker(kernpack::detail::Driver& table) {
 kernpack::detail::Driver fake_table() {
   kernpack::detail::Driver table;
   add_memory(table);
+  add_scratch_and_tensor_maps(table);
   add_linker(table);
   table.primary_context_retain = [](CUcontext* context, CUdevice device) {
     ++fake->retained;

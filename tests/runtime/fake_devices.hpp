@@ -50,6 +50,8 @@ struct FakeDevices {
   std::function<void()> after_read = [] {};
   /// How often the primary contexts are retained.
   std::atomic<int> retained = 0;
+  /// What has been taken from pools and not given back. An allocation's address is its size.
+  std::atomic<size_t> scratch_bytes = 0;
   /// Runs in each load, and gives its result.
   std::function<CUresult()> on_load = [] { return CUDA_SUCCESS; };
 };

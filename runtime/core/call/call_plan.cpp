@@ -9,10 +9,11 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
-Formulas bound(const Tables<format::Expression>* expressions, const NameScope& scope) {
-  Formulas formulas;
-  for (const format::Expression* each : items(expressions)) formulas.emplace_back(*each, scope);
-  return formulas;
+/// Triton's code runs on its own family of devices alone, whatever its architecture serves.
+bool is_for_another_device(const Recipe& recipe, const EntryView& entry, Capability device) {
+  const format::Target* const own = recipe.ingredients[0].piece->cubin_architecture();
+  return entry.entry->specializations() != nullptr && own != nullptr &&
+         !architecture_of(*own).runs_on(device);
 }
 
 /// False if the node asks for anything else.
@@ -67,8 +68,10 @@ std::vector<std::string_view> free_sizes(const format::Kernel& kernel, const for
 
 CallPlan::CallPlan(const PackageFile& file, const Request& request, const DeviceLimits& device)
     : index_(file.index()), kernel_(request.kernel), max_shared_memory_(device.max_shared_memory) {
-  const auto add = [&](const Recipe& recipe, const format::Call& own, bool is_default) {
+  bool takes_any = false;
+  const VisitCandidate add = [&](const Recipe& recipe, const format::Call& own, bool is_default) {
     const NameScope scope{entry_of(index_, recipe), recipe.values, sizes, device};
+    if (!takes_any && is_for_another_device(recipe, scope.entry, device.capability)) return true;
     if (candidates.empty()) {
       add_arrays(own, scope);
       Values fixed = recipe.values;
@@ -87,15 +90,19 @@ CallPlan::CallPlan(const PackageFile& file, const Request& request, const Device
     added.values = recipe.values;
     added.call = &own;
     added.is_default = is_default;
-    added.requirements = bound(own.requirements(), scope);
+    add_formulas(own.requirements(), scope, added.requirements);
+    add_formulas(scope.entry.entry->requirements(), scope, added.requirements);
     for (const Formula& each : added.requirements)
       added.has_only_low_bits &=
           add_low_bits(each.nodes().data(), each.nodes().back(), added.low_bits);
-    added.grid = bound(own.grid(), scope);
-    added.block = bound(own.block(), scope);
-    added.cluster = bound(own.cluster(), scope);
-    if (own.shared_memory() != nullptr)
-      added.shared_memory.emplace_back(*own.shared_memory(), scope);
+    add_formulas(own.grid(), scope, added.grid);
+    added.specializations = specializations_of(scope);
+    if (added.specializations.empty()) {
+      add_formulas(own.block(), scope, added.block);
+      add_formulas(own.cluster(), scope, added.cluster);
+      if (own.shared_memory() != nullptr)
+        added.shared_memory.emplace_back(*own.shared_memory(), scope);
+    }
     for (const Formulas* list : added.launch_formulas()) {
       for (const Formula& each : *list) {
         if (each.arguments_needed() > arguments_passed()) throw_inconsistent();
@@ -105,6 +112,9 @@ CallPlan::CallPlan(const PackageFile& file, const Request& request, const Device
     return true;
   };
   for_each_candidate(file, request, device.capability, add);
+  // Then loading one tells why it cannot run.
+  takes_any = candidates.empty();
+  if (takes_any) for_each_candidate(file, request, device.capability, add);
   const auto serves = [&](Architecture each) { return each.serves(device.capability); };
   has_fallback_ = std::ranges::count_if(architectures_of(index_, kernel_), serves) > 1;
 }
@@ -136,8 +146,8 @@ void CallPlan::add_arrays(const format::Call& call, const NameScope& scope) {
     ArrayPlan& array = arrays.emplace_back();
     array.stored = stored;
     array.operand = *operand;
-    array.shape = bound(stored->shape(), scope);
-    array.strides = bound(stored->strides(), scope);
+    add_formulas(stored->shape(), scope, array.shape);
+    add_formulas(stored->strides(), scope, array.strides);
     if (!array.strides.empty() && array.strides.size() != array.shape.size()) throw_inconsistent();
     for (const Formula& size : array.shape) {
       const auto text = [](const Formula& each) { return view(each.expression().text()); };
@@ -169,15 +179,12 @@ std::string CallPlan::describe_losers(size_t first, size_t end, Addresses argume
   std::string text;
   int lines = 0;
   for (size_t i = first; i < end && lines < most_lines; ++i) {
-    for (const Formula& requirement : candidates[i].requirements) {
-      if (requirement(arguments) != 0) continue;
-      const std::string line = concat("\n  ", requirement.describe(arguments), " is false");
-      if (!contains(text, line)) {
-        text += line;
-        ++lines;
-      }
-      break;
-    }
+    const Formula* const unmet = first_false(candidates[i].requirements, arguments);
+    if (unmet == nullptr) continue;
+    const std::string line = concat("\n  ", unmet->describe(arguments), " is false");
+    if (contains(text, line)) continue;
+    text += line;
+    ++lines;
   }
   return text;
 }

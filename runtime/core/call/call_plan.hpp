@@ -10,11 +10,10 @@
 #include <kernpack/settings.hpp>
 
 #include "call/choice_table.hpp"
+#include "call/specializations.hpp"
 #include "call/tuning_lines.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
-
-using Formulas = std::vector<Formula>;
 
 struct ArrayPlan {
   const format::Array* stored = nullptr;
@@ -47,6 +46,8 @@ struct Candidate {
   bool is_default = false;
   /// `shared_memory` has at most one.
   Formulas requirements, grid, block, cluster, shared_memory;
+  /// If it has any, they take the place of the last three of those.
+  std::vector<Specialization> specializations;
   /// Most requirements only ask that arguments are multiples, which their lowest bytes tell.
   std::vector<Formula::Node> low_bits;
   bool has_only_low_bits = true;
@@ -60,13 +61,12 @@ struct Candidate {
     return {&requirements, &grid, &block, &cluster, &shared_memory};
   }
   [[nodiscard]] bool meets_requirements(Addresses arguments) const {
-    if (!has_only_low_bits) return meets_formulas(arguments);
+    if (!has_only_low_bits) return first_false(requirements, arguments) == nullptr;
     unsigned bits = 0;
     for (const Formula::Node& each : low_bits)
       bits |= Formula::read_as<std::uint8_t>(each, arguments) & (each.multiple - 1);
     return bits == 0;
   }
-  [[nodiscard]] bool meets_formulas(Addresses arguments) const;
   [[nodiscard]] bool has_requirements_of(const Candidate& other) const;
 };
 

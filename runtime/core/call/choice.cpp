@@ -5,9 +5,11 @@
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 
-[[gnu::noinline]] bool Candidate::meets_formulas(Addresses arguments) const {
-  return std::ranges::all_of(requirements,
-                             [&](const Formula& each) { return each(arguments) != 0; });
+[[gnu::noinline]] const Formula* first_false(const Formulas& conditions, Addresses arguments) {
+  for (const Formula& each : conditions) {
+    if (each(arguments) == 0) return &each;
+  }
+  return nullptr;
 }
 
 size_t CallPlan::first_fit(size_t first, Addresses arguments) const {
@@ -55,6 +57,11 @@ LaunchConfig CallPlan::geometry(const Candidate& candidate, Addresses arguments)
                       .programmatic = candidate.call->programmatic()};
   // Nothing is launched, so the block may well follow from a size of zero too.
   if (is_empty(config.grid)) return config;
+  if (const auto& all = candidate.specializations; !all.empty()) {
+    config.cooperative = config.programmatic = false;
+    all[specialization_for(all, arguments)].complete(config);
+    return config;
+  }
   config.block = extent(candidate.block, "the block", 1);
   if (!candidate.cluster.empty()) config.cluster = extent(candidate.cluster, "the cluster", 1);
   if (!candidate.shared_memory.empty())

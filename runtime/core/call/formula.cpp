@@ -107,6 +107,11 @@ Formula::Formula(const format::Expression& expression, const NameScope& scope)
   if (depth != 1) throw_inconsistent();
 }
 
+void add_formulas(const Tables<format::Expression>* expressions, const NameScope& scope,
+                  Formulas& into) {
+  for (const format::Expression* each : items(expressions)) into.emplace_back(*each, scope);
+}
+
 std::string Formula::describe(Addresses arguments) const {
   std::string values;
   for (std::uint32_t i = 0; i < nodes_.size(); ++i) {

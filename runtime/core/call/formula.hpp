@@ -101,6 +101,14 @@ class Formula {
   std::uint32_t arguments_needed_ = 0;
 };
 
+using Formulas = std::vector<Formula>;
+
+void add_formulas(const Tables<format::Expression>* expressions, const NameScope& scope,
+                  Formulas& into);
+
+/// Null if all of them hold.
+const Formula* first_false(const Formulas& conditions, Addresses arguments);
+
 /// The node for a name that is no variable. `element` receives the bytes of what a pointer points
 /// to. Throws as a Formula's constructor does.
 Formula::Node node_named(std::string_view text, const NameScope& scope, std::uint32_t& element);

@@ -49,8 +49,9 @@ void throw_losses(const std::string& heading, const std::vector<Loss>& losses, C
     }
   }
   if (code == ErrorCode::no_route) {
-    const bool served =
-        std::ranges::any_of(losses, [](const Loss& loss) { return loss.route.has_value(); });
+    const bool served = std::ranges::any_of(losses, [](const Loss& loss) {
+      return loss.route && loss.obstacle.cause != Cause::other_device;
+    });
     remedies.push_back(concat(remedies.empty() ? "Rebuild" : "Or rebuild", " the package with ",
                               served ? "`prelink`" : "an architecture", " for sm_", device.number(),
                               '.'));

@@ -31,7 +31,8 @@ class Selector {
     for (const auto [target, form] : offer_.prelinked) {
       Attempt attempt{.route = Route::prelinked, .form = form, .target = target};
       block(attempt, !target.runs_on(machine_.device), Cause::other_device,
-            concat(form == Form::native ? "machine code" : "prelinked", " for sm_", target.name()));
+            concat(form == Form::native || offer_.cubin_toolkit ? "machine code" : "prelinked",
+                   " for sm_", target.name(), ", which does not run on ", machine_.device.name()));
       need_driver(attempt, requirements_of(Route::prelinked, toolkit).driver);
       attempts_.insert(std::ranges::upper_bound(attempts_, target, more_specific, &Attempt::target),
                        attempt);

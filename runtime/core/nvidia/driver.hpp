@@ -39,6 +39,11 @@ namespace kernpack::inline KERNPACK_ABI::detail {
   X(occupancy, cuOccupancyMaxActiveBlocksPerMultiprocessor)   \
   X(copy_to_host, cuMemcpyDtoHAsync_v2)                       \
   X(copy_to_device, cuMemcpyHtoDAsync_v2)                     \
+  X(pool_create, cuMemPoolCreate)                             \
+  X(pool_set_attribute, cuMemPoolSetAttribute)                \
+  X(allocate_async, cuMemAllocFromPoolAsync)                  \
+  X(free_async, cuMemFreeAsync)                               \
+  X(encode_tensor_map, cuTensorMapEncodeTiled)                \
   X(stream_synchronize, cuStreamSynchronize)                  \
   X(stream_get_context, cuStreamGetCtx)                       \
   X(stream_is_capturing, cuStreamIsCapturing)                 \

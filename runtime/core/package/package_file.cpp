@@ -18,7 +18,7 @@ constexpr const char* rebuild = "Rebuild or reinstall the package.";
 constexpr const char* upgrade = "Use a newer kernpack, or rebuild the package with this one.";
 
 /// What `Index.required_features` may name.
-constexpr std::array known_features = {slot_functions_feature};
+constexpr std::array known_features = {slot_functions_feature, specializations_feature};
 
 template <class Table>
 bool well_formed(std::string_view bytes) {

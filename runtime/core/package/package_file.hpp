@@ -24,6 +24,7 @@ inline constexpr std::uint32_t format_version = 2;
 
 /// Some open slot has several functions.
 inline constexpr std::string_view slot_functions_feature = "slot-functions";
+inline constexpr std::string_view specializations_feature = "specializations";
 /// A larger index is not compressed: reading it where it lies is quicker than unpacking it.
 inline constexpr size_t most_unpacked_index_bytes = 64U << 10U;
 

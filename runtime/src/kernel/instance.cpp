@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "base/background.hpp"
+#include "base/lists.hpp"
 #include "base/log.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
 #include "code/code_state.hpp"
 #include "kernel/package_state.hpp"
+#include "kernel/specialized.hpp"
 #include "link/back_ends.hpp"
 #include "link/offer.hpp"
 
@@ -99,7 +101,7 @@ const Binding& Instance::load(CUdevice device) {
     binding->recipe = Recipe(recipe);
   });
   const Recipe& recipe = binding->recipe;
-  losses.insert(losses.begin(), earlier.begin(), earlier.end());
+  add_in_front(losses, earlier);
   if (!is_stand_in_) warn_of_slower_route(file, recipe, binding->library->form(), losses);
   if (is_recording(settings) && !is_stand_in_ && recipe.filled.empty())
     record_kernel(settings, file, request_, recipe, machine.device);
@@ -113,6 +115,7 @@ const Binding& Instance::load(CUdevice device) {
   binding->device = device;
   binding->kernel = binding->library->kernel(member);
   describe_parameters(file, entry, *binding);
+  load_specializations(package_, *binding, machine.device);
   binding->check_after_launch = recipe.debug && binding->library->raises();
   return bindings_.add(std::move(binding), mutex_);
 }

@@ -32,6 +32,12 @@ struct Binding {
   bool check_after_launch = false;
   Recipe recipe;
   std::shared_ptr<Library> library;
+  /// Of a Triton kernel. Each specialization has a binding of its own, which is all that is
+  /// launched.
+  Formulas requirements;
+  std::vector<Specialization> specializations;
+  std::vector<Binding> specialized;
+  CUmemoryPool scratch_pool = nullptr;
   std::unique_ptr<Binding> next;
   /// The dynamic shared memory that the kernel is known to be allowed, and whether it is known to
   /// be allowed more than eight blocks in a cluster.

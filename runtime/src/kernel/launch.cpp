@@ -3,6 +3,8 @@
 
 #include <array>
 
+#include "kernel/specialized.hpp"
+
 namespace kernpack {
 
 using namespace detail;
@@ -49,6 +51,8 @@ void detail::launch_call(Instance& instance, const CallBinding& call, Stream str
 
 void detail::launch_bound(const Instance& instance, const Binding& binding, Stream stream,
                           const LaunchConfig& config, Addresses arguments) {
+  if (!binding.specialized.empty())
+    return launch_specialized(instance, binding, stream, config, arguments);
   if (config.shared_memory != 0)
     allow_shared_memory(instance, binding, config.shared_memory, stream);
   const bool has_clusters = binding.recipe.architecture.number >= 90;

@@ -8,12 +8,18 @@ namespace kernpack {
 
 using namespace detail;
 
-void Kernel::preload() const {
-  const Binding& binding = instance().bind(current_device());
+namespace {
+
+void load_into_context(const Binding& binding) {
   CUfunction function = function_of(binding);
   const RelaxedCapture relaxed;
-  detail::check(driver().function_load(function), "load the kernel into the context");
+  check(driver().function_load(function), "load the kernel into the context");
+  for (const Binding& each : binding.specialized) load_into_context(each);
 }
+
+}  // namespace
+
+void Kernel::preload() const { load_into_context(instance().bind(current_device())); }
 
 std::string Kernel::link_for(Capability device) const {
   const PackageFile& file = instance().file();
