@@ -39,6 +39,7 @@ add_executable(kernpack-ir
   module.cpp
   nvvm.cpp
   pipeline.cpp
+  producers.cpp
   python.cpp
   roots.cpp
   sources.cpp

@@ -13,6 +13,7 @@
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include "files.hpp"
+#include "producers.hpp"
 #include "python.hpp"
 #include "writer.hpp"
 
@@ -28,9 +29,10 @@ std::optional<std::string> choose_layout(const std::string& source, StringRef tr
     refusal.emplace(source, fmt::format("the module is for '{}'; compile it for {}", triple.str(),
                                         nvvm_triple));
   }
-  for (const char* narrow : {"p:32", "p1:32", "p3:32", "p4:32", "p5:32"}) {
+  for (const char* narrow : {"p:32", "p1:32"}) {
     if (!refusal && layout.contains(narrow)) {
-      refusal.emplace(source, "the module uses 32-bit pointers; compile it without short pointers");
+      refusal.emplace(source,
+                      "the module has 32-bit pointers to global memory; compile it for nvptx64");
     }
   }
   return nvvm_layout;
@@ -46,16 +48,35 @@ void shield_nvvm_atomics(std::string& text) {
   }
 }
 
+void verify(const std::string& source, Module& module, StringRef bytes) {
+  std::string report;
+  raw_string_ostream stream(report);
+  bool broken_debug_info = false;
+  if (verifyModule(module, &stream, &broken_debug_info)) {
+    throw Error(source,
+                "invalid IR: " + StringRef(report).rtrim().str() + advice_on_version(bytes));
+  }
+  if (broken_debug_info) {
+    errs() << source << ": warning: ignoring invalid debug information: "
+           << StringRef(report).split('\n').first << "\n";
+    StripDebugInfo(module);
+  }
+}
+
 std::unique_ptr<Module> parse(const std::string& source, std::string bytes, LLVMContext& context) {
   std::optional<Error> refusal;
+  std::string own_layout;
   const auto layout = [&](StringRef triple, StringRef given) {
+    own_layout = given;
     return choose_layout(source, triple, given, refusal);
   };
   std::unique_ptr<Module> module;
   const ArrayRef<uint8_t> raw = arrayRefFromStringRef(bytes);
   if (raw.size() >= 4 && isBitcode(raw.begin(), raw.end())) {
     auto parsed = parseBitcodeFile({bytes, source}, context, ParserCallbacks(layout));
-    if (!parsed) throw Error(source, "cannot read the bitcode: " + toString(parsed.takeError()));
+    if (!parsed)
+      throw Error(source, "cannot read the bitcode: " + toString(parsed.takeError()) +
+                              advice_on_version(bytes));
     module = std::move(*parsed);
   } else {
     shield_nvvm_atomics(bytes);
@@ -66,26 +87,16 @@ std::unique_ptr<Module> parse(const std::string& source, std::string bytes, LLVM
     // Upgrading debug information would abort on an invalid module; verify() reports it instead.
     if (LLParser(bytes, manager, problem, module.get(), nullptr, context).Run(false, layout) &&
         !refusal) {
-      throw Error(fmt::format("{}:{}:{}", source, problem.getLineNo(), problem.getColumnNo() + 1),
-                  problem.getMessage().str());
+      throw Error(
+          fmt::format("{}:{}:{}", source, problem.getLineNo(), problem.getColumnNo() + 1),
+          problem.getMessage().str() +
+              advice_on_version(bytes, problem.getLineContents().substr(problem.getColumnNo())));
     }
   }
   if (refusal) throw Error(*refusal);
+  verify(source, *module, bytes);
+  widen_short_pointers(source, own_layout, *module);
   return module;
-}
-
-void verify(const std::string& source, Module& module) {
-  std::string report;
-  raw_string_ostream stream(report);
-  bool broken_debug_info = false;
-  if (verifyModule(module, &stream, &broken_debug_info)) {
-    throw Error(source, "invalid IR: " + StringRef(report).rtrim().str());
-  }
-  if (broken_debug_info) {
-    errs() << source << ": warning: ignoring invalid debug information: "
-           << StringRef(report).split('\n').first << "\n";
-    StripDebugInfo(module);
-  }
 }
 
 void absorb_annotation(GlobalObject& object, StringRef key, Metadata* operand) {
@@ -232,7 +243,6 @@ void link_into(std::unique_ptr<Module>& whole, const std::string& source, std::s
                LLVMContext& context) {
   const Activity activity({source, "LLVM could not read the module"});
   std::unique_ptr<Module> module = parse(source, std::move(bytes), context);
-  verify(source, *module);
   normalise(source, *module);
   if (whole == nullptr) {
     whole = std::move(module);

@@ -195,6 +195,47 @@ TEST(Failures, BadInputsAreNamed) {
               testing::AllOf(StartsWith(again + ": error: "), HasSubstr("multiply defined")));
 }
 
+TEST(Failures, IrFromANewerLlvmIsNamedAsSuch) {
+  const auto errors = [](const std::string& body, const std::string& rest = "") {
+    return run({kernel_file(body, rest), "--kernel", "k"}).errors;
+  };
+  const std::string stated = "!llvm.ident = !{!9}\n!9 = !{!\"clang version 99.1.0\"}\n";
+  EXPECT_THAT(errors("%y = novelty float %x", stated), HasSubstr("This is IR from a newer LLVM"));
+  EXPECT_THAT(errors("%y = fmul float %x, f0x3FB8AA3B"),
+              testing::AnyOf("", HasSubstr("This is IR from a newer LLVM")));
+  EXPECT_THAT(errors("%y = novelty float %x", "source_filename = \"m\"\n"),
+              HasSubstr("This may be IR from a newer LLVM"));
+  EXPECT_THAT(errors("%y = novelty float %x"), Not(HasSubstr("newer")));
+}
+
+std::string with_short_pointers(const std::string& body) {
+  return write_file("short.ll", R"(
+    target datalayout = "e-p3:32:32-p4:32:32-p5:32:32-i64:64-n16:32:64"
+    @tile = external addrspace(3) global [0 x i8], align 16
+    define ptx_kernel void @k(ptr addrspace(1) %p, i32 %n) {
+      %at = getelementptr i32, ptr addrspace(3) @tile, i32 %n
+      )" + body + "\n  ret void\n}\n");
+}
+
+TEST(ShortPointers, StayShortInInlinePtx) {
+  const Outcome outcome = compile({with_short_pointers(R"(
+      %both = call {ptr addrspace(3), i32} asm sideeffect "add.u32 $0, $2, 4; ld.shared.u32 $1, [$2];",
+          "=r,=r,r"(ptr addrspace(3) %at)
+      %next = extractvalue {ptr addrspace(3), i32} %both, 0
+      %value = load i32, ptr addrspace(3) %next
+      store i32 %value, ptr addrspace(1) %p)"),
+                                   "--kernel", "k"});
+  EXPECT_THAT(outcome.ptx, ContainsRegex("add.u32 %r[0-9]+, %r[0-9]+, 4;"));
+  EXPECT_THAT(link({outcome.ltoir}, "90"), IsCubin());
+}
+
+TEST(ShortPointers, AreRefusedInMemoryWhereTheirWidthShows) {
+  EXPECT_THAT(
+      run({with_short_pointers("store ptr addrspace(3) %at, ptr addrspace(1) %p"), "--kernel", "k"})
+          .errors,
+      HasSubstr("'k' keeps 32-bit pointers in memory"));
+}
+
 TEST(Failures, AMissingToolkitOrUnknownArchitectureIsExplained) {
   EXPECT_THAT(run({kernel_file(""), "--nvvm", "/absent/libnvvm.so"}).errors,
               HasSubstr("kernel.ll: error: cannot load libNVVM"));
