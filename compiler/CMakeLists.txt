@@ -20,6 +20,21 @@ file(READ "${device_header}" text)
 file(CONFIGURE OUTPUT generated/device_error_header.hpp @ONLY CONTENT
      "#pragma once\ninline constexpr const char* device_error_header = R\"text(@text@)text\";\n")
 
+# Both programs carry their Python, and write it out where they run it.
+function(_kernpack_embed_scripts)
+  set(items)
+  foreach(path IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+    cmake_path(GET path FILENAME name)
+    file(READ "${path}" text)
+    string(APPEND items "{\"${name}\", R\"python(${text})python\"},\n")
+  endforeach()
+  file(CONFIGURE OUTPUT generated/python_scripts.hpp @ONLY CONTENT "#pragma once\n#include <utility>
+constexpr std::pair<const char*, const char*> python_scripts[] = {\n@items@};\n")
+endfunction()
+file(GLOB scripts CONFIGURE_DEPENDS python/kernpack_*.py)
+_kernpack_embed_scripts(${scripts})
+
 file(GLOB sources CONFIGURE_DEPENDS manifest/*.cpp plan/*.cpp generate/*.cpp facts/*.cpp compare/*.cpp
      tools/*.cpp front_ends/*.cpp step/*.cpp pack/*.cpp pipeline/*.cpp init/*.cpp tuning/*.cpp
      measure/*.cpp)

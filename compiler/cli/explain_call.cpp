@@ -59,6 +59,18 @@ std::string describe_extent(const Dim3& size) {
   return concat(size.x, " x ", size.y, " x ", size.z);
 }
 
+void add_specialization(const std::vector<Specialization>& all, Addresses arguments,
+                        std::vector<std::vector<std::string>>& rows) {
+  if (all.empty()) return;
+  const size_t position = specialization_for(all, arguments);
+  const auto text = [](const Formula& each) { return view(each.expression().text()); };
+  const std::string conditions = join(all[position].conditions, ", ", text);
+  rows.push_back({"specialization", concat(position + 1, " of ", all.size(), ", for ",
+                                           conditions.empty() ? "any arguments" : conditions)});
+  if (const std::uint32_t bytes = all[position].stored->scratch(); bytes != 0)
+    rows.push_back({"scratch memory", concat(bytes, " bytes for each block")});
+}
+
 }  // namespace
 
 std::optional<ExplainedCall> explain_call(const PackageFile& file, Arguments arguments,
@@ -104,6 +116,7 @@ std::optional<ExplainedCall> explain_call(const PackageFile& file, Arguments arg
     rows.push_back({"block", describe_extent(config.block)});
     if (config.cluster.x != 0) rows.push_back({"cluster", describe_extent(config.cluster)});
     rows.push_back({"shared memory", concat(size_t{config.shared_memory}, " bytes")});
+    add_specialization(plan.candidates[position].specializations, addresses.data(), rows);
   }
   rows.push_back({arguments.devices.empty() ? "device" : "assumed", assumed});
   return explained;

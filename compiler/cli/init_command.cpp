@@ -9,6 +9,7 @@
 #include "cli/terminal.hpp"
 #include "init/draft.hpp"
 #include "init/survey.hpp"
+#include "init/triton_draft.hpp"
 
 namespace kernpack::compiler {
 
@@ -77,10 +78,26 @@ void emit_axes(YAML::Emitter& yaml, const std::vector<DraftAxis>& axes) {
   yaml << YAML::EndMap;
 }
 
+void emit_triton(YAML::Emitter& yaml, const DraftTriton& triton) {
+  for (const auto& [key, values] :
+       {std::pair("constexpr", &triton.constexprs), {"options", &triton.options}}) {
+    if (values->empty()) continue;
+    yaml << key << YAML::Flow << YAML::BeginMap;
+    for (const auto& [name, value] : *values) yaml << name << value;
+    yaml << YAML::EndMap;
+  }
+  const std::string& axis = triton.configurations;
+  if (axis.empty()) return;
+  yaml << "defaults" << YAML::Flow << YAML::BeginMap << axis << "c0" << YAML::EndMap;
+  yaml << YAML::Comment(concat("to tune it, add  call: {grid: ..., choose: ", axis, '}'));
+}
+
 void emit_kernel(YAML::Emitter& yaml, const DraftKernel& kernel, const std::string& source) {
   yaml << kernel.name << YAML::BeginMap << "sources" << replace_all(source, "$", "$$");
+  if (kernel.triton) yaml << "language" << "triton";
   if (kernel.entry != kernel.name) yaml << "entry" << kernel.entry;
   if (kernel.signature) yaml << "signature" << *kernel.signature;
+  if (kernel.triton) emit_triton(yaml, *kernel.triton);
   emit_list(yaml, "globals", {kernel.globals.begin(), kernel.globals.end()});
   if (!kernel.only.empty()) yaml << "only" << YAML::BeginSeq;
   for (const auto& item : kernel.only) {
@@ -101,8 +118,9 @@ Survey survey_file(const Arguments& arguments, const BuildSettings& settings,
   Diagnostics diagnostics(fs::absolute(arguments.output), "");
   const ScratchFolder scratch;
   Workspace workspace(unit, architecture, settings, toolkit, scratch.path() / "unit", diagnostics);
+  Survey survey;
   try {
-    return survey_kernels(workspace);
+    survey = survey_kernels(workspace);
   } catch (const Failure& failure) {
     // There is no manifest yet to point into.
     const std::string_view text = failure.what();
@@ -111,6 +129,12 @@ Survey survey_file(const Arguments& arguments, const BuildSettings& settings,
     throw Failure(concat("kernpack: ", text.substr(start, text.find('\n', start) - start),
                          text.substr(excerpt)));
   }
+  if (survey.instances.empty()) {
+    throw Failure(concat("kernpack: error: '", arguments.file,
+                         "' instantiates no kernel that can be named. ",
+                         "A template counts once something launches or instantiates it.\n"));
+  }
+  return survey;
 }
 
 }  // namespace
@@ -121,26 +145,28 @@ void init_command(const Arguments& arguments) {
       (fs::is_regular_file(arguments.output, unknown) && !arguments.output.starts_with("/dev/")))
     throw UsageError(
         concat("'", arguments.output, "' is there already; remove it, or choose another name"));
-  if (!fs::is_regular_file(arguments.file) || language_of(arguments.file) != Language::cuda)
-    throw UsageError(concat("there is no CUDA C++ file '", arguments.file, "'"));
+  const bool is_triton = language_of(arguments.file) == Language::numba;
+  if (!fs::is_regular_file(arguments.file) ||
+      (!is_triton && language_of(arguments.file) != Language::cuda))
+    throw UsageError(
+        concat("there is no ", is_triton ? "Triton" : "CUDA C++", " file '", arguments.file, "'"));
   const BuildSettings settings = build_settings(arguments);
   const Toolkit toolkit(settings.nvcc, settings.host_compiler, settings.launcher);
   const PlanSettings planned = plan_settings(arguments, &toolkit, settings);
-  const List architectures = architecture_items(
+  List architectures = architecture_items(
       join(arguments.architectures.empty() ? settings.architectures : arguments.architectures));
+  // Triton's code serves no later generation, so the oldest architecture is no default for it.
+  if (is_triton && architectures.empty()) architectures = {"80", "90"};
   const Architecture architecture =
       resolve_architecture(
           architectures.empty() ? planned.platform.devices[0].name() : architectures.back(),
           planned.platform)
           .back();
 
-  Survey survey = survey_file(arguments, settings, toolkit, architecture);
-  if (survey.instances.empty()) {
-    throw Failure(concat("kernpack: error: '", arguments.file,
-                         "' instantiates no kernel that can be named. ",
-                         "A template counts once something launches or instantiates it.\n"));
-  }
-  const Draft draft = draft_of(survey.instances);
+  Survey survey = is_triton ? Survey() : survey_file(arguments, settings, toolkit, architecture);
+  const Draft draft = is_triton
+                          ? draft_of_triton(arguments.file, architecture, settings, survey.remarks)
+                          : draft_of(survey.instances);
   const fs::path folder = fs::absolute(arguments.output).parent_path();
   std::string package = identifier_like(fs::path(arguments.output).stem());
   if (package == "kernpack" || package == "std" || package == "main") package += "_kernels";
@@ -165,8 +191,9 @@ void init_command(const Arguments& arguments) {
   write_output(arguments.output, concat(yaml.c_str(), '\n'));
   for (const std::string& remark : survey.remarks)
     print_diagnostics(concat("kernpack: note: ", remark, '\n'));
-  print_diagnostics(concat(arguments.output, ": ", counted(draft.kernels.size(), "kernel"), ", ",
-                           counted(survey.instances.size(), "variant"), '\n'));
+  print_diagnostics(concat(arguments.output, ": ", counted(draft.kernels.size(), "kernel"),
+                           is_triton ? "" : ", " + counted(survey.instances.size(), "variant"),
+                           '\n'));
 }
 
 }  // namespace kernpack::compiler

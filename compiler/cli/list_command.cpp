@@ -111,6 +111,40 @@ Report images_json(const format::Index& index, const std::vector<StoredImage>& i
   return rows;
 }
 
+/// What the machine code that came finished runs on. Triton brings an assembler of its own.
+Report machine_code_json(const PackageFile& file, const std::vector<StoredImage>& images) {
+  const std::vector<std::string> owners = owners_of_units(file.index());
+  std::map<const LoadedSection*, std::uint32_t> units;
+  for (const StoredImage& each : images) {
+    if (each.section != nullptr) units.emplace(each.section, each.owner);
+  }
+  std::set<std::tuple<std::string, int, Architecture::Kind, CudaVersion>> kinds;
+  for (const auto& [section, unit] : units) {
+    for (const format::Variant* variant : *section->details().variants()) {
+      for (const format::Piece* piece : items(variant->pieces())) {
+        if (!piece->finished() || piece->cubin_architecture() == nullptr) continue;
+        const Architecture code = architecture_of(*piece->cubin_architecture());
+        kinds.emplace(owners[unit], code.number, code.kind,
+                      CudaVersion::from_number(piece->cubin_toolkit()));
+      }
+    }
+  }
+  Report rows = Report::array();
+  for (const auto& [owner, number, kind, toolkit] : kinds) {
+    const Architecture code{number, kind};
+    std::vector<std::string> devices;
+    for (const Capability device : known_devices(std::max(toolkit, file.toolkit()))) {
+      if (code.runs_on(device)) devices.push_back(device.name());
+    }
+    rows.push_back({{"owner", owner},
+                    {"architecture", code.name()},
+                    {"devices", devices},
+                    {"toolkit", toolkit.name()},
+                    {"driver", requirements_of(Route::prelinked, toolkit).driver.name()}});
+  }
+  return rows;
+}
+
 /// The routes that some kernel could link by, on a machine that has all that they need.
 std::set<std::pair<Route, Form>> open_routes(const PackageFile& file) {
   std::set<std::pair<Route, Form>> open;
@@ -201,6 +235,7 @@ void list_command(const Arguments& arguments) {
   for (std::uint32_t kernel = 0; kernel < file.index().kernels()->size(); ++kernel) {
     json["kernels"].push_back(kernel_json(file.index(), kernel));
   }
+  json["machine_code"] = machine_code_json(file, images);
   json["routes"] = routes_json(file, images);
   if (arguments.json)
     return print(json.dump(2, ' ', false, Report::error_handler_t::replace) + '\n');
@@ -219,12 +254,20 @@ void list_command(const Arguments& arguments) {
   }
   rows.push_back({"tables", "", "", "", grouped(rest)});
   print('\n' + table(rows, ""));
+  rows = {{"finished code of", "for", "runs only on", "assembled by", "oldest driver"}};
+  for (const Report& row : json["machine_code"]) {
+    rows.push_back({row["owner"], "sm_" + row["architecture"].get<std::string>(),
+                    join(row["devices"].get<std::vector<std::string>>()),
+                    "CUDA " + row["toolkit"].get<std::string>(),
+                    "for CUDA " + row["driver"].get<std::string>()});
+  }
+  if (rows.size() > 1) print('\n' + table(rows, ""));
   rows = {{"route", "oldest driver", "oldest nvJitLink"}};
   for (const Report& route : json["routes"]) {
     rows.push_back({route["route"], "for CUDA " + route["driver"].get<std::string>(),
                     route["nvjitlink"].is_null() ? "none" : route["nvjitlink"].get<std::string>()});
   }
-  print('\n' + table(rows, ""));
+  if (rows.size() > 1) print('\n' + table(rows, ""));
 }
 
 }  // namespace kernpack::compiler

@@ -165,11 +165,27 @@ InPlace tensor_map_parameters(const Job& job, const Compiled& code) {
   return in_place;
 }
 
+/// A Triton source includes nothing, so its signatures get the headers of the numbers they name.
+std::string headers_of_numbers(const UnitSpec& unit) {
+  std::string text;
+  for (const auto& [word, header] : {std::pair("_t", "cstdint"),
+                                     {"half", "cuda_fp16.h"},
+                                     {"bfloat16", "cuda_bf16.h"},
+                                     {"fp8", "cuda_fp8.h"}}) {
+    const auto names_it = [word = word](const VariantSpec& each) {
+      return contains(each.entries[0].signature.value, word);
+    };
+    if (std::ranges::any_of(unit.variants, names_it)) text += concat("#include <", header, ">\n");
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<Compiled> compile_cuda(const Job& job) {
   Workspace& workspace = job.workspace;
   Preamble preamble = preamble_of(workspace, job.sources);
+  if (workspace.unit.is_triton()) preamble.text += headers_of_numbers(workspace.unit);
   const auto compile = [&](const InPlace& in_place) {
     return until_guessed(preamble, [&] {
       return compile_source(

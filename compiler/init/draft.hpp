@@ -22,6 +22,12 @@ struct DraftAxis {
   bool operator==(const DraftAxis&) const = default;
 };
 
+struct DraftTriton {
+  std::vector<std::pair<std::string, std::string>> constexprs, options;
+  /// The axis that holds those of its `@triton.autotune`, if any.
+  std::string configurations = {};
+};
+
 struct DraftKernel {
   std::string name, entry;
   /// Nothing if no text with variables gives that of every instance.
@@ -29,6 +35,7 @@ struct DraftKernel {
   /// Empty if every combination is offered. Each item has values for each axis.
   std::vector<std::vector<std::pair<std::string, std::vector<std::string>>>> only = {};
   std::set<std::string> globals = {};
+  std::optional<DraftTriton> triton = {};
 };
 
 struct Draft {

@@ -21,9 +21,8 @@ endif()
 message(STATUS "kernpack-ir uses LLVM ${LLVM_PACKAGE_VERSION}")
 find_package(fmt REQUIRED)
 
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS numba_to_ir.py)
-file(READ numba_to_ir.py script)
-file(CONFIGURE OUTPUT generated/numba_to_ir.inc CONTENT "R\"python(@script@)python\"\n" @ONLY)
+set(scripts "${PROJECT_SOURCE_DIR}/compiler/python")
+_kernpack_embed_scripts("${scripts}/numba_to_ir.py" "${scripts}/kernpack_source.py")
 
 add_executable(kernpack-ir
   calling_convention.cpp

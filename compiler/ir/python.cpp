@@ -6,15 +6,12 @@
 
 #include "files.hpp"
 #include "llvm.hpp"
+#include "python_scripts.hpp"
 
 namespace kernpack::ir {
 namespace {
 
 using namespace llvm;
-
-constexpr const char* script =
-#include "numba_to_ir.inc"
-    ;
 
 class ScratchFolder {
  public:
@@ -61,7 +58,7 @@ PythonOutput compile_python(const Request& request) {
                                     request.python));
   }
   const ScratchFolder folder(source);
-  write_file(folder.file("numba_to_ir.py"), script);
+  for (const auto& [name, text] : python_scripts) write_file(folder.file(name), text);
   const std::vector<std::string> arguments = script_arguments(request, folder);
   std::vector<StringRef> command = {*python};
   command.insert(command.end(), arguments.begin(), arguments.end());

@@ -59,29 +59,8 @@ class CallReader {
     return text && reader_.boolean(*text, what).value_or(false);
   }
 
-  /// Inside [] YAML splits `min(a, b)` at its comma, so such pieces are joined again.
   Expressions expressions(const Node& node, std::string_view what) {
-    std::vector<Text> whole;
-    const auto is_open = [](const Text& text) {
-      return std::ranges::count(text.value, '(') > std::ranges::count(text.value, ')');
-    };
-    for (const Text& piece : reader_.texts(node, what)) {
-      if (whole.empty() || !is_open(whole.back())) {
-        whole.push_back(piece);
-      } else {
-        whole.back().value += ", " + piece.value;
-      }
-    }
-    Expressions parsed;
-    for (const Text& text : whole) {
-      // One that is wrong keeps its place, so that counting them reports nothing more.
-      parsed.push_back(
-          parse_expression(text, axes_, reader_.diagnostics()).value_or(Expression{text}));
-      for (const Expression::Name& name : parsed.back().names) {
-        if (name.axis != none) mentioned_.insert(name.axis);
-      }
-    }
-    return parsed;
+    return read_expressions(node, what, axes_, reader_, mentioned_);
   }
 
   Expressions extent(const Node& node, const std::string& what, size_t most) {
@@ -184,6 +163,30 @@ CallSpec CallSpec::overridden_by(const CallSpec& other) const {
        &CallSpec::shared_memory, &CallSpec::requirements, &CallSpec::choose, &CallSpec::cooperative,
        &CallSpec::programmatic);
   return whole;
+}
+
+Expressions read_expressions(const Node& node, std::string_view what, const Axes& axes,
+                             NodeReader& reader, AxisSet& mentioned) {
+  std::vector<Text> whole;
+  const auto is_open = [](const Text& text) {
+    return std::ranges::count(text.value, '(') > std::ranges::count(text.value, ')');
+  };
+  for (const Text& piece : reader.texts(node, what)) {
+    if (whole.empty() || !is_open(whole.back())) {
+      whole.push_back(piece);
+    } else {
+      whole.back().value += ", " + piece.value;
+    }
+  }
+  Expressions parsed;
+  for (const Text& text : whole) {
+    // One that is wrong keeps its place, so that counting them reports nothing more.
+    parsed.push_back(parse_expression(text, axes, reader.diagnostics()).value_or(Expression{text}));
+    for (const Expression::Name& name : parsed.back().names) {
+      if (name.axis != none) mentioned.insert(name.axis);
+    }
+  }
+  return parsed;
 }
 
 CallSpec read_call(const Node& node, const Axes& axes, NodeReader& reader, AxisSet& mentioned) {

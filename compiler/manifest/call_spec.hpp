@@ -51,7 +51,10 @@ struct CallSpec {
   [[nodiscard]] CallSpec overridden_by(const CallSpec& other) const;
 };
 
-/// Adds the axes that the expressions mention to `mentioned`.
+/// Both add the axes that the expressions mention to `mentioned`. Inside [] YAML splits `min(a, b)`
+/// at its comma, so such pieces are joined again.
+Expressions read_expressions(const Node& node, std::string_view what, const Axes& axes,
+                             NodeReader& reader, detail::AxisSet& mentioned);
 CallSpec read_call(const Node& node, const Axes& axes, NodeReader& reader,
                    detail::AxisSet& mentioned);
 

@@ -37,6 +37,25 @@ void from_json(const Json& from, Options& to) {
   for_each_option([&](const auto& option) { from.at(option.key).get_to(to.*option.field); });
 }
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DescriptorSpec, block, shape, strides, padding, layout)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HintSpec, aligned, one, required)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TritonSpec::Array, shape, strides, optional)
+
+void to_json(Json& to, const TritonSpec& from) {
+  to = {{"constexprs", from.constexprs}, {"options", from.options},
+        {"inherited", from.inherited},   {"descriptors", from.descriptors},
+        {"specialize", from.specialize}, {"arrays", from.arrays}};
+}
+
+void from_json(const Json& from, TritonSpec& to) {
+  from.at("constexprs").get_to(to.constexprs);
+  from.at("options").get_to(to.options);
+  from.at("inherited").get_to(to.inherited);
+  from.at("descriptors").get_to(to.descriptors);
+  from.at("specialize").get_to(to.specialize);
+  from.at("arrays").get_to(to.arrays);
+}
+
 Json binary_json(const std::string& bytes) {
   return Json::binary(Json::binary_t::container_type(bytes.begin(), bytes.end()));
 }

@@ -8,6 +8,7 @@
 
 #include "manifest/diagnostics.hpp"
 #include "manifest/options.hpp"
+#include "manifest/triton_spec.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): the library's name
 template <class T>
@@ -27,6 +28,8 @@ void to_json(Json& to, const Text& from);
 void from_json(const Json& from, Text& to);
 void to_json(Json& to, const Options& from);
 void from_json(const Json& from, Options& to);
+void to_json(Json& to, const TritonSpec& from);
+void from_json(const Json& from, TritonSpec& to);
 
 /// For bytes that are no text.
 Json binary_json(const std::string& bytes);

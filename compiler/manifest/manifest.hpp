@@ -13,6 +13,7 @@
 #include "manifest/call_spec.hpp"
 #include "manifest/languages.hpp"
 #include "manifest/option_reader.hpp"
+#include "manifest/triton_spec.hpp"
 
 namespace kernpack::compiler {
 
@@ -30,7 +31,7 @@ struct FunctionText {
 /// The keys of a kernel or slot that a case may override. Strings may hold variables.
 struct Definition {
   std::optional<std::vector<Text>> sources, uses, link, globals;
-  std::optional<Text> entry, body, launch_bounds;
+  std::optional<Text> entry, body, launch_bounds, language;
   std::vector<FunctionText> functions;
   std::optional<int> unit_size;
   std::optional<std::vector<Form>> forms;
@@ -40,6 +41,7 @@ struct Definition {
   /// By their names.
   std::map<Text, Text> constants;
   std::optional<CallSpec> call;
+  TritonKeys triton;
 };
 
 struct CaseSpec {

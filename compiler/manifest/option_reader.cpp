@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/lists.hpp"
 #include "base/settings.hpp"
 #include "manifest/nvcc_flags.hpp"
 
@@ -125,14 +126,18 @@ void read_items(const Option<Macros>& option, const Node& node, NodeReader& read
 
 }  // namespace
 
-OptionsText read_options(const Node& node, NodeReader& reader) {
+OptionsText read_options(const Node& node, NodeReader& reader, const List& further_keys) {
   List keys;
   for_each_option([&](const auto& option) { keys.emplace_back(option.key); });
+  add_all(keys, further_keys);
   OptionsText options{.at = node.at};
   for (const Node::Entry& entry : reader.known_entries(node, "`options`", keys)) {
     for_each_option([&](const auto& option) {
       if (entry.key.value == option.key) read_items(option, *entry.value, reader, options.items);
     });
+    if (std::ranges::count(further_keys, entry.key.value) > 0)
+      read_items(Option<Number>{.key = entry.key.value.c_str()}, *entry.value, reader,
+                 options.items);
   }
   return options;
 }

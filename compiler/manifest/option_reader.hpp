@@ -23,7 +23,8 @@ struct OptionsText {
   std::vector<Item> items;
 };
 
-OptionsText read_options(const Node& node, NodeReader& reader);
+/// Each of `further_keys` takes one value, which `evaluate_options` passes over.
+OptionsText read_options(const Node& node, NodeReader& reader, const List& further_keys = {});
 
 Options evaluate_options(const OptionsText& text, const std::function<Text(const Text&)>& expand,
                          NodeReader& reader);

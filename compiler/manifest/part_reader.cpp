@@ -15,15 +15,17 @@ using namespace detail;
 namespace {
 
 const std::vector<std::string> kernel_keys = {
-    "sources", "options", "architectures", "entry",  "body",      "launch_bounds", "signature",
-    "uses",    "link",    "globals",       "module", "exclude",   "only",          "defaults",
-    "prelink", "cases",   "unit_size",     "forms",  "constants", "call"};
+    "sources",   "options",  "architectures", "entry",     "body",       "launch_bounds",
+    "signature", "uses",     "link",          "globals",   "module",     "exclude",
+    "only",      "defaults", "prelink",       "cases",     "unit_size",  "forms",
+    "constants", "call",     "language",      "constexpr", "specialize", "descriptors"};
 const std::vector<std::string> slot_keys = {"sources", "options",   "function", "signature",
                                             "impl",    "open",      "uses",     "globals",
                                             "cases",   "unit_size", "functions"};
 const std::vector<std::string> kernel_case_keys = {
-    "when",    "sources", "options", "entry",    "body",      "launch_bounds", "uses",      "link",
-    "globals", "exclude", "only",    "defaults", "unit_size", "forms",         "constants", "call"};
+    "when",      "sources", "options",  "entry",     "body",       "launch_bounds", "uses",
+    "link",      "globals", "exclude",  "only",      "defaults",   "unit_size",     "forms",
+    "constants", "call",    "language", "constexpr", "specialize", "descriptors"};
 const std::vector<std::string> slot_case_keys = {"when", "sources", "options",   "function", "impl",
                                                  "uses", "globals", "unit_size", "functions"};
 
@@ -39,8 +41,7 @@ class PartReader {
     reader_.identifier(part_.name, part_.is_slot ? "the slot" : "the kernel");
     const auto& keys = part_.is_slot ? slot_keys : kernel_keys;
     for (const auto& [key, value] : reader_.known_entries(node, part_.title(), keys)) {
-      if (!read_definition_key(key.value, *value, part_.definition))
-        read_own_key(key.value, *value);
+      if (!read_definition_key({key, value}, part_.definition)) read_own_key(key.value, *value);
     }
     for (const Text& signature : part_.signatures) check_signature(signature);
     for (const CaseSpec& option : part_.cases) check_defaults(option);
@@ -86,7 +87,9 @@ class PartReader {
     return text;
   }
 
-  bool read_definition_key(const std::string& key, const Node& node, Definition& into) {
+  bool read_definition_key(const Node::Entry& entry, Definition& into) {
+    const std::string& key = entry.key.value;
+    const Node& node = *entry.value;
     const std::string what = concat('`', key, '`');
     if (key == "sources") {
       into.sources = mentioned(reader_.texts(node, what));
@@ -128,12 +131,22 @@ class PartReader {
     } else if (key == "call") {
       into.call = read_call(node, axes_, reader_, part_.axes);
     } else if (key == "options") {
-      into.options = read_options(node, reader_);
-      for (const auto& item : into.options.items) mentioned(std::vector{item.name, item.value});
+      read_own_options(node, into);
+    } else if (key == "language") {
+      into.language = code(node, what);
     } else {
-      return false;
+      return read_triton_key(entry, axes_, reader_, part_.axes, into.triton);
     }
     return true;
+  }
+
+  void read_own_options(const Node& node, Definition& into) {
+    into.options = read_options(node, reader_, part_.is_slot ? List() : triton_option_keys);
+    for (const auto& item : into.options.items) {
+      mentioned(std::vector{item.name, item.value});
+      if (!into.triton.first_key && std::ranges::count(triton_option_keys, item.key) > 0)
+        into.triton.first_key = {item.key, item.value.at};
+    }
   }
 
   /// A constant may compare, so its < and > need not pair up.
@@ -279,7 +292,7 @@ class PartReader {
     });
     const auto& keys = part_.is_slot ? slot_case_keys : kernel_case_keys;
     for (const auto& [key, value] : reader_.known_entries(rest, "a case", keys)) {
-      if (read_definition_key(key.value, *value, option.definition)) continue;
+      if (read_definition_key({key, value}, option.definition)) continue;
       option.when = read_clause(*value, "`when`", &option.architectures);
     }
     if (node.kind == Node::Kind::map && node.find("when") == nullptr) {

@@ -4,7 +4,6 @@
 
 #include "call/call_plan.hpp"
 #include "call/numbers.hpp"
-#include "pack/call_tables.hpp"
 #include "plan/calls.hpp"
 #include "step/details_writer.hpp"
 
@@ -55,8 +54,10 @@ class BuiltCallChecker {
     variant_ = label.empty() ? "" : concat(" (for ", label, ')');
     const std::uint32_t position =
         case_for(plan_.rules[stored_.part()].members[stored_.member()], values, architecture);
-    const CallSpec call = spec_.call_in(position);
-    require_geometry(spec_, call, diagnostics_);
+    CallSpec call = spec_.call_in(position);
+    const bool is_triton = entry_.entry->specializations() != nullptr;
+    if (is_triton) call.block = call.cluster = call.shared_memory = std::nullopt;
+    require_geometry(spec_, call, is_triton, diagnostics_);
     check_parameters(call, values);
     if (diagnostics_.has_errors()) return;
     check_operands(call);

@@ -60,19 +60,6 @@ std::unique_ptr<format::CallT> call_table(const Axes& axes, const CallSpec& spec
 
 }  // namespace
 
-format::ExpressionT table_of(const Expression& expression) {
-  format::ExpressionT table;
-  table.text = expression.text.value;
-  table.steps = expression.steps;
-  for (const Expression::Name& each : expression.names) {
-    format::NameT& name = add_table(table.names);
-    name.text = each.text;
-    name.axis = static_cast<int>(each.axis);
-    name.values = each.values;
-  }
-  return table;
-}
-
 void add_calls(const Axes& axes, const PartSpec& spec, format::KernelT& kernel) {
   if (!spec.definition.call) return;
   kernel.call = call_table(axes, *spec.definition.call, 0);

@@ -6,8 +6,6 @@
 
 namespace kernpack::compiler {
 
-detail::format::ExpressionT table_of(const Expression& expression);
-
 /// The table has its cases.
 void add_calls(const Axes& axes, const PartSpec& spec, detail::format::KernelT& kernel);
 

@@ -139,6 +139,8 @@ format::IndexT make_index(const Plan& plan) {
     for (const Place place : places) grid.cells.emplace_back(place.unit, place.position);
   }
   for (const UnitSpec& unit : plan.units) add_table(index.units).name = unit.name;
+  if (std::ranges::any_of(plan.units, &UnitSpec::is_triton))
+    index.required_features.emplace_back(specializations_feature);
   return index;
 }
 

@@ -44,6 +44,9 @@ std::vector<Architecture> resolve_architecture(std::string_view text, const Plat
 std::vector<Capability> devices_named(const std::vector<Architecture>& named,
                                       const std::vector<Capability>& known);
 
+/// Those of the best-known device of a capability.
+detail::DeviceLimits typical_limits(Capability device);
+
 /// `80` matches 80 and above, `100f` its family's `f` and `a` targets, and `90a` itself.
 bool matches(Architecture pattern, Architecture built);
 /// An empty list matches everything.

@@ -5,6 +5,7 @@
 #include "call/candidates.hpp"
 #include "call/formula.hpp"
 #include "manifest/signature.hpp"
+#include "plan/triton_variants.hpp"
 
 namespace kernpack::compiler {
 
@@ -62,7 +63,8 @@ class CallChecker {
           refuse_chosen(axis, call->at, "a case with `arrays`, `returns`, `defaults` or `choose`");
       }
     }
-    if (kernel_.cases.empty()) require_geometry(kernel_, *kernel_.definition.call, diagnostics_);
+    if (kernel_.cases.empty())
+      require_geometry(kernel_, *kernel_.definition.call, may_be_triton(kernel_), diagnostics_);
     if (kernel_.signatures.empty()) return;
     if (const auto names = parameter_names(kernel_.signatures[0].value))
       check_call_names(kernel_, *names, diagnostics_);
@@ -158,8 +160,9 @@ std::vector<std::uint32_t> typed_axes(const PartSpec& kernel) {
   return {axes.begin(), axes.end()};
 }
 
-void require_geometry(const PartSpec& kernel, const CallSpec& call, Diagnostics& diagnostics) {
-  if (call.grid && call.block) return;
+void require_geometry(const PartSpec& kernel, const CallSpec& call, bool has_own_block,
+                      Diagnostics& diagnostics) {
+  if (call.grid && (call.block || has_own_block)) return;
   diagnostics.error(
       call.at, concat("the `call` of ", kernel.title(), " needs `", call.grid ? "block" : "grid",
                       '`', kernel.cases.empty() ? "" : ", also where no case gives it"));

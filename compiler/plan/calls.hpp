@@ -17,7 +17,8 @@ std::vector<std::string> sizes_of_launch(const PartSpec& kernel);
 /// The axes that the types of its parameters may depend on, without those that it chooses.
 std::vector<std::uint32_t> typed_axes(const PartSpec& kernel);
 
-void require_geometry(const PartSpec& kernel, const CallSpec& call, Diagnostics& diagnostics);
+void require_geometry(const PartSpec& kernel, const CallSpec& call, bool has_own_block,
+                      Diagnostics& diagnostics);
 
 /// Reports each name in the kernel's calls that is none of the parameters, and nothing else either.
 void check_call_names(const PartSpec& kernel, const std::vector<std::string>& parameters,

@@ -4,6 +4,7 @@
 
 #include "base/system.hpp"
 #include "manifest/signature.hpp"
+#include "plan/triton_variants.hpp"
 
 namespace kernpack::compiler {
 
@@ -23,7 +24,11 @@ class Expander {
  public:
   Expander(const Manifest& manifest, const PartSpec& spec, const Values& values,
            std::uint32_t chosen_case, Diagnostics& diagnostics)
-      : manifest_(manifest), spec_(spec), values_(values), reader_(diagnostics) {
+      : manifest_(manifest),
+        spec_(spec),
+        values_(values),
+        position_(chosen_case),
+        reader_(diagnostics) {
     if (chosen_case != none) case_ = &spec.cases[chosen_case].definition;
   }
 
@@ -48,7 +53,9 @@ class Expander {
     }
     const std::vector<Text> sources = files(&Definition::sources);
     if (sources.empty()) lacks("sources");
-    const bool foreign = is_foreign(sources, entry.code);
+    entry.triton = expand_triton(
+        {spec_, position_, sources, [&](const Text& each) { return expand(each); }}, reader_);
+    const bool foreign = entry.triton || is_foreign(sources, entry.code);
     if (foreign && entry.is_body) {
       reader_.error(entry.code.at, "`body` needs a C++ source; for other sources use `entry`");
     }
@@ -252,12 +259,13 @@ class Expander {
       into.variant.uses.push_back(slot.value);
     }
     if (pick(&Definition::unit_size)) into.unit_size = pick(&Definition::unit_size);
-    if (typed_by_signature(sources) != nullptr) into.unit_size = 1;
+    if (typed_by_signature(sources) != nullptr && !into.is_triton()) into.unit_size = 1;
   }
 
   const Manifest& manifest_;
   const PartSpec& spec_;
   const Values& values_;
+  std::uint32_t position_;
   NodeReader reader_;
   const Definition* case_ = nullptr;
 };

@@ -24,6 +24,10 @@ struct Expansion {
   bool has_package_forms = false;
   /// About how much text each holds, for the budget.
   size_t unit_bytes = 0, variant_bytes = 0;
+
+  [[nodiscard]] bool is_triton() const {
+    return !variant.entries.empty() && variant.entries[0].triton;
+  }
 };
 
 /// The first language among the sources that is, or null.

@@ -86,15 +86,29 @@ void warn_of_unused_axes(const Plan& plan, Diagnostics& diagnostics) {
   }
 }
 
-void warn_of_oversights(const Plan& plan, Diagnostics& diagnostics) {
+void warn_of_architectures(const Plan& plan, const PlanSettings& settings,
+                           Diagnostics& diagnostics) {
   const Manifest& manifest = *plan.manifest;
+  const auto triton = std::ranges::find_if(plan.units, &UnitSpec::is_triton);
+  if (triton != plan.units.end() && plan.takes_default_architectures &&
+      settings.default_architectures.empty()) {
+    diagnostics.warning(
+        triton->title.at,
+        concat("Triton's code serves no later generation of devices, and this is "
+               "built only for sm_",
+               plan.architectures[0].name(), ". Name each one under `architectures`"));
+  }
   const auto is_plain = [](Architecture each) { return each.kind == Architecture::Kind::plain; };
-  if (std::ranges::none_of(plan.architectures, is_plain)) {
+  if (std::ranges::none_of(plan.architectures, is_plain) &&
+      !std::ranges::all_of(plan.units, &UnitSpec::is_triton)) {
     diagnostics.warning(
         manifest.architectures.empty() ? manifest.package.at : manifest.architectures[0].at,
         concat("the package is built only for ", list_architectures(plan.architectures),
                ", with no plain architecture as a fallback for other devices"));
   }
+}
+
+void warn_of_oversights(const Plan& plan, Diagnostics& diagnostics) {
   for (std::uint32_t position = 0; position < plan.graph.parts.size(); ++position) {
     const std::vector<Architecture> built = plan.architectures_of(position);
     for (const PartSpec* spec : plan.graph.parts[position].members) {
@@ -154,6 +168,7 @@ Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
     diagnostics.fail(budget.blamed(), error.what());
   }
   warn_of_unused_axes(plan, diagnostics);
+  warn_of_architectures(plan, settings, diagnostics);
   warn_of_oversights(plan, diagnostics);
   diagnostics.throw_if_errors();
   return plan;

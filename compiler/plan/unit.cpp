@@ -9,8 +9,21 @@ namespace kernpack::compiler {
 
 using namespace detail;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EntrySpec, kernel, code, is_body, launch_bounds, signature,
-                                   constants)
+/// A body's symbol has a digest of this, and tuning results know it, so what is absent adds
+/// nothing.
+void to_json(Json& to, const EntrySpec& from) {
+  to = {{"kernel", from.kernel},       {"code", from.code},
+        {"is_body", from.is_body},     {"launch_bounds", from.launch_bounds},
+        {"signature", from.signature}, {"constants", from.constants}};
+  if (from.triton) to["triton"] = *from.triton;
+}
+
+void from_json(const Json& from, EntrySpec& to) {
+  to = {from.at("kernel"),        from.at("code"),      from.at("is_body"),
+        from.at("launch_bounds"), from.at("signature"), from.at("constants")};
+  if (from.contains("triton")) to.triton = from.at("triton").get<TritonSpec>();
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionSpec, function, impl, signature)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(VariantSpec, label, owner, entries, functions, globals, uses,
                                    links, native_prelinks)

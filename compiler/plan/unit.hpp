@@ -11,6 +11,7 @@
 
 #include "manifest/diagnostics.hpp"
 #include "manifest/options.hpp"
+#include "manifest/triton_spec.hpp"
 
 namespace kernpack::compiler {
 
@@ -24,6 +25,7 @@ struct EntrySpec {
   Text signature;
   /// By their names.
   std::map<std::string, Text> constants;
+  std::optional<TritonSpec> triton = {};
 
   auto operator<=>(const EntrySpec&) const = default;
 };
@@ -80,7 +82,7 @@ struct UnitBasis {
   std::string part;
   /// As "kernel 'scan'", and where that is declared.
   Text title;
-  /// Equal for modules that link with the same slots and files.
+  /// Equal for modules that link with the same slots and files. Triton's keep to themselves.
   std::string company;
   std::vector<Text> sources;
   /// Its entries or implementations are symbols of IR, Python or ready-made sources.
@@ -116,6 +118,9 @@ struct UnitSpec : UnitBasis {
   /// Where the manifest, which is in `folder`, has its sources looked for.
   [[nodiscard]] std::vector<std::filesystem::path> source_folders(
       const std::filesystem::path& folder) const;
+  [[nodiscard]] bool is_triton() const {
+    return !variants.empty() && !variants[0].entries.empty() && variants[0].entries[0].triton;
+  }
   /// Whether any of its variants is linked with another unit.
   [[nodiscard]] bool is_linked_with_others() const;
 };

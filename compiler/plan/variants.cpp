@@ -208,6 +208,11 @@ class VariantFinder {
     module.unit.flavor = caller.flavor;
     module.unit.company = caller.company;
     module.unit.forms = caller.forms;
+    if (module.is_triton()) {
+      module.unit.company += "\ntriton";
+      module.unit.forms = {Form::cubin};
+      return;
+    }
     const auto is_cpp = [](const Text& source) {
       return language_of(source.value) == Language::cuda;
     };

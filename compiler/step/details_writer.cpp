@@ -48,8 +48,22 @@ class DetailsWriter {
     const auto symbol = builder_.CreateSharedString(from.symbol);
     const auto parameters = wholes(from.parameters);
     const auto constants = wholes(from.constants);
+    const auto requirements = wholes(from.requirements);
+    const auto specializations =
+        list(from.specializations, [&](const auto& each) { return specialization(*each); });
     return format::CreateEntry(builder_, symbol, 0, from.register_budget, parameters, from.opaque,
-                               constants);
+                               constants, requirements, specializations);
+  }
+
+  Offset<format::Specialization> specialization(const format::SpecializationT& from) {
+    const auto conditions = wholes(from.conditions);
+    const auto values = wholes(from.values);
+    const auto maps =
+        from.tensor_maps.empty() ? 0 : builder_.CreateVectorOfStructs(from.tensor_maps);
+    const auto arguments = builder_.CreateVectorOfStructs(from.arguments);
+    return format::CreateSpecialization(builder_, from.image, conditions, from.threads,
+                                        from.shared_memory, from.cluster, from.cooperative,
+                                        from.programmatic, from.scratch, values, maps, arguments);
   }
 
   template <class T, class Make>
@@ -95,6 +109,19 @@ class DetailsWriter {
 };
 
 }  // namespace
+
+format::ExpressionT table_of(const Expression& expression) {
+  format::ExpressionT table;
+  table.text = expression.text.value;
+  table.steps = expression.steps;
+  for (const Expression::Name& each : expression.names) {
+    format::NameT& name = add_table(table.names);
+    name.text = each.text;
+    name.axis = static_cast<int>(each.axis);
+    name.values = each.values;
+  }
+  return table;
+}
 
 std::string write_details(const format::DetailsT& details) {
   return DetailsWriter().write(details);

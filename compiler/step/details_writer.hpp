@@ -5,11 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "manifest/expression.hpp"
 #include "package/model.hpp"
 
 namespace kernpack::compiler {
 
 std::string write_details(const detail::format::DetailsT& details);
+
+detail::format::ExpressionT table_of(const Expression& expression);
 
 /// Adds a table to a list of the generated objects.
 template <class T>

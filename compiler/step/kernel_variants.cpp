@@ -40,11 +40,7 @@ void add_entry(const UnitCode& code, const EntrySpec& spec, const Found& found,
       &variant.facts.kernel_types.emplace_back(listed != nullptr ? listed->type : DeviceType());
   format::EntryT& entry = add_table(variant.table.entries);
   entry.symbol = found.symbol;
-  for (const auto& [name, text] : spec.constants) {
-    format::ConstantT& constant = add_table(entry.constants);
-    constant.name = name;
-    constant.value = code.cpp.constants.at(text.value);
-  }
+  add_constants(spec, code.cpp, entry);
   const PtxModule* const module = found.code->readable();
   entry.opaque = module == nullptr;
   if (entry.opaque) return;

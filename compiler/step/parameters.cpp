@@ -49,6 +49,14 @@ std::vector<std::string_view> parameter_names(const Listing& listing, std::strin
   return names_in_source(listing, kernel, false);
 }
 
+void add_constants(const EntrySpec& spec, const Compiled& cpp, format::EntryT& into) {
+  for (const auto& [name, text] : spec.constants) {
+    format::ConstantT& constant = add_table(into.constants);
+    constant.name = name;
+    constant.value = cpp.constants.at(text.value);
+  }
+}
+
 void add_parameters(const PtxItem& kernel, const DeviceType& type, const EntrySpec& entry,
                     const Listing* listing, TypeRecorder& types, format::EntryT& into) {
   const size_t count = kernel.parameter_sizes.size();

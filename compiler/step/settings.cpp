@@ -94,6 +94,11 @@ std::vector<FlagProblem> BuildSettings::add_flags(const List& words, const std::
   return given.problems;
 }
 
+std::string BuildSettings::python_for_triton() const {
+  const std::string own = environment("_KERNPACK_CALLING_PYTHON");
+  return !python.empty() ? python : !own.empty() ? own : "python3";
+}
+
 BuildSettings parse_build_settings(const std::string& text) {
   BuildSettings settings{.dump_dir = environment("KERNPACK_DUMP")};
   std::vector<std::string> flags;

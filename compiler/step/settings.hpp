@@ -31,6 +31,9 @@ struct BuildSettings {
   /// The options files that were read.
   List files;
 
+  /// Where the Python package has started this program, its interpreter is the default.
+  [[nodiscard]] std::string python_for_triton() const;
+
   /// Adds nvcc's flags, between those that nvcc would take from the environment. Relative paths
   /// start at `folder`. Gives the problems of `words`, and throws for those of the environment.
   std::vector<FlagProblem> add_flags(const List& words, const std::string& folder);

@@ -8,6 +8,7 @@
 #include "step/kernel_variants.hpp"
 #include "step/native.hpp"
 #include "step/slot_variants.hpp"
+#include "step/triton_section.hpp"
 
 namespace kernpack::compiler {
 
@@ -27,9 +28,8 @@ void build_variants(const UnitCode& code, const Forwarders& forwarders, size_t f
   }
 }
 
-BuiltUnit build_section(Workspace& workspace) {
+void add_variants_cut_from_code(Workspace& workspace, SectionBuilder& section) {
   const UnitSpec& unit = workspace.unit;
-  SectionBuilder section;
   std::vector<Compiled> foreign = compile_foreign_sources(workspace);
   if (workspace.builds(Form::native) && unit.foreign && foreign.size() == 1)
     foreign[0].whole = foreign[0].ptx;
@@ -63,6 +63,12 @@ BuiltUnit build_section(Workspace& workspace) {
   for (PieceCutter& cutter : foreign_cutters) cutter.check_assembly();
   section.facts().native_flags = native_flags(workspace.options);
   section.facts().architecture_tests = architecture_tests_of(workspace);
+}
+
+BuiltUnit build_section(Workspace& workspace) {
+  const UnitSpec& unit = workspace.unit;
+  SectionBuilder section;
+  (unit.is_triton() ? add_triton_variants : add_variants_cut_from_code)(workspace, section);
   return std::move(section).finish(workspace.options, unit.flavor, workspace.toolkit.version(),
                                    unit.beside_callers);
 }

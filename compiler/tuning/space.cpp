@@ -9,19 +9,6 @@ namespace kernpack::compiler {
 
 using namespace detail;
 
-DeviceLimits typical_limits(Capability device) {
-  struct Row {
-    int number, multiprocessors, kibibytes;
-  };
-  // T4, A100, A10, Orin, L4, H100, B200 and so on.
-  constexpr Row rows[] = {{50, 24, 48},    {70, 80, 96},   {75, 40, 64},  {80, 108, 163},
-                          {86, 72, 99},    {87, 16, 163},  {88, 58, 99},  {90, 132, 227},
-                          {100, 148, 227}, {110, 20, 227}, {120, 170, 99}};
-  Row found = rows[0];
-  for (const Row& row : rows) found = row.number <= device.number() ? row : found;
-  return {device, found.multiprocessors, found.kibibytes * std::int64_t{1024}};
-}
-
 Capability capability_in(std::string_view model) {
   return Capability::parse(model.substr(0, model.find(' ')));
 }

@@ -4,12 +4,10 @@
 #include <map>
 
 #include "call/call_plan.hpp"
+#include "plan/architectures.hpp"
 #include "tuning/results.hpp"
 
 namespace kernpack::compiler {
-
-/// Those of the best-known device of a capability.
-detail::DeviceLimits typical_limits(Capability device);
 
 /// Of a device that is named as "9.0 NVIDIA H100".
 Capability capability_in(std::string_view model);

@@ -3,11 +3,11 @@
 import os
 import sys
 
-from kernpack._build import PROGRAM
+from kernpack._build import PROGRAM, program_environment
 
 
 def main() -> None:
-    os.execv(PROGRAM, [PROGRAM, *sys.argv[1:]])
+    os.execve(PROGRAM, [PROGRAM, *sys.argv[1:]], program_environment())
 
 
 if __name__ == "__main__":

@@ -14,6 +14,11 @@ PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "kernpack")
 Progress: TypeAlias = Callable[[int, int, str], object]
 
 
+def program_environment() -> dict[str, str]:
+    """Triton is looked for in this interpreter, whichever comes first on the PATH."""
+    return {**os.environ, "_KERNPACK_CALLING_PYTHON": sys.executable or ""}
+
+
 def _print_progress(number: int, total: int, work: str) -> None:
     print(f"kernpack: [{number}/{total}] {work}", file=sys.stderr, flush=True)
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from kernpack import _native
+from kernpack._build import program_environment
 from kernpack._errors import error_for
 
 _VARIABLES = (
@@ -49,7 +50,9 @@ def _run(command: list[str], progress: Callable[[int, int, str], object] | None)
     """Gives the files that the build has read."""
     read, begun = set(), 0
     with tempfile.TemporaryFile("w+", errors="replace") as messages:
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=messages) as process:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=messages, env=program_environment()
+        ) as process:
             try:
                 for event in map(json.loads, process.stdout or ()):
                     if "read" in event:
@@ -80,7 +83,8 @@ def cached_build(
         raise error_for("system", "`build` needs a folder: set KERNPACK_CACHE_DIR or HOME")
     tools = [command[0], shutil.which(nvcc or os.environ.get("CUDACXX") or "nvcc")]
     tools.append(shutil.which(os.environ.get("CUDAHOSTCXX") or "g++"))
-    request = [command, tools, [os.environ.get(name) for name in _VARIABLES]]
+    tritons = sorted(item for item in os.environ.items() if item[0].startswith("TRITON_"))
+    request = [command, tools, [os.environ.get(name) for name in _VARIABLES], *tritons]
     name = hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]
     Path(cache).mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = Path(cache, f"builds-{os.getuid()}")

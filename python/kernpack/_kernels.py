@@ -111,18 +111,21 @@ class Kernel:
         self,
         *arguments: object,
         grid: Extent,
-        block: Extent,
+        block: Extent | None = None,
         shared_memory: int = 0,
         cluster: Extent | None = None,
         cooperative: bool = False,
         programmatic: bool = False,
         stream: Stream | None = None,
     ) -> None:
-        """Takes a value for each parameter: for a pointer a contiguous array, an address or None."""
+        """Takes a value for each parameter: for a pointer a contiguous array, an address or None.
+
+        Only a Triton kernel may go without a `block`.
+        """
         self._native.launch(
             arguments,
             _triple("grid", grid),
-            _triple("block", block),
+            (0, 1, 1) if block is None else _triple("block", block),
             shared_memory,
             (0, 1, 1) if cluster is None else _triple("cluster", cluster),
             cooperative,

@@ -1,6 +1,6 @@
 # Tests of the Python package. Most run on the fake devices, which a library of the driver's name
 # offers. Those in gpu/ need a GPU, and run in a process of their own. Those in tuning/ start the
-# program, on either.
+# program, on either. triton/ holds kernels for the tests in fake/ and gpu/.
 if(NOT TARGET kernpack_python)
   add_test(NAME python COMMAND python3)
   set_tests_properties(python PROPERTIES DISABLED ON)
@@ -19,10 +19,20 @@ add_dependencies(fake_cuda call_kernels fixture_kernels tuning_fixture)
 set(environment
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python/site" "CUDACXX=${KERNPACK_NVCC}"
     "KERNPACK_TEST_BUILD=${PROJECT_BINARY_DIR}" "KERNPACK_TEST_CMAKE=${CMAKE_COMMAND}")
-foreach(folder fake gpu tuning)
-  add_test(NAME python.${folder} COMMAND "${Python_EXECUTABLE}" -m pytest -q -rs -p no:cacheprovider
-                                         "${CMAKE_CURRENT_SOURCE_DIR}/${folder}")
-  set_tests_properties(python.${folder} PROPERTIES ENVIRONMENT "${environment}")
-endforeach()
+function(add_pytest name)
+  add_test(NAME python.${name} WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+           COMMAND "${Python_EXECUTABLE}" -B -m pytest -q -rs -p no:cacheprovider ${ARGN})
+  set_tests_properties(python.${name} PROPERTIES ENVIRONMENT "${environment}")
+endfunction()
+add_pytest(fake fake --ignore-glob=*_triton_*)
+add_pytest(gpu gpu)
+add_pytest(tuning tuning)
+add_pytest(triton_builds fake/test_triton_builds.py)
+add_pytest(triton_calls fake/test_triton_calls.py fake/test_triton_heuristics.py)
+# `./dev test` installs the oldest Triton that is supported beside the newest.
+list(APPEND environment "KERNPACK_TEST_TRITON=${PROJECT_SOURCE_DIR}/.deps/oldest-triton")
+add_pytest(oldest_triton fake -k "_triton_ and not a_mistake")
 # pytest's status when every file is skipped.
-set_tests_properties(python.gpu PROPERTIES SKIP_RETURN_CODE 5)
+set_tests_properties(python.gpu python.triton_builds python.triton_calls PROPERTIES
+                     SKIP_RETURN_CODE 5)
+set_tests_properties(python.oldest_triton PROPERTIES SKIP_RETURN_CODE 77)

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,15 @@ import kernpack
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("KERNPACK_TEST_BUILD", ROOT / "build"))
 FIXTURE = Path(os.environ.get("KERNPACK_TEST_FIXTURE", BUILD / "tests/fixture/generated"))
+
+
+def pytest_configure():
+    """Puts another Triton first, here and in the builds that the tests start."""
+    if folder := os.environ.get("KERNPACK_TEST_TRITON"):
+        if not Path(folder, "triton").is_dir():
+            pytest.exit(f"there is no Triton in {folder}", returncode=77)
+        sys.path.insert(0, folder)
+        os.environ["PYTHONPATH"] = os.pathsep.join([folder, os.environ.get("PYTHONPATH", "")])
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -44,6 +44,11 @@ void fake_watch_launches(Watcher watcher) {
 /// Only within a watcher of launches.
 char* fake_variable(const char* symbol) { return current_launch->variable(symbol); }
 
+const char* fake_code(size_t* size) {
+  *size = current_launch->code.size();
+  return current_launch->code.data();
+}
+
 size_t fake_scratch_bytes() { return devices().scratch_bytes; }
 
 void fake_use_device(int device) { use_fake_device(device); }

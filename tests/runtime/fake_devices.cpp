@@ -29,7 +29,8 @@ struct FakeKernel {
 };
 
 struct FakeLibrary {
-  Cubin cubin;
+  std::string code;
+  Cubin cubin = kernpack::detail::read_cubin(code);
   std::deque<FakeKernel> kernels = {};
   std::mutex mutex = {};
   /// Each device has its own. They begin as zeros, whatever their initial values.
@@ -73,8 +74,8 @@ CUresult load(CUlibrary* library, const void* code, CUjit_option* /*options*/, v
   const size_t size = std::max(header.e_shoff + header.e_shnum * sizeof(Elf64_Shdr),
                                header.e_phoff + header.e_phnum * sizeof(Elf64_Phdr));
   ++fake->loaded;
-  return give(library, reinterpret_cast<CUlibrary>(new FakeLibrary{
-                           kernpack::detail::read_cubin({static_cast<const char*>(code), size})}));
+  return give(library,
+              reinterpret_cast<CUlibrary>(new FakeLibrary{{static_cast<const char*>(code), size}}));
 }
 
 CUresult launch_kernel(const CUlaunchConfig* config, CUfunction function, void** arguments,
@@ -86,6 +87,7 @@ CUresult launch_kernel(const CUlaunchConfig* config, CUfunction function, void**
       arguments,   current,
       {},          [&](const std::string& name) {
                       return kernel.library->variable(name)->data(); }};
+  launch.code = kernel.library->code;
   for (const CUlaunchAttribute& each : std::span(config->attrs, config->numAttrs)) {
     if (each.id == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION)
       launch.cluster = {each.value.clusterDim.x, each.value.clusterDim.y, each.value.clusterDim.z};

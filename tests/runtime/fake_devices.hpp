@@ -20,6 +20,8 @@ struct FakeLaunch {
   std::array<unsigned, 3> cluster;
   /// The memory of one of its library's variables on the device, by its symbol.
   std::function<char*(const std::string&)> variable;
+  /// The cubin that was loaded.
+  std::string_view code = {};
 
   template <class T>
   [[nodiscard]] T argument(size_t position) const {

@@ -87,14 +87,15 @@ void load_specializations(PackageState& package, Binding& binding, Capability de
     Binding& own = binding.specialized[i];
     own.device = binding.device;
     own.recipe.architecture = recipe.architecture;
-    const Key key = KeyBuilder().add(recipe.key).add(device.number()).add(stored.image()).key();
+    KeyBuilder key;
+    key.add(recipe.key).add(device.number()).add("image").add(stored.image());
     const auto load = [&] {
       const Linked linked{package.file().image(*recipe.ingredients[0].section, stored.image()),
                           Route::prelinked, Form::cubin};
       return std::make_shared<Library>(linked, recipe, device);
     };
     const bool is_last = i + 1 == binding.specialized.size();
-    own.library = is_last ? binding.library : package.libraries().get(key, true, load);
+    own.library = is_last ? binding.library : package.libraries().get(key.key(), true, load);
     own.kernel = own.library->kernel(0);
     if (stored.scratch() != 0) binding.scratch_pool = scratch_pool(binding.device);
     if (stored.cluster() == 0) continue;

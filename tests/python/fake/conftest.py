@@ -11,6 +11,8 @@ class Config(c.Structure):
         ("block", c.c_uint * 3),
         ("shared_memory", c.c_uint),
         ("stream", c.c_void_p),
+        ("attributes", c.c_void_p),
+        ("attribute_count", c.c_uint),
     )
 
 
@@ -35,16 +37,22 @@ class Driver:
     def __init__(self, library):
         self.library = library
         self.launches = []
+        # Those of the next launches, if they are not the fixture's.
+        self.formats = None
         self.on_launch = self.on_load = lambda: None
         self._hooks = Watcher(self._record), c.CFUNCTYPE(None)(lambda: self.on_load())
         library.fake_watch_launches(self._hooks[0])
         library.fake_watch_loads(self._hooks[1])
         library.fake_use_device(0)
         library.fake_variable.restype = c.c_void_p
+        library.fake_code.restype = c.c_void_p
 
     def _record(self, symbol, config, arguments, device, cluster):
         symbol, config = symbol.decode(), config.contents
         formats = next((each for name, each in PARAMETERS.items() if name in symbol), ())
+        formats = formats if self.formats is None else self.formats
+        size = c.c_size_t()
+        code = self.library.fake_code(c.byref(size))
         values = [
             value
             for i, each in enumerate(formats)
@@ -58,6 +66,8 @@ class Driver:
                 shared_memory=config.shared_memory,
                 stream=config.stream or 0,
                 cluster=cluster[0],
+                attributes=config.attribute_count,
+                code=c.string_at(code, size.value),
                 device=device,
                 values=values,
             )

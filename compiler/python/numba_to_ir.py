@@ -8,20 +8,19 @@ from __future__ import annotations
 
 import argparse
 import importlib
-import importlib.util
 import inspect
 import operator
 import os
 import re
-import site
 import sys
-import sysconfig
 import traceback
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
+
+from kernpack_source import import_source, imported_project_files, is_project_file
 
 
 class SourceError(Exception):
@@ -264,23 +263,6 @@ def entry_point(name: str, symbol: str, result: CType, parameters: list[CType]) 
         }}"""
 
 
-def import_source(source: Path) -> ModuleType:
-    """Imports the file so that it finds its neighbours, and its package if it is in one."""
-    root, parts = source.parent, [source.stem]
-    while (root / "__init__.py").is_file() and root.name.isidentifier():
-        root, parts = root.parent, [root.name, *parts]
-    sys.path[:0] = [str(root), str(source.parent)]
-    if len(parts) > 1:
-        importlib.import_module(".".join(parts[:-1]))
-    name = ".".join(parts)
-    spec = importlib.util.spec_from_file_location(name, source)
-    assert spec is not None and spec.loader is not None
-    module = importlib.util.module_from_spec(spec)
-    sys.modules.setdefault(name, module)
-    spec.loader.exec_module(module)
-    return module
-
-
 def find_function(module: ModuleType, name: str, parameter_count: int) -> Any:
     functions = {
         key: value
@@ -298,13 +280,6 @@ def find_function(module: ModuleType, name: str, parameter_count: int) -> Any:
             f"{code.co_filename}:{code.co_firstlineno}",
         )
     return functions[name]
-
-
-def is_project_file(path: str) -> bool:
-    installed = [*site.getsitepackages(), site.getusersitepackages(), str(Path(__file__).parent)]
-    installed += [sysconfig.get_path(key) for key in ("stdlib", "platstdlib", "purelib")]
-    real = Path(path).resolve()
-    return real.is_file() and not any(real.is_relative_to(Path(f).resolve()) for f in installed)
 
 
 def compile_source(options: argparse.Namespace) -> None:
@@ -332,9 +307,7 @@ def compile_source(options: argparse.Namespace) -> None:
         (options.output / (f"module.{index}.ll" if index else "module.ll")).write_text(
             text, "utf-8"
         )
-    files = (vars(loaded).get("__file__") for loaded in list(sys.modules.values()) if loaded)
-    imported = {os.path.abspath(f) for f in files if isinstance(f, str) and is_project_file(f)}
-    listed = [options.source, *sorted(imported - {str(source)})]
+    listed = [options.source, *sorted(imported_project_files() - {str(source)})]
     (options.output / "dependencies").write_text("\n".join(listed), "utf-8")
 
 
