@@ -10,3 +10,8 @@ endforeach()
 if(KERNPACK_PYTHON)
   add_subdirectory(polyglot)
 endif()
+
+# It needs a Python with Triton.
+if(KERNPACK_PYTHON)
+  add_subdirectory(triton)
+endif()

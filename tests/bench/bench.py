@@ -9,10 +9,11 @@ import calls
 import disk_cache
 import heavy
 import run_time
+import triton_example
 import tuning
 from workspace import Bench
 
-WORKLOADS = ("search", "heavy", "calls", "tuning")
+WORKLOADS = ("search", "heavy", "calls", "tuning", "triton")
 
 
 def search(bench: Bench) -> None:
@@ -38,7 +39,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         bench = Bench(arguments.prefix.resolve(), Path(folder), arguments.output.resolve())
         if not bench.has_gpu:
-            print("There is no GPU, so first uses, launches, calls and tuning are skipped.")
+            print("There is no GPU, so first uses, launches, calls, tuning and Triton are skipped.")
         try:
             if "search" in arguments.workloads:
                 search(bench)
@@ -51,6 +52,8 @@ def main() -> None:
                 calls.measure(bench)
             if "tuning" in arguments.workloads and bench.has_gpu:
                 tuning.measure(bench)
+            if "triton" in arguments.workloads and bench.has_gpu:
+                triton_example.measure(bench)
         finally:
             bench.report.write(arguments.output)
             print(bench.report.table())
