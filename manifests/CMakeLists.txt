@@ -6,12 +6,8 @@ foreach(example saxpy search hopper custom_metric ops)
   add_subdirectory(${example})
 endforeach()
 
-# It needs kernpack-ir, and a Python with numba-cuda.
+# These need a Python with numba-cuda and Triton, and the first needs kernpack-ir.
 if(KERNPACK_PYTHON)
   add_subdirectory(polyglot)
-endif()
-
-# It needs a Python with Triton.
-if(KERNPACK_PYTHON)
   add_subdirectory(triton)
 endif()

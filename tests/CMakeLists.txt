@@ -64,6 +64,7 @@ foreach(name
     the_cmake_references_examples_build
     the_deployment_examples_run
     the_ir_and_python_examples_run
+    the_triton_example_runs
     every_link_between_pages_leads_somewhere)
   add_test(NAME docs.${name}
     COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/docs_test.py" ${name} "${PROJECT_BINARY_DIR}"

@@ -176,6 +176,21 @@ slots: {f: {sources: metric.py, function: f, signature: 'float(float, float, flo
     assert "sqrt" in shell("kernpack link p k --device 9.0 --emit ptx -o /dev/stdout")
 
 
+def the_triton_example_runs():
+    if not PYTHON.exists():
+        skip("this needs Triton")
+    assert write_named_files("docs/triton.md") == 2
+    printed = shell(f"PATH={PYTHON.parent}:$PATH\n" + blocks("docs/triton.md", "sh")[0])
+    assert " ".join(blocks("docs/triton.md", "text")[0].split()) in " ".join(printed.split()), (
+        printed
+    )
+    head = "void f(kernpack::Stream stream, const float* x, const float* y, float* out, int n)"
+    launch = re.search(r"`(demo::add\(.*?)`", (ROOT / "docs/triton.md").read_text())[1]
+    call = blocks("docs/triton.md", "cpp")[0]
+    write("all.cpp", f'#include "kernels.hpp"\n{head} {{\n{call}{launch};\n}}\n')
+    run(*COMPILE, "all.cpp")
+
+
 def every_link_between_pages_leads_somewhere():
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):

@@ -153,14 +153,11 @@ void init_command(const Arguments& arguments) {
   const BuildSettings settings = build_settings(arguments);
   const Toolkit toolkit(settings.nvcc, settings.host_compiler, settings.launcher);
   const PlanSettings planned = plan_settings(arguments, &toolkit, settings);
-  List architectures = architecture_items(
+  const List architectures = architecture_items(
       join(arguments.architectures.empty() ? settings.architectures : arguments.architectures));
-  // Triton's code serves no later generation, so the oldest architecture is no default for it.
-  if (is_triton && architectures.empty()) architectures = {"80", "90"};
+  const std::string usual = is_triton ? "90" : planned.platform.devices[0].name();
   const Architecture architecture =
-      resolve_architecture(
-          architectures.empty() ? planned.platform.devices[0].name() : architectures.back(),
-          planned.platform)
+      resolve_architecture(architectures.empty() ? usual : architectures.back(), planned.platform)
           .back();
 
   Survey survey = is_triton ? Survey() : survey_file(arguments, settings, toolkit, architecture);

@@ -1,4 +1,5 @@
 // list: what a package offers, where its bytes go, and what each route needs.
+#include <algorithm>
 #include <map>
 
 #include <nlohmann/json.hpp>

@@ -1,4 +1,6 @@
 // The front end for CUDA C++: generates the unit's source, compiles it, and reads its tables.
+#include <algorithm>
+
 #include <kernpack/error.hpp>
 
 #include "front_ends/front_end.hpp"

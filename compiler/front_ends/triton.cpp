@@ -1,5 +1,7 @@
 #include "front_ends/triton.hpp"
 
+#include <algorithm>
+
 #include "base/system.hpp"
 #include "code/ptxas_flags.hpp"
 #include "facts/c_tokens.hpp"

@@ -106,7 +106,8 @@ Manifest read_manifest(Diagnostics& diagnostics) {
     if (key.value == "tuning") read_tuning(reader.texts(*value, what), diagnostics, manifest);
     if (key.value == "options") {
       const auto as_written = [](const Text& text) { return text; };
-      manifest.options = evaluate_options(read_options(*value, reader), as_written, reader);
+      manifest.options_text = read_options(*value, reader, triton_option_keys);
+      manifest.options = evaluate_options(manifest.options_text, as_written, reader);
     }
   }
   if (root.find("package") == nullptr)

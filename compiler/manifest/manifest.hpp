@@ -107,6 +107,8 @@ struct Manifest {
   std::vector<Text> architectures;
   std::vector<Form> forms;
   Options options;
+  /// As they are written. Triton's are here alone.
+  OptionsText options_text;
   Axes axes;
   std::vector<PartSpec> kernels;
   std::vector<PartSpec> slots;

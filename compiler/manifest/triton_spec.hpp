@@ -11,7 +11,7 @@
 
 namespace kernpack::compiler {
 
-/// Among a kernel's `options`, under Triton's own names.
+/// Among the `options` of a package or a kernel, under Triton's own names.
 inline const std::vector<std::string> triton_option_keys = {
     "num_warps",  "num_stages",       "num_ctas",           "maxnreg",
     "launch_pdl", "enable_fp_fusion", "enable_reflect_ftz", "launch_cooperative_grid"};

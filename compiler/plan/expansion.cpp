@@ -53,8 +53,9 @@ class Expander {
     }
     const std::vector<Text> sources = files(&Definition::sources);
     if (sources.empty()) lacks("sources");
-    entry.triton = expand_triton(
-        {spec_, position_, sources, [&](const Text& each) { return expand(each); }}, reader_);
+    entry.triton = expand_triton({manifest_.options_text, spec_, position_, sources,
+                                  [&](const Text& each) { return expand(each); }},
+                                 reader_);
     const bool foreign = entry.triton || is_foreign(sources, entry.code);
     if (foreign && entry.is_body) {
       reader_.error(entry.code.at, "`body` needs a C++ source; for other sources use `entry`");

@@ -8,6 +8,7 @@
 #include "plan/calls.hpp"
 #include "plan/prelinks.hpp"
 #include "plan/rules.hpp"
+#include "plan/triton_variants.hpp"
 #include "plan/variants.hpp"
 #include "plan/whole_programs.hpp"
 
@@ -43,6 +44,8 @@ void choose_architectures(Plan& plan, const PlanSettings& settings, Diagnostics&
   }
   plan.takes_default_architectures = chosen.empty();
   if (chosen.empty()) std::ranges::for_each(settings.default_architectures, add);
+  // Triton's code serves no later generation of devices.
+  if (chosen.empty() && std::ranges::any_of(manifest.kernels, may_be_triton)) add("80 90 100 120");
   // The oldest one's IR links for every later device.
   if (chosen.empty()) add(settings.platform.devices[0].name());
   if (chosen.size() > max_architectures)
@@ -86,18 +89,8 @@ void warn_of_unused_axes(const Plan& plan, Diagnostics& diagnostics) {
   }
 }
 
-void warn_of_architectures(const Plan& plan, const PlanSettings& settings,
-                           Diagnostics& diagnostics) {
+void warn_of_oversights(const Plan& plan, Diagnostics& diagnostics) {
   const Manifest& manifest = *plan.manifest;
-  const auto triton = std::ranges::find_if(plan.units, &UnitSpec::is_triton);
-  if (triton != plan.units.end() && plan.takes_default_architectures &&
-      settings.default_architectures.empty()) {
-    diagnostics.warning(
-        triton->title.at,
-        concat("Triton's code serves no later generation of devices, and this is "
-               "built only for sm_",
-               plan.architectures[0].name(), ". Name each one under `architectures`"));
-  }
   const auto is_plain = [](Architecture each) { return each.kind == Architecture::Kind::plain; };
   if (std::ranges::none_of(plan.architectures, is_plain) &&
       !std::ranges::all_of(plan.units, &UnitSpec::is_triton)) {
@@ -106,9 +99,6 @@ void warn_of_architectures(const Plan& plan, const PlanSettings& settings,
         concat("the package is built only for ", list_architectures(plan.architectures),
                ", with no plain architecture as a fallback for other devices"));
   }
-}
-
-void warn_of_oversights(const Plan& plan, Diagnostics& diagnostics) {
   for (std::uint32_t position = 0; position < plan.graph.parts.size(); ++position) {
     const std::vector<Architecture> built = plan.architectures_of(position);
     for (const PartSpec* spec : plan.graph.parts[position].members) {
@@ -168,7 +158,6 @@ Plan make_plan(Diagnostics& diagnostics, const PlanSettings& settings) {
     diagnostics.fail(budget.blamed(), error.what());
   }
   warn_of_unused_axes(plan, diagnostics);
-  warn_of_architectures(plan, settings, diagnostics);
   warn_of_oversights(plan, diagnostics);
   diagnostics.throw_if_errors();
   return plan;

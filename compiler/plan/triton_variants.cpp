@@ -54,11 +54,9 @@ class TritonExpander {
         const bool added = spec.constexprs.try_emplace(name, variant_.expand(text)).second;
         if (added && other_function && each == &outer_) spec.inherited.insert(name);
       }
-      for (const OptionsText::Item& item : each->options.items) {
-        if (std::ranges::count(triton_option_keys, item.key) > 0)
-          spec.options.try_emplace(item.key, option(item));
-      }
+      add_options(each->options, variant_.expand, spec);
     }
+    add_options(variant_.package_options, std::identity(), spec);
     spec.specialize = (inner_.triton.specialize ? inner_ : outer_).triton.specialize;
     if (const auto& all = (inner_.triton.descriptors ? inner_ : outer_).triton.descriptors) {
       for (const auto& [name, each] : *all) {
@@ -85,17 +83,24 @@ class TritonExpander {
     return texts;
   }
 
+  void add_options(const OptionsText& options, const std::function<Text(const Text&)>& expand,
+                   TritonSpec& spec) {
+    for (const OptionsText::Item& item : options.items) {
+      if (std::ranges::count(triton_option_keys, item.key) > 0)
+        spec.options.try_emplace(item.key, option(item.key, expand(item.value)));
+    }
+  }
+
   /// In one spelling.
-  Text option(const OptionsText::Item& item) {
-    const Text text = variant_.expand(item.value);
-    const std::string what = concat('`', item.key, '`');
-    if (item.key.starts_with("launch_") || item.key.starts_with("enable_"))
+  Text option(const std::string& key, const Text& text) {
+    const std::string what = concat('`', key, '`');
+    if (key.starts_with("launch_") || key.starts_with("enable_"))
       return {reader_.boolean(text, what).value_or(false) ? "true" : "false", text.at};
-    if (item.key == "maxnreg" && text.value == "None") return text;
-    const int least = item.key == "num_stages" ? 0 : 1;
-    const int most = item.key == "maxnreg" ? 256 : item.key == "num_ctas" ? 16 : 32;
+    if (key == "maxnreg" && text.value == "None") return text;
+    const int least = key == "num_stages" ? 0 : 1;
+    const int most = key == "maxnreg" ? 256 : key == "num_ctas" ? 16 : 32;
     const int value = reader_.integer(text, what, least, most).value_or(1);
-    if ((item.key == "num_warps" || item.key == "num_ctas") && (value & (value - 1)) != 0)
+    if ((key == "num_warps" || key == "num_ctas") && (value & (value - 1)) != 0)
       reader_.error(text.at, concat(what, " must be a power of two, not ", value));
     return {concat(value), text.at};
   }

@@ -12,6 +12,7 @@ bool may_be_triton(const PartSpec& kernel);
 
 /// One variant of a kernel, as it is being expanded.
 struct KernelVariant {
+  const OptionsText& package_options;
   const PartSpec& kernel;
   /// Its case, or `none`.
   std::uint32_t position;

@@ -20,11 +20,34 @@ def _ladder(
     """Hints that change nothing in the code get no specialization."""
     built: list[tuple[Hints, Code]] = []
     for hints in ladder:
-        code = compiler.compile(values, hints)
+        try:
+            code = compiler.compile(values, hints)
+        except CompilationError:
+            # A constant 1 is no tensor, and a function that never gets one need not know that.
+            if not hints.one:
+                raise
+            hints = Hints(hints.aligned)
+            code = compiler.compile(values, hints)
         while built and built[-1][1] == code and built[-1][0].implies(hints):
             built.pop()
         built.append((hints, code))
     return built
+
+
+def _outcome(
+    compiler: Compiler, values: dict[str, Any], ladder: list[Hints]
+) -> tuple[dict[str, Any], list[tuple[Hints, Code]]]:
+    """A function that does not expect None gets the null pointer, as C++ would."""
+    try:
+        built = _ladder(compiler, values, ladder)
+    except CompilationError:
+        passed = {each.own_name for each in compiler.parameters}
+        if not passed & values.keys():
+            raise
+        values = {name: value for name, value in values.items() if name not in passed}
+        built = _ladder(compiler, values, ladder)
+    compiler.check_const(values)
+    return values, built
 
 
 def _host_code(kernel: Kernel) -> list[str]:
@@ -47,15 +70,12 @@ def _variant(kernel: Kernel, variant: dict[str, Any], job: dict[str, Any]) -> di
     specializations: list[dict[str, Any]] = []
     for conditions, known in outcomes_for(kernel, values, stated, parameters):
         try:
-            built = _ladder(compiler, known, ladder)
-        except CompilationError:
-            # The function does not expect None, so it gets the null pointer, as C++ would.
-            passed = {each.own_name for each in parameters}
-            if not passed & known.keys():
-                raise
-            known = {name: value for name, value in known.items() if name not in passed}
-            built = _ladder(compiler, known, ladder)
-        compiler.check_const(known)
+            known, built = _outcome(compiler, known, ladder)
+        except CompilationError as error:
+            chosen = [f"{name}={known[name]}" for name in kernel.heuristics if name not in stated]
+            where = f" (where its heuristics give {', '.join(chosen)})" if chosen else ""
+            first, *rest = describe(error, job["source"]).split("\n")
+            raise ManifestError("\n".join([first + where, *rest])) from None
         present = [each for each in parameters if each.own_name not in known]
         for hints, code in built:
             own = [each for each in hints.conditions(present) if each not in requirements]

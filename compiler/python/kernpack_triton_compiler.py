@@ -118,6 +118,8 @@ class Compiler:
 
     def check_const(self, values: dict[str, Any]) -> None:
         """Triton makes a pointer const only if the function says so, so this is a run of its own."""
+        if not any(each.is_const for each in self.parameters):
+            return
         context = ir.context()
         ir.load_dialects(context)
         self.backend.load_dialects(context)
@@ -128,7 +130,7 @@ class Compiler:
                 self._source(values, Hints(), with_const=True).make_ir(
                     self.target, options, code_generators, self.backend.get_module_map(), context
                 )
-        except CompilationError as error:
+        except Exception as error:
             cause: BaseException = error
             while cause.__cause__:
                 cause = cause.__cause__

@@ -31,7 +31,8 @@ def _default_hints(kernel: Kernel, parameters: list[Parameter], arrays: list[Any
     free = [each for each in parameters if not own[each.own_name].do_not_specialize]
     # An expression cannot read the upper half of an unsigned 64-bit integer, such as a seed.
     integers = {each.name for each in free if each.is_integer and each.type != "u64"}
-    innermost = {each["strides"][-1]["value"] for each in arrays if each["strides"]}
+    steps = [[text["value"] for text in each["strides"]] for each in arrays]
+    innermost = {each[-1] for each in steps if each and "1" not in each}
     untyped = {each.name for each in free if not own[each.own_name].annotation_type}
     one = frozenset(integers & innermost & untyped)
 

@@ -1,6 +1,5 @@
 """The constexpr values and options of a variant: the manifest's, and then the decorators'."""
 
-import keyword
 from typing import Any
 
 import triton.language as tl
@@ -17,7 +16,12 @@ from kernpack_triton_kernel import Kernel, ManifestError, Text
 from kernpack_triton_parameters import Parameter
 
 MOST_OUTCOMES = 16
-WORDS = {"true": True, "false": False, "none": None, "null": None, "~": None}
+_YAML_WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+WORDS = {
+    spelling: value
+    for word, value in {**_YAML_WORDS, "null": None, "~": None}.items()
+    for spelling in (word, word.title(), word.upper())
+} | {"None": None}
 
 
 def evaluate(text: Text, names: dict[str, Any]) -> Any:
@@ -31,9 +35,9 @@ def evaluate(text: Text, names: dict[str, Any]) -> Any:
 def constant_of(text: Text, names: dict[str, Any]) -> Any:
     """A word is a string, even beside a function of that name, as in `ACTIVATION == "relu"`."""
     word: str = text["value"]
-    if word.lower() in WORDS and word in (word.lower(), word.upper(), word.title()):
-        return None if word == "~" else WORDS[word.lower()]
-    if word and not word.isidentifier() and not keyword.iskeyword(word):
+    if word in WORDS:
+        return WORDS[word]
+    if word and not word.isidentifier():
         return evaluate(text, names)
     if isinstance(names.get(word), int | float | tl.constexpr | tl.dtype):
         raise ManifestError(f"write ({word}) for the source's value, or ('{word}') for text", text)
@@ -66,7 +70,7 @@ def with_configuration(kernel: Kernel, stated: dict[str, Any]) -> dict[str, Any]
     values = dict(agreeing[0]) if agreeing else {}
     for name in kernel.function.arg_names:
         choices = [each.get(name) for each in agreeing or configs]
-        if name in stated or not any(name in each for each in configs):
+        if name in stated or not any(name in each for each in agreeing or configs):
             continue
         if any(each != choices[0] for each in choices):
             raise ManifestError(

@@ -269,6 +269,8 @@ def find_function(module: ModuleType, name: str, parameter_count: int) -> Any:
         for key, value in vars(module).items()
         if inspect.isfunction(value) or inspect.isfunction(getattr(value, "py_func", None))
     }
+    if type(getattr(module, name, None)).__module__.startswith("triton."):
+        raise SourceError(f"'{name}' is Triton's; give its kernel `language: triton`")
     if name not in functions:
         listed = ", ".join(sorted(functions)) or "none"
         raise SourceError(f"no function '{name}' is defined; the functions are: {listed}")

@@ -1,5 +1,7 @@
 #include "step/triton_section.hpp"
 
+#include <algorithm>
+
 #include "base/system.hpp"
 #include "call/specializations.hpp"
 #include "facts/c_tokens.hpp"

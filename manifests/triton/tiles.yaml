@@ -15,11 +15,12 @@ kernels:
     signature: void(const __half* a, const __half* b, __half* c, int m, int n, int k)
     constexpr: {BLOCK_M: $side, BLOCK_N: $side, BLOCK_K: 64}
     options: {num_warps: $warps, num_stages: 3}
-    # An odd n or k then slows only the arrays that it is the width of.
+    # An odd size or address then slows only the arrays that have it.
     specialize:
       - aligned: [a, b, c, n, k]
       - aligned: [a, k]
       - aligned: [b, c, n]
+      - aligned: [n, k]
     call:
       arrays: {a: [m, k], b: [k, n], c: [m, n]}
       returns: c

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import re
 import statistics
 import sys
 from pathlib import Path
@@ -24,7 +25,7 @@ def measure(bench: Bench) -> None:
     flags = ["--arch", bench.architecture, "--python", sys.executable]
     run([bench.kernpack, "build", MANIFEST, *flags, "-o", package])
 
-    def timed(mode):
+    def timed(mode, package=package):
         cold = f"TRITON_CACHE_DIR={bench.new_cache()}"
         command = ["env", cold, sys.executable, HERE / "triton_cost.py", package, mode]
         return json.loads(run(command).output.splitlines()[-1])
@@ -32,6 +33,12 @@ def measure(bench: Bench) -> None:
     kernels = timed("kernels")
     for name, (ours, theirs, _) in kernels.items():
         bench.report.add(name, ours, "us", "Triton", theirs, at_most_times=1.02)
+    plain = bench.folder / "plain.yaml"
+    plain.write_text(re.sub(r" +specialize:\n( +- .*\n)+", "", MANIFEST.read_text()))
+    run([bench.kernpack, "build", plain, "-I", MANIFEST.parent, *flags, "-o", f"{plain}.kernpack"])
+    unsteered = timed("kernels", f"{plain}.kernpack")
+    name, (ours, theirs, _) = max(unsteered.items(), key=lambda each: each[1][0] / each[1][1])
+    bench.report.add(f"Without `specialize`, at worst ({name})", ours, "us", "Triton", theirs)
     differing = sum(count for _, _, count in kernels.values())
     bench.report.add("Results that differ from Triton's in any bit", differing, "", under=1)
     ours, theirs = (statistics.median(timed(m) for _ in range(3)) for m in ("kernpack", "triton"))

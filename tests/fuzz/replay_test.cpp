@@ -42,6 +42,7 @@ TEST(Fuzz, ChangedInputsOfEachTargetAreReadOrRefused) {
       {"manifest", KERNPACK_SOURCE "/tests/fixture/fixture.yaml"},
       {"signature", KERNPACK_SOURCE "/tests/fuzz/inputs/signature/seed"},
       {"manifest", KERNPACK_SOURCE "/tests/fixture/calls.yaml"},
+      {"manifest", KERNPACK_SOURCE "/tests/python/triton/features.yaml"},
       {"expression", KERNPACK_SOURCE "/tests/fuzz/inputs/expression/seed"},
       {"package", KERNPACK_SOURCE "/tests/compatibility/version1.kernpack"},
       {"package", KERNPACK_FIXTURE "/fixture.kernpack"},

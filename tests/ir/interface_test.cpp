@@ -226,7 +226,7 @@ TEST(ShortPointers, StayShortInInlinePtx) {
       store i32 %value, ptr addrspace(1) %p)"),
                                    "--kernel", "k"});
   EXPECT_THAT(outcome.ptx, ContainsRegex("add.u32 %r[0-9]+, %r[0-9]+, 4;"));
-  EXPECT_THAT(link({outcome.ltoir}, "90"), IsCubin());
+  EXPECT_THAT(link({outcome.ltoir}, "90", {"-lto"}), IsCubin());
 }
 
 TEST(ShortPointers, AreRefusedInMemoryWhereTheirWidthShows) {

@@ -31,7 +31,7 @@ add_pytest(triton_builds fake/test_triton_builds.py)
 add_pytest(triton_calls fake/test_triton_calls.py fake/test_triton_heuristics.py)
 # `./dev test` installs the oldest Triton that is supported beside the newest.
 list(APPEND environment "KERNPACK_TEST_TRITON=${PROJECT_SOURCE_DIR}/.deps/oldest-triton")
-add_pytest(oldest_triton fake -k "_triton_ and not a_mistake")
+add_pytest(oldest_triton fake -k "triton_calls or triton_heuristics or compile_error or init_takes")
 # pytest's status when every file is skipped.
 set_tests_properties(python.gpu python.triton_builds python.triton_calls PROPERTIES
                      SKIP_RETURN_CODE 5)

@@ -154,3 +154,10 @@ def test_the_released_interface_still_works(root, driver):
     driver.library.fake_use_device(1)
     user = runpy.run_path(str(root / "tests/compatibility/calling_user.py"))
     user["use"](lambda shape, dtype: Array(*shape, dtype=dtype, device=1))
+
+
+def test_a_stored_triton_kernel_needs_no_triton(root, driver, monkeypatch):
+    monkeypatch.setitem(sys.modules, "triton", None)
+    stored = root / "tests/compatibility"
+    user = runpy.run_path(str(stored / "specialized_user.py"))
+    user["use"](stored / "specialized.kernpack", driver, Array)

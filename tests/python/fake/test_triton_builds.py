@@ -43,6 +43,15 @@ def tuned(out, n: tl.int32, SIZE: tl.constexpr):
 @triton.jit
 def unassembled(out, n, SIZE: tl.constexpr):
     tl.store(out, tl.inline_asm_elementwise("nonsense $0;", "=r,r", [n], tl.int32, False, 1))
+
+@triton.heuristics({"SIZE": lambda args: 3 if args["n"] < 4 else 4})
+@triton.jit
+def uneven(out, n, SIZE: tl.constexpr):
+    tl.store(out + places(SIZE), n)
+
+@triton.jit
+def particular(out, n, SIZE: tl.constexpr):
+    tl.static_assert(n.type == tl.int32 and out.type.element_ty == tl.int32)
 """
 KERNEL = {
     "sources": "k.py",
@@ -98,6 +107,7 @@ def build(folder, **options):
         ({"constexpr": {"SIZ": 64}}, "SIZ", "no parameter .* are: SIZE, WRONG"),
         ({"constexpr": {"SIZE": "LIMIT"}}, "LIMIT", r"write \(LIMIT\) for the source's value"),
         ({"entry": "sized", "constexpr": None}, "entry", "heuristic for 'SIZE' .* into 'out'"),
+        ({"entry": "uneven", "constexpr": None}, "entry", "helpers.py:7: .*heuristics give SIZE=3"),
         ({"entry": "tuned", "constexpr": None}, "entry", "several values for 'SIZE'"),
         ({"entry": "unassembled"}, "entry", "k.py:28: ptxas: .*nonsense"),
         ({"specialize": {"one": "out"}}, "one", "'out' is no integer argument"),
@@ -107,6 +117,7 @@ def build(folder, **options):
         ({"call": {"grid": 1, "block": 32}}, "grid", "Triton decides `block`"),
         ({"globals": "x"}, "globals", "can have no `globals`"),
         ({"language": None}, "constexpr", "goes with `language: triton`"),
+        ({"language": None, "constexpr": None, "specialize": None}, "sources", "is Triton's"),
         ({"language": "tritn"}, "language", "did you mean 'triton'"),
         ({"sources": "k.cu"}, "language", "needs a .py source"),
     ],
@@ -156,6 +167,69 @@ def test_an_edit_of_an_imported_file_rebuilds(folder, driver):
             Array(64, dtype="int32"), 64, grid=1
         )
     assert driver.launches[0].code != driver.launches[1].code
+
+
+def test_constexpr_values_are_read_as_yaml_or_as_python(folder):
+    meant = {
+        "0x10": "16", "1e-3": "0.001", "no": "False", "On": "True", "null": "None", "None": "None",
+        "none": "'none'", "places": "'places'", '""': "''", "('no')": "'no'", "(LIMIT) * 2": "6",
+        "tl.float16": "tl.float16",
+    }  # fmt: skip
+    names = [f"V{i}" for i in range(len(meant))]
+    checks = [
+        f"    tl.static_assert({n} == {v})\n" for n, v in zip(names, meant.values(), strict=True)
+    ]
+    with open(folder / "k.py", "a") as source:
+        source.write(f"@triton.jit\ndef k({': tl.constexpr, '.join(names)}):\n{''.join(checks)}")
+    given = ", ".join(f"{name}: {text}" for name, text in zip(names, meant, strict=True))
+    (folder / "k.yaml").write_text(
+        "package: p\narchitectures: 90\nkernels:\n  k:\n    sources: k.py\n    language: triton\n"
+        f"    signature: void()\n    constexpr: {{{given}}}\n"
+    )
+    assert build(folder)[0] == 0
+
+
+def test_the_package_has_each_generation_by_default_and_may_give_options(folder):
+    manifest = yaml.safe_load(write(folder, call={"grid": 1}).read_text())
+    del manifest["architectures"]
+    (folder / "k.yaml").write_text(yaml.safe_dump(manifest | {"options": {"num_warps": 2}}))
+    assert build(folder)[0] == 0
+    for device in ("8.9", "9.0", "10.0", "12.0"):
+        words = ["explain", "p.kernpack", "k", "--device", device, "--size", "n=1"]
+        assert b" 64 x 1 x 1" in subprocess.check_output([PROGRAM, *words], cwd=folder)
+
+
+def test_a_case_in_cpp_takes_the_same_parameters(folder):
+    (folder / "k.cu").write_text(
+        "#include <cuda_fp16.h>\n__global__ void fill(__half* out, __half n) { *out = n; }"
+    )
+    write(
+        folder,
+        {"way": ["triton", "cpp"]},
+        entry="tuned",
+        signature="void(__half* out, __half n)",
+        prelink="all",
+        call={"grid": 1, "block": 32, "choose": "way"},
+        cases=[{"when": {"way": "cpp"}, "sources": "k.cu", "entry": "fill"}],
+    )
+    (folder / "k.py").write_text(SOURCE.replace("n: tl.int32", "n"))
+    status, said = build(folder)
+    assert status == 0, said
+
+
+def test_a_function_that_cannot_take_none_or_a_constant_one_gets_the_argument(folder, driver):
+    arrays = {"out": {"shape": [8], "strides": ["n"], "optional": True}}
+    manifest = write(
+        folder, entry="particular", specialize=None, call={"grid": 1, "arrays": arrays}
+    )
+    driver.formats = ("P", "i")
+    kernpack.build(manifest, progress=False).k(None, 1)
+    assert driver.last.values == [0, 1]
+
+
+def test_the_released_keys_still_build(root, folder):
+    manifest = root / "tests/compatibility/specialized.yaml"
+    assert program(folder, "build", manifest, "-o", "p.kernpack")[0] == 0
 
 
 def test_a_source_that_asks_about_its_device_is_told_of_the_target(folder):

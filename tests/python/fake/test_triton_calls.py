@@ -1,5 +1,6 @@
 """What reaches the driver when a Triton kernel is called, beside what Triton itself would launch."""
 
+import ctypes as c
 import struct
 import subprocess
 import sys
@@ -184,6 +185,24 @@ def test_each_kind_of_number_arrives_whole(features, driver):
     driver.formats = ("P", "?", "b", "q", "Q", "d", "e")
     features.kernel("numbers").launch(out, *values, grid=1)
     assert driver.last.values == [out.address, *values]
+
+
+def test_c_calls_it_too(path, driver, build_folder):
+    library = c.CDLL(str(build_folder / "runtime/libkernpack.so"))
+    package, call = c.c_void_p(), c.c_void_p()
+    assert library.kernpack_package_open(bytes(path), c.byref(package)) == 0
+    assert (
+        library.kernpack_package_call(package, b"add", None, c.c_size_t(0), None, c.byref(call))
+        == 0
+    )
+    values = [c.c_void_p(256), c.c_void_p(), c.c_void_p(512), c.c_int(1001)]
+    addresses = (c.c_void_p * 4)(*map(c.addressof, values))
+    sizes = (c.c_size_t * 4)(*map(c.sizeof, values))
+    driver.formats = ("P", "P", "i", "P", "P")
+    assert library.kernpack_call_launch(call, None, addresses, sizes, c.c_size_t(4)) == 0
+    assert (driver.last.values, driver.last.block) == ([256, 512, 1001, 0, 0], 64)
+    library.kernpack_call_release(call)
+    library.kernpack_package_release(package)
 
 
 def test_a_call_chooses_between_triton_and_cpp(features, driver, path):

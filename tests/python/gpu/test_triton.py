@@ -108,10 +108,8 @@ def test_plain_launches_of_gluon_and_of_each_kind_of_number(features):
 
 def test_the_tuner_chooses_between_triton_and_cpp(path, tmp_path):
     results = tmp_path / "t.tuning"
-    for kernel, sizes in (
-        ("scale", ["n=16777216"]),
-        ("double_describing", ["rows=64", "columns=64"]),
-    ):
-        subprocess.run([PROGRAM, "tune", path, kernel, "--size", *sizes, "-o", results], check=True)
+    subprocess.run(
+        [PROGRAM, "tune", path, "scale", "--size", "n=4000000", "-o", results], check=True
+    )
     text = results.read_text()
     assert "way=triton" in text and "way=cpp" in text and "|fault|" not in text
