@@ -4,14 +4,15 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from triton.backends.nvidia.compiler import get_ptxas
+from triton.compiler.errors import CompilationError
+
 from kernpack_triton_compiler import BackEndError, Code, Compiler
 from kernpack_triton_descriptors import descriptors_of
 from kernpack_triton_hints import Hints, hints_for
 from kernpack_triton_kernel import Kernel, ManifestError, describe, files_read, kernels_in, load
 from kernpack_triton_parameters import match
 from kernpack_triton_values import outcomes_for, stated_values, with_configuration
-from triton.backends.nvidia.compiler import get_ptxas
-from triton.compiler.errors import CompilationError
 
 
 def _ladder(
@@ -107,7 +108,7 @@ def build(job: dict[str, Any]) -> dict[str, Any]:
         return result | {"error": str(error), "at": error.at}
     except BackEndError as error:
         return result | {"error": str(error), "at": None}
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - the user's code may raise anything
         return result | {"error": describe(error, job["source"]), "at": None}
     return result | {
         "dependencies": sorted(files_read()),

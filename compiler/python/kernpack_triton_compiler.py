@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import triton
-from kernpack_triton_descriptors import Arguments, Descriptor, Source
-from kernpack_triton_hints import Hints
-from kernpack_triton_kernel import Kernel, ManifestError
-from kernpack_triton_parameters import Parameter
 from triton._C.libtriton import ir
 from triton.compiler import ASTSource, make_backend
 from triton.compiler.errors import CompilationError
 from triton.experimental.gluon._runtime import GluonASTSource
+
+from kernpack_triton_descriptors import Arguments, Descriptor, Source
+from kernpack_triton_hints import Hints
+from kernpack_triton_kernel import Kernel, ManifestError
+from kernpack_triton_parameters import Parameter
 
 TENSOR_MEMORY_COLUMNS = 512
 

@@ -5,11 +5,12 @@ from enum import IntEnum
 from typing import Any
 
 import triton.language as tl
+from triton.backends.nvidia.driver import TMA_DTYPE_DEVICE_TO_HOST
+from triton.tools.tensor_descriptor import TensorDescriptor
+
 from kernpack_triton_kernel import Kernel, ManifestError
 from kernpack_triton_parameters import Parameter, stated_shapes
 from kernpack_triton_values import evaluate
-from triton.backends.nvidia.driver import TMA_DTYPE_DEVICE_TO_HOST
-from triton.tools.tensor_descriptor import TensorDescriptor
 
 
 class Source(IntEnum):

@@ -38,7 +38,10 @@ class Opaque:
     def _refuse(self, *_: object) -> NoReturn:
         raise UntraceableError(f"it looks into '{self._name}'")
 
-    __getattr__ = __bool__ = __eq__ = __ne__ = _refuse
+    def __eq__(self, other: object) -> bool:
+        return other is not None and self._refuse()
+
+    __getattr__ = __bool__ = _refuse
 
 
 def _operator(pattern: str, is_truth: bool = False) -> Callable[["Integer", Any], "Integer"]:
@@ -63,7 +66,7 @@ class Integer:
 
     def __bool__(self) -> bool:
         if not self.is_truth:
-            return not self == 0
+            return not bool(self == 0)
         return self.answers[self.text.removeprefix("(").removesuffix(")")]
 
     def __index__(self) -> int:

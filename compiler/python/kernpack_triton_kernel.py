@@ -12,11 +12,12 @@ from types import ModuleType
 from typing import Any
 
 import triton
-from kernpack_source import import_source, imported_project_files, is_project_file
-from kernpack_triton_device import pretend
 from triton.compiler.errors import CompilationError
 from triton.runtime.autotuner import Autotuner, Heuristics
 from triton.runtime.jit import JITFunction
+
+from kernpack_source import import_source, imported_project_files, is_project_file
+from kernpack_triton_device import pretend
 
 # A string of the manifest: its "value", and where it stands.
 Text = dict[str, Any]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import triton.language as tl
+
 from kernpack_triton_kernel import Kernel, describe, kernels_in, load, unwrap
 
 ACCESSES = re.compile(r"load|store|atomic_\w+|make_block_ptr|make_tensor_descriptor")
@@ -131,7 +132,7 @@ def survey(job: dict[str, Any]) -> dict[str, Any]:
     """A function that another calls is a helper, and so is one that returns a value."""
     try:
         module = load(job)
-    except (Exception, SystemExit) as error:
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - the user's code may raise anything
         return {"failure": describe(error, job["source"])}
     kernels = kernels_in(module)
     helpers = [_helper(k.function, call) for k in kernels.values() for call in _calls(k.function)]

@@ -3,6 +3,7 @@
 from typing import Any
 
 import triton.language as tl
+
 from kernpack_triton_heuristics import (
     Answers,
     Integer,
@@ -27,7 +28,7 @@ WORDS = {
 def evaluate(text: Text, names: dict[str, Any]) -> Any:
     try:
         return eval(text["value"], {"tl": tl, **names})
-    except Exception as error:
+    except Exception as error:  # noqa: BLE001 - the user's code may raise anything
         message = f"cannot evaluate '{text['value']}': {type(error).__name__}: {error}"
         raise ManifestError(message, text) from None
 
@@ -100,7 +101,7 @@ def outcomes_for(
         for name, heuristic in heuristics.items():
             try:
                 known[name] = settled(heuristic({**arguments, **known}))
-            except Exception as error:
+            except Exception as error:  # noqa: BLE001 - the user's code may raise anything
                 raise ManifestError(
                     f"the heuristic for '{name}' cannot run ahead of time: {error}. Give it in "
                     "`constexpr`, and say in `requires` which calls each value suits"

@@ -223,7 +223,7 @@ def test_a_function_that_cannot_take_none_or_a_constant_one_gets_the_argument(fo
         folder, entry="particular", specialize=None, call={"grid": 1, "arrays": arrays}
     )
     driver.formats = ("P", "i")
-    kernpack.build(manifest, progress=False).k(None, 1)
+    kernpack.build(manifest, progress=False).k(None, n=1)
     assert driver.last.values == [0, 1]
 
 
