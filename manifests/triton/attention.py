@@ -8,17 +8,17 @@ LOG2_E = tl.constexpr(1.4426950408889634)
 
 @triton.jit
 def attention(
-    q,
-    k,
-    v,
-    out,
-    length,
-    scale,
+    q: tl.tensor_descriptor,
+    k: tl.tensor_descriptor,
+    v: tl.tensor_descriptor,
+    out: tl.tensor_descriptor,
+    length: tl.tensor,
+    scale: tl.tensor,
     WIDTH: tl.constexpr,
     QUERIES: tl.constexpr,
     KEYS: tl.constexpr,
     CAUSAL: tl.constexpr,
-):
+) -> None:
     """The arrays are descriptors of [heads, length, WIDTH], which read zeros past the end."""
     first, head = tl.program_id(0) * QUERIES, tl.program_id(1)
     queries = q.load([head, first, 0]).reshape(QUERIES, WIDTH)

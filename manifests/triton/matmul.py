@@ -5,7 +5,9 @@ import triton.language as tl
 
 
 @triton.jit
-def tile_of(program, m, n, BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr):
+def tile_of(
+    program: tl.tensor, m: tl.tensor, n: tl.tensor, BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr
+) -> tuple[tl.tensor, tl.tensor]:
     """Programs go down bands of eight tiles, so that neighbours find each other's data in L2."""
     band_size = 8 * tl.cdiv(n, BLOCK_N)
     top = program // band_size * 8
@@ -21,7 +23,17 @@ def tile_of(program, m, n, BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr):
     key=["m", "n", "k"],
 )
 @triton.jit
-def matmul(a, b, c, m, n, k, BLOCK_M: tl.constexpr, BLOCK_N: tl.constexpr, BLOCK_K: tl.constexpr):
+def matmul(
+    a: tl.tensor,
+    b: tl.tensor,
+    c: tl.tensor,
+    m: tl.tensor,
+    n: tl.tensor,
+    k: tl.tensor,
+    BLOCK_M: tl.constexpr,
+    BLOCK_N: tl.constexpr,
+    BLOCK_K: tl.constexpr,
+) -> None:
     row, column = tile_of(tl.program_id(0), m, n, BLOCK_M, BLOCK_N)
     rows = (row * BLOCK_M + tl.arange(0, BLOCK_M))[:, None]
     columns = (column * BLOCK_N + tl.arange(0, BLOCK_N))[None, :]

@@ -20,7 +20,7 @@ kernels:
       - aligned: [a, b, c, n, k]
       - aligned: [a, k]
       - aligned: [b, c, n]
-      - aligned: [n, k]
+      - aligned: [m, n, k]
     call:
       arrays: {a: [m, k], b: [k, n], c: [m, n]}
       returns: c

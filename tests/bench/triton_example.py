@@ -46,4 +46,4 @@ def measure(bench: Bench) -> None:
         "Open and first call", ours, "ms", "Triton, cold cache", theirs, times_less=100
     )
     ours, theirs = timed("calls")
-    bench.report.add("A Python call of it", ours, "us", "autotuned Triton", theirs, times_less=3)
+    bench.report.add("A Python call", ours, "us", "autotuned Triton", theirs, times_less=3)
