@@ -1,6 +1,10 @@
 // The draft of a manifest for the Triton functions of a file.
 #pragma once
 
+#include <string>
+
+#include <kernpack/architecture.hpp>
+
 #include "init/draft.hpp"
 #include "step/settings.hpp"
 

@@ -39,7 +39,7 @@ void from_json(const Json& from, Options& to) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DescriptorSpec, block, shape, strides, padding, layout)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HintSpec, aligned, one, required)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TritonSpec::Array, shape, strides, optional)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TritonArray, shape, strides, optional)
 
 void to_json(Json& to, const TritonSpec& from) {
   to = {{"constexprs", from.constexprs}, {"options", from.options},

@@ -41,22 +41,22 @@ struct TritonKeys {
   std::optional<Text> first_key;
 };
 
+struct TritonArray {
+  std::vector<Text> shape, strides;
+  bool optional = false;
+
+  auto operator<=>(const TritonArray&) const = default;
+};
+
 /// All that Triton is told of one variant, beside its entry and signature. Every string is
 /// expanded.
 struct TritonSpec {
-  struct Array {
-    std::vector<Text> shape, strides;
-    bool optional = false;
-
-    auto operator<=>(const Array&) const = default;
-  };
-
   std::map<std::string, Text> constexprs, options;
   /// Those of `constexprs` that are the kernel's, where a case names another function.
   std::set<std::string> inherited;
   std::map<std::string, DescriptorSpec> descriptors;
   std::optional<std::vector<HintSpec>> specialize;
-  std::map<std::string, Array> arrays;
+  std::map<std::string, TritonArray> arrays;
 
   auto operator<=>(const TritonSpec&) const = default;
 };

@@ -72,8 +72,8 @@ class TritonExpander {
   }
 
  private:
-  static const Text& text_of(const Text& text) { return text; }
-  static const Text& text_of(const Expression& expression) { return expression.text; }
+  static Text text_of(const Text& text) { return text; }
+  static Text text_of(const Expression& expression) { return expression.text; }
 
   template <class Item>
   [[nodiscard]] std::vector<Text> expanded(const std::vector<Item>& items) const {
