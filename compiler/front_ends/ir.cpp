@@ -77,7 +77,7 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources,
                    "--opt",
                    concat(options.opt.value_or(3))},
                   workspace.folder,
-                  {"TMPDIR=" + workspace.folder.string()}};
+                  {"TMPDIR=" + workspace.folder.string(), absolute_python_path()}};
   const auto add = [&](const std::vector<std::string>& more) {
     command.arguments.insert(command.arguments.end(), more.begin(), more.end());
   };

@@ -108,7 +108,8 @@ Json run_triton(const std::string& python, const fs::path& folder, const Json& j
       run({{program, "-B", "scripts/kernpack_triton.py"},
            folder,
            {"TRITON_CACHE_DIR=" + (folder / "cache").string(), "TMPDIR=" + folder.string(),
-            "TRITON_INTERPRET=0", "TRITON_OVERRIDE_ARCH=", "PYTHONHASHSEED=0"}});
+            "TRITON_INTERPRET=0", "TRITON_OVERRIDE_ARCH=", "PYTHONHASHSEED=0",
+            absolute_python_path()}});
   const bool answered = outcome.succeeded && fs::exists(folder / "result.json");
   Json result = answered ? Json::parse(read_file(folder / "result.json"))
                          : Json{{"failure", concat(python, " ended without a result")}};

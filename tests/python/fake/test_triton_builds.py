@@ -169,6 +169,15 @@ def test_an_edit_of_an_imported_file_rebuilds(folder, driver):
     assert driver.launches[0].code != driver.launches[1].code
 
 
+def test_a_relative_pythonpath_starts_where_the_build_does(folder):
+    write(folder)
+    (folder / "src").mkdir()
+    (folder / "helpers.py").rename(folder / "src/helpers.py")
+    assert "helpers" in build(folder)[1]
+    status, said = build(folder, PYTHONPATH=f"src:{os.environ.get('PYTHONPATH', '')}")
+    assert status == 0, said
+
+
 def test_constexpr_values_are_read_as_yaml_or_as_python(folder):
     meant = {
         "0x10": "16", "1e-3": "0.001", "no": "False", "On": "True", "null": "None", "None": "None",
