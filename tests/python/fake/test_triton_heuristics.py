@@ -1,6 +1,7 @@
 """The conditions that stand for a heuristic give what the heuristic itself does."""
 
 import itertools
+import operator
 import re
 
 import pytest
@@ -52,6 +53,14 @@ def test_the_first_outcome_that_holds_is_pythons(heuristics, heuristic):
     for n, m in itertools.product(range(-9, 20), range(-4, 6)):
         taken = next(result for tests, result in outcomes if all(holds(t, n, m) for t in tests))
         assert taken["value"] == heuristic(n, m), (n, m)
+
+
+def test_an_array_may_be_compared_with_none_alone(heuristics):
+    array = heuristics.Opaque("x")
+    assert operator.ne(array, None) and not operator.eq(array, None)
+    for compare in (operator.eq, operator.ne):
+        with pytest.raises(heuristics.UntraceableError):
+            compare(array, 0)
 
 
 @pytest.mark.parametrize("heuristic", [lambda n: n + 1, lambda n: n * 0.5 > 1, lambda n: [0, 1][n]])
