@@ -1,5 +1,6 @@
 // The front ends for LLVM IR and for Numba, which both run kernpack-ir.
 #include <algorithm>
+#include <sstream>
 
 #include <nlohmann/json.hpp>
 
@@ -32,6 +33,16 @@ std::vector<std::string> root_arguments(const UnitSpec& unit) {
   for (const auto& [flag, name] : roots) arguments.insert(arguments.end(), {flag, name});
   if (everything) arguments.emplace_back("--export-all");
   return arguments;
+}
+
+/// kernpack-ir starts Python in another folder. An empty entry is the working folder.
+std::string absolute_python_path() {
+  const std::string given = environment("PYTHONPATH");
+  std::istringstream entries(given.empty() ? "" : given + ':');
+  List folders;
+  for (std::string entry; std::getline(entries, entry, ':');)
+    folders.push_back(fs::current_path() / entry);
+  return "PYTHONPATH=" + join(folders, ":");
 }
 
 Command ir_command(Workspace& workspace, const std::vector<Text>& sources,

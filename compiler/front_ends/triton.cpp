@@ -105,11 +105,10 @@ Json run_triton(const std::string& python, const fs::path& folder, const Json& j
   write_file(folder / "job.json", job.dump(-1, ' ', false, Json::error_handler_t::replace));
   // A build leaves nothing behind, and takes nothing from Triton's cache or from its interpreter.
   const Outcome outcome =
-      run({{program, "-B", "scripts/kernpack_triton.py"},
-           folder,
+      run({{program, "-B", folder / "scripts/kernpack_triton.py", folder},
+           {},
            {"TRITON_CACHE_DIR=" + (folder / "cache").string(), "TMPDIR=" + folder.string(),
-            "TRITON_INTERPRET=0", "TRITON_OVERRIDE_ARCH=", "PYTHONHASHSEED=0",
-            absolute_python_path()}});
+            "TRITON_INTERPRET=0", "TRITON_OVERRIDE_ARCH=", "PYTHONHASHSEED=0"}});
   const bool answered = outcome.succeeded && fs::exists(folder / "result.json");
   Json result = answered ? Json::parse(read_file(folder / "result.json"))
                          : Json{{"failure", concat(python, " ended without a result")}};

@@ -1,4 +1,4 @@
-"""Does what job.json in the working folder asks of Triton, and writes result.json beside it."""
+"""Does what job.json in the given folder asks of Triton, and writes result.json beside it."""
 
 import importlib
 import json
@@ -31,8 +31,8 @@ def run(job: dict[str, Any]) -> dict[str, Any]:
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module=r"triton\.")
-    # A source may change the working folder when it is imported.
-    folder = Path.cwd()
+    # A source may read the arguments when it is imported.
+    folder = Path(sys.argv.pop())
     asked = json.loads((folder / "job.json").read_text("utf-8"))
     (folder / "result.json").write_text(json.dumps(run(asked | {"folder": str(folder)})), "utf-8")
     # At exit Triton's bindings list the objects that its own caches still hold.

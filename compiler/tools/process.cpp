@@ -159,12 +159,6 @@ fs::path find_program(const std::string& name) {
   return {};
 }
 
-std::string absolute_python_path() {
-  const std::string folders = environment("PYTHONPATH");
-  const auto absolute = [](std::string_view folder) { return fs::absolute(folder).string(); };
-  return "PYTHONPATH=" + join(split(folders, ':'), ":", absolute);
-}
-
 void clean_up_on_signals() {
   static sigset_t signals;
   sigemptyset(&signals);

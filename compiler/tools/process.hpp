@@ -40,9 +40,6 @@ std::optional<int> wait_for(pid_t child);
 /// Empty if the PATH has no such program.
 std::filesystem::path find_program(const std::string& name);
 
-/// The setting of PYTHONPATH that means in any folder what the present one means here.
-std::string absolute_python_path();
-
 /// From now on, SIGINT, SIGTERM and SIGHUP end every descendant and remove every ScratchFolder
 /// before they end this process, unless they are ignored. Call it before any thread is started.
 void clean_up_on_signals();

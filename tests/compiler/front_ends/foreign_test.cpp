@@ -227,6 +227,17 @@ TEST_F(Ir, ThePolyglotMetricsLeaveNoCall) {
     EXPECT_THAT(ptx_of("scan metric=" + metric), lacks("call")) << metric;
 }
 
+TEST_F(Ir, PythonsPathStartsWhereTheBuildDoes) {
+  if (!fs::exists(KERNPACK_PYTHON)) GTEST_SKIP() << "there is no Python with numba-cuda";
+  write("here.py", "A = 9000\n");
+  write("src/there.py", "B = 9\n");
+  write("kernels/k.py", "from here import A\nfrom there import B\ndef k(p):\n    p[0] = A + B\n");
+  set("PYTHONPATH", "src:");
+  build("kernels: {k: {sources: kernels/k.py, signature: void(int*)}}",
+        "--python " KERNPACK_PYTHON);
+  EXPECT_THAT(ptx_of("k"), HasSubstr("9009"));
+}
+
 TEST_F(Ir, APythonKernelCallsACppSlot) {
   if (!fs::exists(KERNPACK_PYTHON)) GTEST_SKIP() << "there is no Python with numba-cuda";
   write("k.py",

@@ -178,6 +178,16 @@ def test_a_relative_pythonpath_starts_where_the_build_does(folder):
     assert status == 0, said
 
 
+def test_a_relative_path_names_the_assembler(folder):
+    write(folder)
+    own = pytest.importorskip("triton.backends.nvidia.compiler").get_ptxas(90).path
+    (folder / "ptxas").write_text(f'#!/bin/sh\necho "$@" >>"{folder}/asked"\nexec "{own}" "$@"\n')
+    (folder / "ptxas").chmod(0o755)
+    status, said = build(folder, TRITON_PTXAS_PATH="./ptxas", TRITON_PTXAS_BLACKWELL_PATH="./ptxas")
+    assert status == 0, said
+    assert "sm_90a" in (folder / "asked").read_text()
+
+
 def test_constexpr_values_are_read_as_yaml_or_as_python(folder):
     meant = {
         "0x10": "16", "1e-3": "0.001", "no": "False", "On": "True", "null": "None", "None": "None",
