@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "package/package_file.hpp"
 #include "tools/compression.hpp"
 
 namespace kernpack::compiler {
@@ -54,7 +55,8 @@ std::vector<std::vector<std::uint32_t>> group_chunks(const std::vector<PlacedChu
     // Where groups end with units, a change to one unit leaves the groups of the others alone.
     const bool full = last == nullptr || stream_of(*last) != stream_of(next) ||
                       (size + next.chunk.bytes.size() > limit && !are_twins(*last, next)) ||
-                      (last->unit != next.unit && size > limit / 2);
+                      (last->unit != next.unit && size > limit / 2) ||
+                      size + next.chunk.bytes.size() > most_unpacked_bytes;
     if (full) {
       groups.emplace_back();
       size = 0;

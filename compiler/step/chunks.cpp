@@ -5,6 +5,8 @@
 #include "code/elf.hpp"
 #include "code/fatbin.hpp"
 #include "facts/cubin_sections.hpp"
+#include "manifest/diagnostics.hpp"
+#include "package/package_file.hpp"
 
 namespace kernpack::compiler {
 
@@ -59,6 +61,12 @@ std::vector<Chunk> chunks_of_fatbin(std::string_view fatbin) {
 }  // namespace
 
 std::vector<Chunk> chunks_of(std::string_view image) {
+  if (image.size() > most_unpacked_bytes) {
+    throw Failure(concat("kernpack: error: a kernel's code and initial values take ",
+                         image.size() >> 20U, " MiB, and a package holds at most ",
+                         most_unpacked_bytes >> 20U,
+                         " MiB for one. Fill its large variables at run time.\n"));
+  }
   if (is_fatbin(image)) return chunks_of_fatbin(image);
   const Kind code = is_cubin(image) ? Kind::machine_code : Kind::ptx;
   std::vector<Chunk> chunks;

@@ -54,6 +54,10 @@ void PackageFile::refuse(std::string_view cause, std::string_view remedy) const 
   throw_error(ErrorCode::bad_package, concat("'", origin_, "' ", cause), remedy);
 }
 
+void PackageFile::check_unpacked_size(std::uint64_t size) const {
+  if (size > most_unpacked_bytes) refuse("is damaged: it asks for more than 256 MiB", rebuild);
+}
+
 std::string PackageFile::copy(std::uint64_t offset, std::uint64_t size) const {
   if (file_) return file_->read(offset, size);
   return offset < memory_.size() ? std::string(memory_.substr(offset, size)) : "";
@@ -104,6 +108,7 @@ std::string PackageFile::read(const Block& block, std::uint64_t base, std::strin
     refuse(concat("is damaged, or was overwritten while open: wrong checksum for ", what), rebuild);
   }
   if (block.unpacked_size == 0) return bytes;
+  check_unpacked_size(block.unpacked_size);
   std::string unpacked(block.unpacked_size, '\0');
   if (!decompress(bytes, unpacked)) refuse(concat("is damaged: cannot unpack ", what), rebuild);
   return unpacked;
@@ -115,13 +120,24 @@ std::string PackageFile::group(std::uint32_t position, std::string_view what) co
 
 std::string PackageFile::read(const Image& image, std::uint64_t base, std::string_view what) const {
   if (image.runs == nullptr) return read(image.block, base, what);
+  std::uint64_t size = 0;
+  for (const format::Run* run : *image.runs) size += run->size();
+  check_unpacked_size(size);
   std::string bytes;
+  bytes.reserve(size);
   // Runs of code and of data take turns, so a group may come up many times.
   std::map<std::uint32_t, std::string> groups;
+  std::uint64_t held = 0;
   for (const format::Run* run : *image.runs) {
     std::string& unpacked = groups[run->group()];
-    if (unpacked.empty()) unpacked = group(run->group(), what);
+    if (unpacked.empty()) {
+      unpacked = group(run->group(), what);
+      held += unpacked.size();
+    }
     bytes += run_in(unpacked, *run);
+    if (held < most_unpacked_bytes / 4) continue;
+    groups.clear();
+    held = 0;
   }
   return bytes;
 }

@@ -27,6 +27,8 @@ inline constexpr std::string_view slot_functions_feature = "slot-functions";
 inline constexpr std::string_view specializations_feature = "specializations";
 /// A larger index is not compressed: reading it where it lies is quicker than unpacking it.
 inline constexpr size_t most_unpacked_index_bytes = 64U << 10U;
+/// No group, image or section's details is larger, so a small file cannot ask for much memory.
+inline constexpr size_t most_unpacked_bytes = 256U << 20U;
 
 struct PackageHeader {
   std::array<char, 8> magic = {'K', 'E', 'R', 'N', 'P', 'A', 'C', 'K'};
@@ -86,6 +88,7 @@ class PackageFile {
   [[nodiscard]] std::string read(const Image& image, std::uint64_t base,
                                  std::string_view what) const;
   void open_index(std::uint64_t size);
+  void check_unpacked_size(std::uint64_t size) const;
   [[noreturn]] void refuse(std::string_view cause, std::string_view remedy) const;
 
   std::string origin_;
