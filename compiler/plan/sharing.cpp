@@ -34,15 +34,14 @@ bool same_sources(const UnitSpec& a, const UnitSpec& b) {
          std::ranges::equal(a.sources, b.sources, {}, normal_path, normal_path);
 }
 
-/// Nothing if a case has exclusions of its own.
-std::optional<std::set<Condition>> own_exclusions(const Part& part) {
+/// What `exclude` and `only` rule out. Nothing if a case has either of its own.
+std::optional<std::set<Condition>> own_exclusions(const Rules& rules) {
   std::set<Condition> all;
-  for (const PartSpec* kernel : part.members) {
-    for (const CaseSpec& option : kernel->cases) {
-      if (option.definition.exclude) return std::nullopt;
+  for (const MemberRules& kernel : rules.members) {
+    for (const CaseRules& option : kernel.cases) {
+      if (option.excluded) return std::nullopt;
     }
-    for (const Clause& clause : kernel->definition.exclude.value_or(std::vector<Clause>()))
-      all.insert(clause.terms);
+    all.insert(kernel.excluded.begin(), kernel.excluded.end());
   }
   return all;
 }
@@ -64,8 +63,10 @@ std::optional<std::string> obstacle_to_sharing(const Plan& plan, std::uint32_t f
     return "together they have too many variants";
   if (plan.architectures_of(first) != plan.architectures_of(second))
     return "they are built for different architectures";
-  if (!own_exclusions(a) || !own_exclusions(b)) return "a case of theirs has its own `exclude`";
-  if (own_exclusions(a) != own_exclusions(b)) return "they exclude different combinations";
+  const auto a_excludes = own_exclusions(plan.rules[first]);
+  const auto b_excludes = own_exclusions(plan.rules[second]);
+  if (!a_excludes || !b_excludes) return "a case of theirs has its own `exclude` or `only`";
+  if (a_excludes != b_excludes) return "they exclude different combinations";
   if (open_slots_of(plan, a) != open_slots_of(plan, b)) return "they use different open slots";
   const auto all_units = [&](const auto& test) {
     return all_places(plan, first, second, [&](Place x, Place y) {

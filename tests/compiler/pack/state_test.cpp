@@ -115,7 +115,8 @@ TEST_P(StateInOneForm, EachObstacleToSharingIsNamed) {
   for (const auto& [keys, reason] :
        {std::pair("sources: other.cu", "have different sources"),
         {"sources: k.cu, options: {ftz: true}", "have different options"},
-        {"sources: k.cu, exclude: {n: 2}", "exclude different"}}) {
+        {"sources: k.cu, exclude: {n: 2}", "exclude different"},
+        {"sources: k.cu, only: {n: 1}", "exclude different"}}) {
     EXPECT_THAT(build_error(std::string("sources: n.cuh\naxes: {n: [1, 2]}\nkernels: {a: {sources: "
                                         "k.cu, entry: k<$n>}, b: {entry: k<$n>, ") +
                             keys + "}}"),
