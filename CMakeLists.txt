@@ -1,6 +1,6 @@
 # Builds kernpack, on its own or as part of another project.
 cmake_minimum_required(VERSION 3.25...4.1)
-project(kernpack VERSION 0.1.0 DESCRIPTION "Packages CUDA kernels ahead of time" LANGUAGES CXX)
+project(kernpack VERSION 0.2.0 DESCRIPTION "Packages CUDA kernels ahead of time" LANGUAGES CXX)
 
 option(KERNPACK_BUILD_COMPILER "Build the kernpack program, and not just the runtime" ON)
 option(KERNPACK_WITH_LLVM "Build kernpack-ir if LLVM 19 or later is found" ON)

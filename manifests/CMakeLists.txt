@@ -1,4 +1,4 @@
-# Builds every example against an installed or built kernpack. Each folder also builds alone.
+# Builds the examples but for `wheel`, against an installed or built kernpack. Each also builds alone.
 cmake_minimum_required(VERSION 3.25)
 project(kernpack_examples LANGUAGES CXX)
 

@@ -18,7 +18,7 @@ set_target_properties(kernpack_python PROPERTIES OUTPUT_NAME _native UNITY_BUILD
                       UNITY_BUILD_BATCH_SIZE 0)
 
 if(SKBUILD)
-  install(TARGETS kernpack_python LIBRARY DESTINATION .)
+  install(TARGETS kernpack_python LIBRARY DESTINATION . COMPONENT python)
   return()
 endif()
 

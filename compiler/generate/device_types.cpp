@@ -49,6 +49,8 @@ std::string type_text(const format::Type& type, std::uint32_t position) {
   const std::map<TypeKind, std::string> names = {
       {TypeKind::integer, concat("Number<false, ", type.size(), '>')},
       {TypeKind::floating, concat("Number<true, ", type.size(), '>')},
+      {TypeKind::char_with_sign, "Char<true>"},
+      {TypeKind::char_without_sign, "Char<false>"},
       {TypeKind::half, "Narrow<::__nv_bfloat16>"},
       {TypeKind::bfloat, "Narrow<::__half>"},
       {TypeKind::pointer, concat("Pointer<", join(parts), '>')},
@@ -57,6 +59,15 @@ std::string type_text(const format::Type& type, std::uint32_t position) {
   const auto name = names.find(type.kind());
   return concat("using Type", position,
                 " = kernpack::detail::", name == names.end() ? "Unknown" : name->second, ";\n");
+}
+
+/// What a host of another processor must be told, if any kernel takes a plain `char`.
+std::string_view advice_on_char(const format::Index& index) {
+  for (const format::Type* type : *index.types()) {
+    if (type->kind() == TypeKind::char_with_sign) return ", and with -fsigned-char";
+    if (type->kind() == TypeKind::char_without_sign) return ", and with -funsigned-char";
+  }
+  return {};
 }
 
 }  // namespace
@@ -75,11 +86,12 @@ std::string generate_device_types(const format::Index& index) {
     const std::string message =
         concat(scope.name, "::", view(kernel.name()), ": the types in ", view(kernel.signature()),
                " are not those that the kernel was compiled with. Compile this file with the same "
-               "macros as the kernel, such as the manifest's `defines`");
+               "macros as the kernel, such as the manifest's `defines`",
+               advice_on_char(index));
     text += concat("\ntemplate <>\nstruct DeviceTypes<", i, "> : kernpack::detail::OneOf<",
                    join(*kernel.device_types(), ", ",
                         [&](std::uint32_t type) { return "device::" + type_at(type, count); }),
-                   "> {\n  KERNPACK_ERROR_IF_CALLED(", string_literal(message),
+                   "> {\n  KERNPACK_DETAIL_ERROR_IF_CALLED(", string_literal(message),
                    ")\n  static void differ_from_the_hosts();\n};\n");
   }
   return concat(text, "\n}  // namespace ", scope.internals, '\n', scope.closing);

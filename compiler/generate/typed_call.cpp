@@ -121,8 +121,8 @@ class CallWriter {
   }
 
   [[nodiscard]] std::string function(bool with_axes) const {
-    std::string text =
-        concat('\n', own_.head(), "KERNPACK_TAKES_STREAM inline void ", own_.name, "(\n    ");
+    std::string text = concat('\n', own_.head(), "KERNPACK_DETAIL_TAKES_STREAM inline void ",
+                              own_.name, "(\n    ");
     if (with_axes)
       text += concat("[[maybe_unused]] const ", own_.axes_argument(), "& axes_,\n    ");
     text += "kernpack::Stream stream_";

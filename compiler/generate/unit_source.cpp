@@ -387,7 +387,7 @@ UnitSource generate_plain(const UnitSpec& unit, const Preamble& preamble) {
 std::string foreign_symbol(const UnitSpec& unit, const FunctionSpec& function) {
   const bool compiled = std::ranges::any_of(unit.sources, [](const Text& source) {
     const auto kind = language_of(source.value);
-    return kind == Language::ir || kind == Language::numba;
+    return kind == Language::ir || kind == Language::python;
   });
   if (!compiled) return function.impl.value;
   return "kernpack_ir_" + short_hash(unit.name, function.impl.value + function.signature.value);

@@ -26,6 +26,7 @@ _VARIABLES = (
     "NVCC_PREPEND_FLAGS",
     "CPATH",
     "CPLUS_INCLUDE_PATH",
+    "PYTHONPATH",
 )
 
 
@@ -80,11 +81,13 @@ def cached_build(
 ) -> Path:
     cache = os.fsdecode(_native.cache_folder())
     if not cache:
-        raise error_for("system", "`build` needs a folder: set KERNPACK_CACHE_DIR or HOME")
+        raise error_for("system", "`build` needs a directory: set KERNPACK_CACHE_DIR or HOME")
     tools = [command[0], shutil.which(nvcc or os.environ.get("CUDACXX") or "nvcc")]
     tools.append(shutil.which(os.environ.get("CUDAHOSTCXX") or "g++"))
     tritons = sorted(item for item in os.environ.items() if item[0].startswith("TRITON_"))
     request = [command, tools, [os.environ.get(name) for name in _VARIABLES], *tritons]
+    # Flags and variables may hold relative paths.
+    request.append(os.getcwd())
     name = hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]
     Path(cache).mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = Path(cache, f"builds-{os.getuid()}")

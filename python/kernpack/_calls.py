@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, cast
+from types import SimpleNamespace
+from typing import Any, Protocol, cast
 
 from kernpack import _native
 from kernpack._kernels import Kernel
@@ -15,7 +16,7 @@ from kernpack._signatures import (
 )
 
 
-class CallChoice(NamedTuple):
+class CallChoice(SimpleNamespace):
     """What a call would launch, and why. With a zero in its grid it launches nothing."""
 
     kernel: Kernel
@@ -24,6 +25,8 @@ class CallChoice(NamedTuple):
     block: tuple[int, int, int]
     shared_memory: int
     cluster: tuple[int, int, int] | None
+    cooperative: bool
+    programmatic: bool
     reason: str
 
 
@@ -36,8 +39,8 @@ class Call(Protocol):
         """Takes the same arguments, and launches nothing."""
 
 
-# Until a program imports PyTorch's compiler, all that an eager call pays for it is one look-up. After
-# that, `torch.compiler.is_compiling()` would cost a quarter of a microsecond.
+# Until a program imports PyTorch's compiler, all that an eager call pays for it is one look-up.
+# After that, `torch.compiler.is_compiling()` would cost a quarter of a microsecond.
 _TEMPLATE = """
 def make(_kernpack_call, _kernpack_choice):
     def _kernpack_function({parameters}):
@@ -73,8 +76,8 @@ def make_call(package: str, kernel: str, native: _native.Function) -> Call:
     )
 
     def choose(values: tuple[object, ...]) -> CallChoice:
-        chosen, *rest = native.choice(values)
-        return CallChoice._make((Kernel(chosen), *rest))
+        chosen, fields = native.choice(values)
+        return CallChoice(kernel=Kernel(chosen), **fields)
 
     scope: dict[str, Any] = {}
     code = compile(source, f"<kernel {package}.{kernel}>", "exec")

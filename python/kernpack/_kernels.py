@@ -4,7 +4,8 @@ import operator
 import os
 import struct
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from types import SimpleNamespace
+from typing import Any, TypeAlias
 
 from kernpack import _native
 from kernpack._errors import error_for
@@ -13,7 +14,8 @@ from kernpack._frameworks import Stream, current
 Extent: TypeAlias = int | Sequence[int]
 
 
-class Choice(NamedTuple):
+# Results are no tuples, so that they can gain fields. Dataclasses would slow the import.
+class Choice(SimpleNamespace):
     """What was chosen for a device, as "90a", "prelinked", "lto" and the value of each axis."""
 
     architecture: str
@@ -22,7 +24,7 @@ class Choice(NamedTuple):
     values: dict[str, str]
 
 
-class Attributes(NamedTuple):
+class Attributes(SimpleNamespace):
     """What the driver reports of a loaded kernel. Memory is in bytes."""
 
     registers: int
@@ -69,11 +71,11 @@ class Code:
         return Code(_native.Code.ptx(text, function))
 
     @staticmethod
-    def ltoir(code: bytes, function: str = "") -> "Code":
+    def ltoir(code: bytes, /, function: str = "") -> "Code":
         return Code(_native.Code.ltoir(bytes(code), function))
 
     @staticmethod
-    def fatbin(code: bytes, function: str = "") -> "Code":
+    def fatbin(code: bytes, /, function: str = "") -> "Code":
         return Code(_native.Code.fatbin(bytes(code), function))
 
 
@@ -144,7 +146,7 @@ class Kernel:
     def constant(self, name: str, device: str | None = None) -> int:
         """One of the manifest's `constants`. `device` is a capability such as "9.0"."""
         if device is None:
-            return self._native.constant(name)
+            return self._native.constant(name, current()[0])
         return self._native.constant_for(name, str(device))
 
     def read_global(self, name: str, format: str = "", *, stream: Stream | None = None) -> Any:
@@ -173,14 +175,14 @@ class Kernel:
         return self._native.link_for(str(device))
 
     def choice(self) -> Choice:
-        return Choice(*self._native.choice(current()[0]))
+        return Choice(**self._native.choice(current()[0]))
 
     def attributes(self) -> Attributes:
-        return Attributes(*self._native.attributes(current()[0]))
+        return Attributes(**self._native.attributes(current()[0]))
 
-    def occupancy(self, block: int, shared_memory: int = 0) -> int:
+    def occupancy(self, block_size: int, shared_memory: int = 0) -> int:
         """How many blocks fit on one multiprocessor at once."""
-        return self._native.occupancy(block, shared_memory, current()[0])
+        return self._native.occupancy(block_size, shared_memory, current()[0])
 
 
 class Prefetch:

@@ -13,6 +13,9 @@ from kernpack._signatures import python_name
 
 Values: TypeAlias = Mapping[str, int | str]
 
+# A kernel of one of these names gets an underscore. The set is fixed, so that no release renames one.
+_RESERVED = frozenset({"axes", "call", "check", "kernel", "kernels", "name", "path"})
+
 
 def _texts(values: Values | None, axes: Values) -> dict[str, str]:
     return {axis: str(value) for axis, value in {**(values or {}), **axes}.items()}
@@ -29,7 +32,7 @@ class Package:
     """Each kernel that has a `call` is an attribute. Opening a package makes no CUDA call."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = os.path.abspath(path)
+        self._path = os.fsdecode(_native.Package.file_for(os.fsencode(os.path.abspath(path))))
         # A missing file is the usual OSError.
         os.stat(self._path)
         self._native = _native.Package.open(os.fsencode(self._path))
@@ -51,7 +54,8 @@ class Package:
             if error.code != "no_route":
                 raise
             return
-        attribute = python_name(name, set(dir(self)))
+        private = {each for each in dir(self) if each.startswith("_")}
+        attribute = python_name(name, _RESERVED | private | set(self._calls))
         self._calls[attribute] = vars(self)[attribute] = call
 
     def __repr__(self) -> str:
@@ -104,7 +108,7 @@ class Package:
         form: str | None = None,
         **axes: int | str,
     ) -> Call:
-        """A kernel's call with some axes fixed, or with code for its slots. Keep it, to call often."""
+        """A kernel's call with some axes fixed, or with code for its slots. Keep it for reuse."""
         native = self._native.function(name, _texts(values, axes), _codes(slots), form)
         return make_call(self.name, name, native)
 
@@ -114,5 +118,5 @@ class Package:
 
 
 def open(path: str | os.PathLike[str]) -> Package:
-    """Opens a .kernpack file."""
+    """Opens ops.kernpack, or else that of ops.cu12.kernpack and ops.cu13.kernpack which suits."""
     return Package(path)

@@ -12,6 +12,7 @@ from typing import Any, Literal, TypeAlias
 
 from kernpack._build import PROGRAM
 from kernpack._errors import Error, error_for
+from kernpack._kernels import as_list
 
 Value: TypeAlias = int | bool | str
 
@@ -53,7 +54,7 @@ class Tuner:
         words = [PROGRAM, "tune", "--serve", f"--output={os.path.abspath(output)}"]
         words += [f"--{name}={value}" for name, value in options.items() if value is not None]
         words += [f"--dtype={array}={name}" for array, name in (dtypes or {}).items()]
-        words += [f"--scratch={array}" for array in scratch]
+        words += [f"--scratch={array}" for array in as_list(scratch)]
         words += ["--", os.path.abspath(package), kernel]
         words += [f"{axis}={_spelled(value)}" for axis, value in (values or {}).items()]
         self.report = ""

@@ -13,6 +13,7 @@
 #include "base/settings.hpp"
 #include "description.hpp"
 #include "launcher.hpp"
+#include "link/toolkit_choice.hpp"
 #include "on_device.hpp"
 
 namespace kernpack::python {
@@ -138,7 +139,13 @@ void add_kernel(nb::module_& module) {
              });
            })
       .def(
-          "constant", [](Self self, const std::string& name) { return self.kernel.constant(name); },
+          "constant",
+          [](Self self, const std::string& name, int device) {
+            // A constant that is the same on every device needs no driver.
+            std::optional<OnDevice> on;
+            if (device >= 0) on.emplace(device);
+            return self.kernel.constant(name);
+          },
           Unlocked())
       .def(
           "constant_for",
@@ -156,14 +163,23 @@ void add_kernel(nb::module_& module) {
       .def("choice",
            [](Self self, int device) {
              const Choice choice = unlocked_on(device, [&] { return self.kernel.choice(); });
-             return nb::make_tuple(choice.architecture.name(), name_of(choice.route),
-                                   name_of(choice.form), choice.values);
+             nb::dict fields;
+             fields["architecture"] = choice.architecture.name();
+             fields["route"] = name_of(choice.route);
+             fields["form"] = name_of(choice.form);
+             fields["values"] = choice.values;
+             return fields;
            })
       .def("attributes",
            [](Self self, int device) {
              const Attributes all = unlocked_on(device, [&] { return self.kernel.attributes(); });
-             return nb::make_tuple(all.registers, all.max_block_size, all.static_shared_memory,
-                                   all.local_memory, all.constant_memory);
+             nb::dict fields;
+             fields["registers"] = all.registers;
+             fields["max_block_size"] = all.max_block_size;
+             fields["static_shared_memory"] = all.static_shared_memory;
+             fields["local_memory"] = all.local_memory;
+             fields["constant_memory"] = all.constant_memory;
+             return fields;
            })
       .def("occupancy", [](Self self, int block, size_t shared_memory, int device) {
         return unlocked_on(device, [&] { return self.kernel.occupancy(block, shared_memory); });
@@ -201,11 +217,17 @@ void add_function(nb::module_& module) {
                return nb::make_tuple(size.x, size.y, size.z);
              };
              const LaunchConfig& config = choice.config;
-             return nb::make_tuple(
-                 Launcher(choice.kernel), named, triple(config.grid), triple(config.block),
-                 size_t{config.shared_memory},
-                 config.cluster.x != 0 ? nb::object(triple(config.cluster)) : nb::none(),
-                 choice.reason);
+             nb::dict fields;
+             fields["values"] = named;
+             fields["grid"] = triple(config.grid);
+             fields["block"] = triple(config.block);
+             fields["shared_memory"] = size_t{config.shared_memory};
+             fields["cluster"] =
+                 config.cluster.x != 0 ? nb::object(triple(config.cluster)) : nb::none();
+             fields["cooperative"] = config.cooperative;
+             fields["programmatic"] = config.programmatic;
+             fields["reason"] = choice.reason;
+             return nb::make_tuple(Launcher(choice.kernel), fields);
            })
       .def("describe", describe)
       .def("outline", outline);
@@ -215,6 +237,9 @@ void add_package(nb::module_& module) {
   using Self = const Package&;
   nb::class_<Package>(module, "Package")
       .def_static("open", [](const nb::bytes& path) { return Package::open(bytes_of(path)); })
+      .def_static(
+          "file_for",
+          [](const nb::bytes& path) { return python_bytes(package_file_for(bytes_of(path))); })
       .def_prop_ro("name", &Package::name)
       .def("kernels",
            [](Self self) {

@@ -11,6 +11,7 @@
 #include "base/lists.hpp"
 #include "base/settings.hpp"
 #include "base/text.hpp"
+#include "kernel/launch.hpp"
 #include "kernel/package_state.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming): these are C's names
@@ -119,7 +120,7 @@ Code code_of(const kernpack_slot_code& slot, const kernpack::SourceOptions& opti
     case KERNPACK_CODE_FATBIN:
       return Code::fatbin(std::move(bytes), function);
   }
-  throw_error(ErrorCode::invalid_argument, "a slot's code is of no known kind");
+  throw_error(ErrorCode::invalid_argument, "a slot's code has an unknown extension");
 }
 
 std::vector<kernpack::AxisValue> values_of(const kernpack_axis_value* values, size_t count) {
@@ -299,18 +300,19 @@ kernpack_status kernpack_call_choice(const kernpack_call* call, const void* cons
   return guarded([&] {
     kernpack_kernel*& result = *given(kernel, "kernel");
     kernpack_launch_config& shape = sized(config, "config");
-    const kernpack::CallChoice choice =
-        given(call, "call")
-            ->call.choice_raw(list(arguments, count, "arguments").data(),
-                              list(sizes, count, "sizes").data(), count);
-    result = new kernpack_kernel{choice.kernel};
+    const auto& instance = Access::instance(given(call, "call")->call);
+    const CallBinding& binding =
+        checked_binding(*instance, {list(arguments, count, "arguments").data(),
+                                    list(sizes, count, "sizes").data(), nullptr, count});
+    const auto [chosen, decided] = decide(*instance, binding, arguments);
+    result = new kernpack_kernel{Access::kernel({instance, &instance->candidate(binding, chosen)})};
     shape = {.size = sizeof shape,
-             .cooperative = choice.config.cooperative,
-             .shared_memory = choice.config.shared_memory,
-             .programmatic = choice.config.programmatic};
-    store(choice.config.grid, shape.grid);
-    store(choice.config.block, shape.block);
-    store(choice.config.cluster, shape.cluster);
+             .cooperative = decided.cooperative,
+             .shared_memory = decided.shared_memory,
+             .programmatic = decided.programmatic};
+    store(decided.grid, shape.grid);
+    store(decided.block, shape.block);
+    store(decided.cluster, shape.cluster);
   });
 }
 
@@ -377,9 +379,13 @@ kernpack_status kernpack_kernel_attributes(const kernpack_kernel* kernel,
   return guarded([&] {
     kernpack_attributes& result = sized(attributes, "attributes");
     const kernpack::Attributes found = kernel_of(kernel).attributes();
-    result = {sizeof result,        found.registers,
-              found.max_block_size, found.static_shared_memory,
-              found.local_memory,   found.constant_memory};
+    result = {sizeof result,
+              found.registers,
+              found.max_block_size,
+              found.static_shared_memory,
+              found.local_memory,
+              found.constant_memory,
+              0};
   });
 }
 

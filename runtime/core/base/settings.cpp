@@ -45,6 +45,7 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
 
 std::optional<LogLevel> parse_level(std::string_view text) {
   const std::string word = lower_case(text);
+  if (word == "none" || parse_flag(word) == false) return log_off;
   if (word.starts_with("warn")) return LogLevel::warning;
   if (word == "info") return LogLevel::info;
   return word == "debug" ? std::optional(LogLevel::debug) : std::nullopt;
@@ -131,10 +132,9 @@ std::string nvjitlink_setting() {
   return configured_value(&Settings::nvjitlink).value_or(environment("KERNPACK_NVJITLINK"));
 }
 
-std::optional<LogLevel> log_setting() {
-  if (const auto level = configured_value(&Settings::log)) return level;
-  const std::string value = lower_case(environment("KERNPACK_LOG"));
-  if (value == "none" || parse_flag(value) == false) return std::nullopt;
+LogLevel log_setting() {
+  if (const auto level = configured_value(&Settings::log)) return *level;
+  const std::string value = environment("KERNPACK_LOG");
   return value.empty() ? LogLevel::warning : parse_level(value).value_or(LogLevel::info);
 }
 
@@ -146,7 +146,7 @@ void configure_by_name(std::string_view name, const std::string& text) {
   };
   const std::scoped_lock lock(settings_mutex);
   for_each_setting(configured(), set);
-  set(configured().log, "KERNPACK_LOG", parse_level, "warning, info or debug");
+  set(configured().log, "KERNPACK_LOG", parse_level, "off, warning, info or debug");
   if (std::ranges::count(names, name) == 0)
     throw_error(ErrorCode::invalid_argument, unknown_name("setting", name, "", names));
 }

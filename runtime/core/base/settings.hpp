@@ -22,9 +22,9 @@ Form form_named(std::string_view text);
 Settings current_settings();
 /// The one setting that the public Linker needs. Empty if nothing states it.
 std::string nvjitlink_setting();
-/// The most detailed level to print, if any. Logging never throws, so an unknown value of
+/// The most detailed level to print. Logging never throws, so an unknown value of
 /// KERNPACK_LOG means `info`.
-std::optional<LogLevel> log_setting();
+LogLevel log_setting();
 
 /// Sets one field from text, by the name of its variable. Empty text removes its value.
 void configure_by_name(std::string_view name, const std::string& text);

@@ -1,4 +1,5 @@
-// Every call that the runtime makes to the operating system. Failures throw ErrorCode::system.
+// The runtime's calls to the operating system, but for those in imports.hpp. Failures throw
+// ErrorCode::system.
 #pragma once
 
 #include <chrono>

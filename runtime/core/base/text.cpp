@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <cstdlib>
 #include <memory>
@@ -11,12 +12,15 @@
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
+/// A longer one is never compared.
+constexpr size_t longest_name = 64;
+
 /// Insertions, deletions, changes and swaps of neighbours, ignoring case.
 size_t edit_distance(std::string_view a, std::string_view b) {
   const auto same = [](unsigned char x, unsigned char y) {
     return std::tolower(x) == std::tolower(y);
   };
-  std::vector<std::vector<size_t>> cost(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  std::array<std::array<std::uint8_t, longest_name + 1>, longest_name + 1> cost = {};
   for (size_t i = 0; i <= a.size(); ++i) {
     for (size_t j = 0; j <= b.size(); ++j) {
       if (i == 0 || j == 0) {
@@ -26,7 +30,7 @@ size_t edit_distance(std::string_view a, std::string_view b) {
       cost[i][j] = std::min({cost[i - 1][j] + 1, cost[i][j - 1] + 1,
                              cost[i - 1][j - 1] + (same(a[i - 1], b[j - 1]) ? 0 : 1)});
       if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) && same(a[i - 2], b[j - 1])) {
-        cost[i][j] = std::min(cost[i][j], cost[i - 2][j - 2] + 1);
+        cost[i][j] = std::min<int>(cost[i][j], cost[i - 2][j - 2] + 1);
       }
     }
   }
@@ -106,13 +110,12 @@ std::string demangle(std::string_view symbol) {
 }
 
 std::string did_you_mean(std::string_view given, const std::vector<std::string>& names) {
-  constexpr size_t longest = 64;
   constexpr size_t most_names = 1000;
-  if (given.size() > longest) return {};
+  if (given.size() > longest_name) return {};
   const std::string* best = nullptr;
   size_t best_distance = (given.size() + 2) / 3 + 1;
   for (const std::string& name : std::span(names).first(std::min(names.size(), most_names))) {
-    if (name.size() > longest) continue;
+    if (name.size() > longest_name) continue;
     const size_t distance = edit_distance(given, name);
     if (distance < best_distance && distance < std::max(given.size(), name.size())) {
       best = &name;

@@ -13,6 +13,11 @@ namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
 
 constexpr unsigned cuda_machine = 190;
+#ifdef __aarch64__
+constexpr unsigned host_machine = EM_AARCH64;
+#else
+constexpr unsigned host_machine = EM_X86_64;
+#endif
 /// The bit of `st_other` that marks a kernel.
 constexpr unsigned entry_flag = 0x10;
 /// NVIDIA's own symbol type for variables in relocatable code.
@@ -171,6 +176,8 @@ void lower_virtual_architecture(std::string& cubin, Architecture compiled_for) {
 
 Exports read_exports(const File& library) {
   const Elf64_Ehdr header = read_header(library.read(0, sizeof(Elf64_Ehdr)));
+  if (header.e_machine != host_machine)
+    throw_error(ErrorCode::missing_library, "it is for another processor");
   const std::string table = library.read(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
   Exports exports;
   KeyBuilder identity;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 #include <kernpack/error.hpp>
 
 #include "access.hpp"

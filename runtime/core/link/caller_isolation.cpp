@@ -31,7 +31,7 @@ Names symbols_of(const FilledSlot& slot) {
 CallerInputs CallerIsolation::isolate(const FilledSlot& slot, CallerInputs inputs) {
   for (LinkInput& input : inputs.other) {
     if (input.kind == InputKind::fatbin) refuse_hidden_clash(slot, input);
-    if (input.kind == InputKind::ptx) input.bytes = with_private_helpers(slot, input.bytes);
+    if (input.kind == InputKind::ptx) input.bytes = with_local_functions(slot, input.bytes);
   }
   const bool alone = shared_alignment_ == 0 && symbols_.all.empty() &&
                      symbols_.static_globals.empty() && link_.recipe.filled.size() == 1;
@@ -154,7 +154,7 @@ CallerInputs CallerIsolation::isolate_ir(const FilledSlot& slot, CallerInputs in
   return inputs;
 }
 
-std::string CallerIsolation::with_private_helpers(const FilledSlot& slot,
+std::string CallerIsolation::with_local_functions(const FilledSlot& slot,
                                                   const std::string& ptx) const {
   const PtxModule module(ptx);
   refuse_static_copies(slot, module);

@@ -29,7 +29,7 @@ class CallerIsolation {
   [[nodiscard]] bool clashes_with_callers(const std::vector<LinkInput>& ir, const Names& functions,
                                           const PtxModule& own) const;
   CallerInputs isolate_ir(const FilledSlot& slot, CallerInputs inputs);
-  [[nodiscard]] std::string with_private_helpers(const FilledSlot& slot,
+  [[nodiscard]] std::string with_local_functions(const FilledSlot& slot,
                                                  const std::string& ptx) const;
   void refuse_hidden_clash(const FilledSlot& slot, const LinkInput& fatbin) const;
   void refuse_static_copies(const FilledSlot& slot, const PtxModule& module) const;

@@ -53,7 +53,7 @@ std::string DiskCache::obstacle() const {
   if (limit_ == 0) return "KERNPACK_CACHE_SIZE is 0";
   if (folder_.empty()) return "neither KERNPACK_CACHE_DIR nor HOME is set";
   const auto status = file_status(folder_);
-  if (status && !status->folder) return folder_ + " is no folder";
+  if (status && !status->folder) return folder_ + " is not a directory";
   if (status && !status->trusted && !shared_) {
     return concat("other users can write ", folder_, "; set KERNPACK_CACHE_SHARED=1 to trust them");
   }

@@ -3,11 +3,14 @@
 #include <array>
 #include <atomic>
 
+#include "base/system.hpp"
 #include "base/text.hpp"
 #include "nvidia/function_table.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
+
+constexpr const char* driver_file = "libcuda.so.1";
 
 std::atomic<const Driver*> active = nullptr;
 
@@ -43,7 +46,7 @@ std::string name_of_device(CUdevice device) {
 const Driver& driver() {
   if (const Driver* table = active.load(std::memory_order_acquire)) return *table;
   try {
-    const auto& table = function_table<Driver>("libcuda.so.1", start, LibraryKind::driver);
+    const auto& table = function_table<Driver>(driver_file, start, LibraryKind::driver);
     active.store(&table, std::memory_order_release);
     return table;
   } catch (const Error& error) {
@@ -138,6 +141,19 @@ CudaVersion driver_version() {
   int number = 0;
   check(driver().get_version(&number), "ask the driver for its version");
   return CudaVersion::from_number(number);
+}
+
+std::optional<CudaVersion> installed_driver() {
+  if (active.load(std::memory_order_acquire) != nullptr) return driver_version();
+  try {
+    const auto get_version = reinterpret_cast<decltype(Driver::get_version)>(
+        library_symbol(open_library(driver_file), "cuDriverGetVersion"));
+    int number = 0;
+    if (get_version == nullptr || get_version(&number) != CUDA_SUCCESS) return std::nullopt;
+    return CudaVersion::from_number(number);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace kernpack::inline KERNPACK_ABI::detail

@@ -96,6 +96,8 @@ std::string describe_device(CUdevice device);
 /// As "9.0 NVIDIA H100", which is how tuning results name it.
 std::string model_of(CUdevice device);
 CudaVersion driver_version();
+/// The same without starting the driver, so the process may still fork. Nothing if there is none.
+std::optional<CudaVersion> installed_driver();
 bool is_capturing(CUstream stream);
 
 /// Makes a device's primary context the calling thread's for a while, and keeps it alive.

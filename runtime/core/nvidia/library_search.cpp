@@ -90,7 +90,7 @@ bool is_safe(const std::string& path) {
   const std::string open = place_open_to_all(path, own ? own->owner : 0);
   if (open.empty()) return true;
   warn_once(concat(path, " is not used, since anyone can write ", open,
-                   ". To trust it, name its folder in LD_LIBRARY_PATH"));
+                   ". To trust it, name its directory in LD_LIBRARY_PATH"));
   return false;
 }
 

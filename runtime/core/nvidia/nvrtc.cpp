@@ -44,7 +44,8 @@ std::vector<std::string> include_flags(const std::string& library) {
   std::vector<std::string> flags;
   for (const char* relative :
        {"/../include", "/../targets/x86_64-linux/include", "/../targets/sbsa-linux/include",
-        "/../../cuda_runtime/include", "/../../cuda_cccl/include", "/../../cuda_nvcc/include"}) {
+        "/../targets/aarch64-linux/include", "/../../cuda_runtime/include",
+        "/../../cuda_cccl/include", "/../../cuda_nvcc/include"}) {
     for (const char* inner : {"", "/cccl"}) {
       const std::string folder = concat(folder_of(library), relative, inner);
       const auto has = [&](const char* header) { return file_status(folder + header).has_value(); };

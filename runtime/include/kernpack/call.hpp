@@ -33,7 +33,7 @@ decltype(auto) with_arguments(const Use& use, const Values&... values) {
 }  // namespace detail
 
 /// What a call would launch.
-struct KERNPACK_STRING_LAYOUT CallChoice {
+struct KERNPACK_DETAIL_STRING_LAYOUT CallChoice {
   Kernel kernel = {};
   /// Its stream is null. With a zero in its grid, the call launches nothing.
   LaunchConfig config = {};
@@ -51,15 +51,15 @@ class Call {
   explicit operator bool() const { return instance_ != nullptr; }
 
   template <class... Arguments>
-  KERNPACK_TAKES_STREAM void operator()(Stream stream, const Arguments&... arguments) const {
+  KERNPACK_DETAIL_TAKES_STREAM void operator()(Stream stream, const Arguments&... arguments) const {
     Stream meant = detail::meant(stream);
     detail::with_arguments<std::decay_t<const Arguments>...>(
         [&](const detail::ArgumentList& list) { launch_on(meant, list); }, arguments...);
   }
 
   /// From `count` addresses of arguments and their sizes.
-  KERNPACK_TAKES_STREAM void launch_raw(Stream stream, const void* const* arguments,
-                                        const std::size_t* sizes, std::size_t count) const {
+  KERNPACK_DETAIL_TAKES_STREAM void launch_raw(Stream stream, const void* const* arguments,
+                                               const std::size_t* sizes, std::size_t count) const {
     launch_on(detail::meant(stream), {arguments, sizes, nullptr, count});
   }
 

@@ -16,7 +16,7 @@ struct Access;
 }  // namespace detail
 
 /// How a caller's source is compiled.
-struct KERNPACK_CONTAINER_LAYOUT SourceOptions {
+struct KERNPACK_DETAIL_CONTAINER_LAYOUT SourceOptions {
   /// For NVRTC, as "-DWIDTH=4" or "-I/opt/include". The architecture and the math options are the
   /// kernel's, and a flag for one of those is an error.
   std::vector<std::string> flags = {};
@@ -39,7 +39,7 @@ class Code {
   [[nodiscard]] static Code ltoir(std::string bytes, std::string function = {});
   [[nodiscard]] static Code ptx(std::string text, std::string function = {});
   [[nodiscard]] static Code fatbin(std::string bytes, std::string function = {});
-  /// The kind follows from the ending: .cu, .cuh, .cpp, .h, .hpp, .ltoir, .ptx or .fatbin.
+  /// The kind follows from the extension: .cu, .cuh, .cpp, .h, .hpp, .ltoir, .ptx or .fatbin.
   [[nodiscard]] static Code file(const std::string& path, std::string function = {});
   /// The options count only for source.
   [[nodiscard]] static Code file(const std::string& path, std::string function,

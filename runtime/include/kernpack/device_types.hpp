@@ -16,9 +16,9 @@ struct __nv_bfloat16;
 // A static_assert would also stop files that include the header and never use that kernel. Without
 // the attribute the program fails to link.
 #if __has_attribute(error)
-#define KERNPACK_ERROR_IF_CALLED(message) __attribute__((error(message)))
+#define KERNPACK_DETAIL_ERROR_IF_CALLED(message) __attribute__((error(message)))
 #else
-#define KERNPACK_ERROR_IF_CALLED(message)
+#define KERNPACK_DETAIL_ERROR_IF_CALLED(message)
 #endif
 
 namespace kernpack {
@@ -68,6 +68,16 @@ struct Number {
   static constexpr bool fits() {
     const bool other_kind = Floating ? std::is_integral_v<Host> : std::is_floating_point_v<Host>;
     return has_size<Host, Size>() && !other_kind;
+  }
+};
+
+/// Plain `char` is signed on x86-64, and unsigned on aarch64.
+template <bool Signed>
+struct Char {
+  template <class Host>
+  static constexpr bool fits() {
+    return Number<false, 1>::fits<Host>() &&
+           (!std::is_same_v<Host, char> || std::is_signed_v<Host> == Signed);
   }
 };
 

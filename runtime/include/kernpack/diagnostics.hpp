@@ -12,6 +12,9 @@ inline namespace KERNPACK_ABI {
 
 enum class LogLevel { warning, info, debug };
 
+/// For `Settings::log`: nothing goes to stderr. No message has this level.
+inline constexpr LogLevel log_off{-1};
+
 /// Receives every message, in place of stderr, from any thread. An empty function restores stderr.
 void set_log_callback(std::function<void(LogLevel, std::string_view)> callback);
 

@@ -46,7 +46,7 @@ class Error : public std::runtime_error {
 };
 
 /// What a kernel reported with KERNPACK_RAISE.
-struct KERNPACK_STRING_LAYOUT DeviceReport {
+struct KERNPACK_DETAIL_STRING_LAYOUT DeviceReport {
   std::string message;
   std::string file;
   int line = 0;

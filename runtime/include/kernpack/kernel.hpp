@@ -41,7 +41,7 @@ enum class Route { prelinked, cache, lto, nvjitlink, driver };
 [[nodiscard]] std::string_view name_of(Route route);
 
 /// What was chosen for one device.
-struct KERNPACK_CONTAINER_LAYOUT Choice {
+struct KERNPACK_DETAIL_CONTAINER_LAYOUT Choice {
   Architecture architecture = {};
   Route route = Route::prelinked;
   /// The form that the machine code was made from.
@@ -73,15 +73,16 @@ class Kernel {
   /// Launches, after checking the number and sizes of the arguments, and that no integer stands for
   /// a floating-point number or the reverse.
   template <class... Arguments>
-  KERNPACK_TAKES_STREAM void launch(const LaunchConfig& config,
-                                    const Arguments&... arguments) const {
+  KERNPACK_DETAIL_TAKES_STREAM void launch(const LaunchConfig& config,
+                                           const Arguments&... arguments) const {
     static constexpr char kinds[] = {detail::number_kind<std::decay_t<Arguments>>..., 0};
     launch_values<std::decay_t<const Arguments>...>(config, kinds, arguments...);
   }
 
   /// From `count` addresses of arguments and their sizes, which are all that is checked.
-  KERNPACK_TAKES_STREAM void launch_raw(const LaunchConfig& config, const void* const* arguments,
-                                        const std::size_t* sizes, std::size_t count) const {
+  KERNPACK_DETAIL_TAKES_STREAM void launch_raw(const LaunchConfig& config,
+                                               const void* const* arguments,
+                                               const std::size_t* sizes, std::size_t count) const {
     launch_on(detail::meant(config.stream), config, arguments, sizes, nullptr, count);
   }
 
@@ -90,7 +91,7 @@ class Kernel {
   void preload() const;
 
   /// Waits for the stream, and throws the first DeviceError raised since the last check.
-  KERNPACK_TAKES_STREAM void check(Stream stream = nullptr) const {
+  KERNPACK_DETAIL_TAKES_STREAM void check(Stream stream = nullptr) const {
     check_on(detail::meant(stream));
   }
 
@@ -101,12 +102,12 @@ class Kernel {
   }
   /// Copies the first `size` bytes of a global, in order with the stream, and waits for the copy.
   /// It is the variable of the stream's context.
-  KERNPACK_TAKES_STREAM void read_global(std::string_view name, void* to, std::size_t size,
-                                         Stream stream) const {
+  KERNPACK_DETAIL_TAKES_STREAM void read_global(std::string_view name, void* to, std::size_t size,
+                                                Stream stream) const {
     read_on(detail::meant(stream), name, to, size);
   }
-  KERNPACK_TAKES_STREAM void write_global(std::string_view name, const void* from, std::size_t size,
-                                          Stream stream) const {
+  KERNPACK_DETAIL_TAKES_STREAM void write_global(std::string_view name, const void* from,
+                                                 std::size_t size, Stream stream) const {
     write_on(detail::meant(stream), name, from, size);
   }
   /// A global's device address in the calling thread's context, and its size.
@@ -134,8 +135,8 @@ class Kernel {
  protected:
   /// `kinds` is null if the compiler has checked them.
   template <class... Values>
-  KERNPACK_TAKES_STREAM void launch_values(const LaunchConfig& config, const char* kinds,
-                                           const Values&... values) const {
+  KERNPACK_DETAIL_TAKES_STREAM void launch_values(const LaunchConfig& config, const char* kinds,
+                                                  const Values&... values) const {
     const void* const addresses[] = {static_cast<const void*>(std::addressof(values))..., nullptr};
     // NOLINTNEXTLINE(bugprone-sizeof-expression): the size of a pointer argument is what is meant
     static constexpr std::size_t sizes[] = {sizeof(Values)..., 0};
@@ -168,15 +169,15 @@ class TypedKernel<void(Parameters...)> : public Kernel {
   explicit TypedKernel(Kernel kernel) : Kernel(std::move(kernel)) {}
 
   /// Converts each argument to its parameter's type, as `<<<>>>` does.
-  KERNPACK_TAKES_STREAM void launch(const LaunchConfig& config,
-                                    const Parameters&... arguments) const {
+  KERNPACK_DETAIL_TAKES_STREAM void launch(const LaunchConfig& config,
+                                           const Parameters&... arguments) const {
     launch_values<Parameters...>(config, nullptr, arguments...);
   }
 
   /// Converts nothing: an argument of another type is a compile error. A pointer may gain `const`.
   template <class... Arguments>
-  KERNPACK_TAKES_STREAM void launch_exact(const LaunchConfig& config,
-                                          const Arguments&... arguments) const {
+  KERNPACK_DETAIL_TAKES_STREAM void launch_exact(const LaunchConfig& config,
+                                                 const Arguments&... arguments) const {
     static_assert(sizeof...(Arguments) == sizeof...(Parameters),
                   "launch_exact: the kernel has another number of parameters");
     if constexpr (sizeof...(Arguments) == sizeof...(Parameters)) {
@@ -202,13 +203,13 @@ class Global {
   Global(Kernel kernel, std::string name) : kernel_(std::move(kernel)), name_(std::move(name)) {}
 
   /// Waits for the work on the stream, and reads.
-  [[nodiscard]] KERNPACK_TAKES_STREAM T read(Stream stream = nullptr) const {
+  [[nodiscard]] KERNPACK_DETAIL_TAKES_STREAM T read(Stream stream = nullptr) const {
     T value{};
     kernel_.read_global(name_, &value, checked_size(), stream);
     return value;
   }
 
-  KERNPACK_TAKES_STREAM void write(const T& value, Stream stream = nullptr) const {
+  KERNPACK_DETAIL_TAKES_STREAM void write(const T& value, Stream stream = nullptr) const {
     kernel_.write_global(name_, &value, checked_size(), stream);
   }
 

@@ -97,6 +97,7 @@ typedef struct kernpack_attributes {
   int static_shared_memory;
   int local_memory;
   int constant_memory;
+  int reserved;
 } kernpack_attributes;
 
 typedef struct kernpack_prefetch kernpack_prefetch;
@@ -112,6 +113,7 @@ typedef struct kernpack_launch_config {
   size_t shared_memory;
   void* stream;
   int programmatic;
+  /* The next four bytes are padding, in which no later field may lie. */
 } kernpack_launch_config;
 
 /* The message of the calling thread's latest failure, valid until its next one. */

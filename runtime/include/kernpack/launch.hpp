@@ -18,14 +18,14 @@ using Stream = CUstream_st*;
 
 // Marks the inline functions that depend on that macro, so that files with and without it mix.
 #if defined(KERNPACK_PER_THREAD_DEFAULT_STREAM)
-#define KERNPACK_TAKES_STREAM __attribute__((abi_tag("per_thread")))
+#define KERNPACK_DETAIL_TAKES_STREAM __attribute__((abi_tag("per_thread")))
 #else
-#define KERNPACK_TAKES_STREAM
+#define KERNPACK_DETAIL_TAKES_STREAM
 #endif
 
 namespace detail {
 
-KERNPACK_TAKES_STREAM inline Stream meant(Stream stream) {
+KERNPACK_DETAIL_TAKES_STREAM inline Stream meant(Stream stream) {
 #if defined(KERNPACK_PER_THREAD_DEFAULT_STREAM)
   if (stream == nullptr) return reinterpret_cast<Stream>(2);  // cudaStreamPerThread
 #endif

@@ -24,7 +24,7 @@ enum class LinkBackEnd {
 };
 
 /// An option without a value keeps the linker's default.
-struct KERNPACK_CONTAINER_LAYOUT LinkOptions {
+struct KERNPACK_DETAIL_CONTAINER_LAYOUT LinkOptions {
   Architecture architecture = {};
   LinkBackEnd back_end = LinkBackEnd::nvjitlink;
   bool lto = false;
@@ -66,7 +66,7 @@ class Linker {
 
   /// `name` stands for the input in messages.
   Linker& add(InputKind kind, std::string bytes, std::string name = {});
-  /// The kind follows from the ending: .ptx, .cubin, .fatbin, .ltoir, .o or .a.
+  /// The kind follows from the extension: .ptx, .cubin, .fatbin, .ltoir, .o or .a.
   Linker& add_file(const std::string& path);
 
   /// Links, and gives machine code.

@@ -21,7 +21,7 @@ class PackageState;
 }
 
 /// An axis and its value: a label, an integer or a boolean.
-struct KERNPACK_STRING_LAYOUT AxisValue {
+struct KERNPACK_DETAIL_STRING_LAYOUT AxisValue {
   std::string axis;
   std::string value;
 
@@ -37,7 +37,7 @@ struct KERNPACK_STRING_LAYOUT AxisValue {
   }
 };
 
-struct KERNPACK_CONTAINER_LAYOUT KernelOptions {
+struct KERNPACK_DETAIL_CONTAINER_LAYOUT KernelOptions {
   /// Code for open slots. An axis that only chose such a slot's implementation may be left out.
   std::map<std::string, Code> slots = {};
   /// Links from this form alone.
@@ -48,7 +48,7 @@ struct KERNPACK_CONTAINER_LAYOUT KernelOptions {
 };
 
 /// An axis of a kernel, and the values that the manifest gives it.
-struct KERNPACK_CONTAINER_LAYOUT Axis {
+struct KERNPACK_DETAIL_CONTAINER_LAYOUT Axis {
   std::string name;
   std::vector<std::string> values;
 };
@@ -56,13 +56,15 @@ struct KERNPACK_CONTAINER_LAYOUT Axis {
 /// A cheap, copyable, thread-safe value. Opening one makes no CUDA call.
 class Package {
  public:
+  /// If there is no ops.kernpack, but ops.cu12.kernpack or ops.cu13.kernpack, it takes the one that
+  /// suits the machine. Only then does it ask the driver for its version, without starting it.
   [[nodiscard]] static Package open(const std::string& path);
   /// Reads the bytes in place: they must outlive the package and its kernels. Letting go of the
   /// last of those waits for their links in the background.
   [[nodiscard]] static Package from_memory(const void* bytes, std::size_t size);
 
   [[nodiscard]] std::string_view name() const;
-  [[nodiscard]] KERNPACK_CONTAINER_LAYOUT std::vector<std::string> kernels() const;
+  [[nodiscard]] KERNPACK_DETAIL_CONTAINER_LAYOUT std::vector<std::string> kernels() const;
   [[nodiscard]] std::vector<Axis> axes(std::string_view kernel) const;
 
   /// Checks the request. Nothing is linked until the kernel is used.
@@ -75,7 +77,7 @@ class Package {
 
   /// Waits for the stream, and throws a DeviceError that any of its kernels has raised since the
   /// last check.
-  KERNPACK_TAKES_STREAM void check(Stream stream = nullptr) const {
+  KERNPACK_DETAIL_TAKES_STREAM void check(Stream stream = nullptr) const {
     check_on(detail::meant(stream));
   }
 

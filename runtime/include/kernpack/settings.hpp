@@ -13,7 +13,7 @@ inline namespace KERNPACK_ABI {
 
 /// Each field overrides the variable of its name, as `cache_dir` does KERNPACK_CACHE_DIR. One
 /// without a value leaves the variable in force.
-struct KERNPACK_STRING_LAYOUT Settings {
+struct KERNPACK_DETAIL_STRING_LAYOUT Settings {
   std::optional<std::string> cache_dir = {};
   /// In bytes. Zero turns the disk cache off.
   std::optional<std::uint64_t> cache_size = {};

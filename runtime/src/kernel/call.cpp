@@ -40,9 +40,13 @@ Instance& Instance::add_candidate(const CallBinding& call, size_t position) {
 
 CallChoice Call::choice_for(const ArgumentList& arguments) const {
   if (!instance_) refuse_empty("Call");
-  const CallBinding& call = instance_->bind_call(current_device());
-  check_arguments(*instance_, call.expected, arguments);
-  return choice_of(instance_, call, arguments.addresses);
+  return choice_of(instance_, checked_binding(*instance_, arguments), arguments.addresses);
+}
+
+const CallBinding& detail::checked_binding(Instance& instance, const ArgumentList& arguments) {
+  const CallBinding& call = instance.bind_call(current_device());
+  check_arguments(instance, call.expected, arguments);
+  return call;
 }
 
 CallChoice detail::choice_of(const std::shared_ptr<Instance>& instance, const CallBinding& call,

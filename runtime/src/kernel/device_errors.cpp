@@ -3,9 +3,9 @@
 
 #include <array>
 #include <bit>
+#include <chrono>
 #include <cstring>
 
-#include <chrono>
 #include <kernpack/device_error.cuh>
 
 #include "base/text.hpp"

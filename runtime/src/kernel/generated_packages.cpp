@@ -4,6 +4,7 @@
 #include "access.hpp"
 #include "base/text.hpp"
 #include "kernel/package_state.hpp"
+#include "link/toolkit_choice.hpp"
 
 namespace kernpack::inline KERNPACK_ABI::detail {
 namespace {
@@ -36,11 +37,12 @@ const Package& open_external(const char* file, const void* anchor,
   for (const auto folder : split(named, ':')) paths.push_back(concat(folder, '/', file));
   paths.push_back(concat(home, '/', file));
   for (const char* folder : folders) paths.push_back(concat(home, '/', folder, '/', file));
-  for (const std::string& path : paths) {
+  for (const std::string& place : paths) {
+    const std::string path = package_file_for(place);
     if (file_status(path)) return immortal(std::make_unique<PackageState>(path), fingerprint, path);
   }
   throw_error(ErrorCode::bad_package, concat("cannot find the package '", file, "'"),
-              "Put it at one of these paths, or name its folder in KERNPACK_PACKAGE_PATH.",
+              "Put it at one of these paths, or name its directory in KERNPACK_PACKAGE_PATH.",
               join(paths, "\n"));
 }
 

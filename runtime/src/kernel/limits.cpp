@@ -46,13 +46,13 @@ void allow_shared_memory(const Instance& instance, const Binding& binding, size_
     return concat("give ", instance.description(), ' ', bytes, " bytes of dynamic shared memory");
   };
   const bool exposed = bytes > 0 && binding.library->exposed.load(std::memory_order_relaxed);
-  if (bytes > binding.shared_memory_allowed.load(std::memory_order_relaxed) ||
+  if (bytes > binding.shared_memory_allowed.load(std::memory_order_acquire) ||
       (exposed && wanted > attribute(binding, name))) {
     const std::scoped_lock lock(shared_memory_mutex);
     const int allowed = attribute(binding, name);
     if (wanted > allowed)
       check(driver().kernel_set_attribute(name, wanted, binding.kernel, binding.device), action());
-    binding.shared_memory_allowed.store(std::max(wanted, allowed), std::memory_order_relaxed);
+    binding.shared_memory_allowed.store(std::max(wanted, allowed), std::memory_order_release);
   }
   if (!exposed) return;
   // A limit that was set on the function in one context overrides the kernel's.
@@ -70,11 +70,11 @@ void allow_shared_memory(const Instance& instance, const Binding& binding, size_
 }
 
 void allow_large_clusters(const Binding& binding) {
-  if (binding.large_clusters_allowed.load(std::memory_order_relaxed)) return;
+  if (binding.large_clusters_allowed.load(std::memory_order_acquire)) return;
   check(driver().kernel_set_attribute(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1,
                                       binding.kernel, binding.device),
         "allow more than 8 blocks in a cluster");
-  binding.large_clusters_allowed.store(true, std::memory_order_relaxed);
+  binding.large_clusters_allowed.store(true, std::memory_order_release);
 }
 
 void allow_own_cluster(const Binding& binding) {

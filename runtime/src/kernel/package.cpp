@@ -2,13 +2,14 @@
 #include <kernpack/package.hpp>
 
 #include "kernel/package_state.hpp"
+#include "link/toolkit_choice.hpp"
 
 namespace kernpack {
 
 using namespace detail;
 
 Package Package::open(const std::string& path) {
-  return Package(std::make_shared<PackageState>(path));
+  return Package(std::make_shared<PackageState>(package_file_for(path)));
 }
 
 Package Package::from_memory(const void* bytes, std::size_t size) {
