@@ -1,7 +1,7 @@
 # Puts EXTERNAL packages where binaries find them, in the build tree and in an install. A binary
 # holds only paths relative to itself.
 
-# install_cuda_jit_packages(<name> [DESTINATION <folder>] [BINARY_DESTINATIONS <folder>...]
+# install_cuda_jit_packages(<name> [DESTINATION <dir>] [BINARY_DESTINATIONS <dir>...]
 #                           [COMPONENT <component>])
 #
 # Installs the packages of an EXTERNAL library, and tells the library how to reach DESTINATION from

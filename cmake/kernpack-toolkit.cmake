@@ -23,6 +23,24 @@ function(_kernpack_named_compiler program arguments)
   set(${arguments} "${rest}" PARENT_SCOPE)
 endfunction()
 
+# In kernpack's wheel this file is in site-packages/kernpack/lib/cmake/kernpack. Sets <out> to the
+# toolkit of NVIDIA's wheels beside that, or to nothing.
+function(_kernpack_toolkit_from_pip out)
+  string(REGEX REPLACE "/kernpack/lib/cmake/kernpack$" "/nvidia/cu13" root
+         "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
+  if(NOT EXISTS "${root}/bin/nvcc")
+    set(root "")
+  endif()
+  set(${out} "${root}" PARENT_SCOPE)
+endfunction()
+
+function(_kernpack_nvcc_is_new_enough result nvcc)
+  execute_process(COMMAND "${nvcc}" --version OUTPUT_VARIABLE banner ERROR_QUIET)
+  if(NOT banner MATCHES "release ([0-9.]+)" OR CMAKE_MATCH_1 VERSION_LESS 12.9)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+
 # Sets KERNPACK_NVCC, KERNPACK_CUDA_INCLUDE_DIR and KERNPACK_CUDA_LIBRARY_DIR in the cache; any may
 # be NOTFOUND. The project's own nvcc is preferred, and followed when it changes.
 function(_kernpack_find_toolkit)
@@ -37,9 +55,15 @@ function(_kernpack_find_toolkit)
 
   set(purpose "The nvcc that builds kernel units")
   if(named STREQUAL "")
-    find_program(KERNPACK_NVCC nvcc DOC "${purpose}" PATH_SUFFIXES bin
+    _kernpack_toolkit_from_pip(from_pip)
+    set(check "")
+    if(from_pip AND NOT CUDAToolkit_BIN_DIR AND NOT CUDAToolkit_ROOT
+       AND NOT DEFINED ENV{CUDAToolkit_ROOT})
+      set(check VALIDATOR _kernpack_nvcc_is_new_enough)
+    endif()
+    find_program(KERNPACK_NVCC nvcc DOC "${purpose}" PATH_SUFFIXES bin ${check}
                  HINTS ${CUDAToolkit_BIN_DIR} ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT
-                 PATHS ENV CUDA_HOME ENV CUDA_PATH /usr/local/cuda)
+                 PATHS ENV CUDA_HOME ENV CUDA_PATH ${from_pip} /usr/local/cuda)
   else()
     find_program(KERNPACK_NVCC NAMES "${named}" DOC "${purpose}")
   endif()
@@ -52,9 +76,13 @@ function(_kernpack_find_toolkit)
   set(folders "")
   if(KERNPACK_NVCC)
     _kernpack_toolkit_root(root)
-    # conda keeps the headers and libraries only under targets.
+    # conda keeps the headers and libraries only under targets, as a cross toolkit does its own.
+    set(folders "${root}/targets/${CMAKE_SYSTEM_PROCESSOR}-linux")
+    if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+      list(APPEND folders "${root}/targets/sbsa-linux")
+    endif()
     file(GLOB targets "${root}/targets/*")
-    set(folders "${root}" ${targets})
+    list(APPEND folders "${root}" ${targets})
   endif()
   # nvcc's own come before any in CMAKE_PREFIX_PATH, which a single search would try first.
   foreach(scope NO_DEFAULT_PATH "")
@@ -72,7 +100,8 @@ function(_kernpack_require_nvcc)
                         "one.")
   elseif(NOT KERNPACK_NVCC)
     message(FATAL_ERROR "nvcc was not found. Put it on the PATH, or set CMAKE_CUDA_COMPILER or "
-                        "CUDAToolkit_ROOT. import_cuda_jit_kernels needs none.")
+                        "CUDAToolkit_ROOT. With kernpack's wheel, the extra [cu13] brings one. "
+                        "import_cuda_jit_kernels needs none.")
   endif()
 endfunction()
 

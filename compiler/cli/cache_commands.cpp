@@ -112,10 +112,11 @@ void cache_warm_command(const Arguments& arguments) {
     if (!was_there(number, true)) ++lost;
   });
   if (lost > 0) {
-    throw Error(ErrorCode::system,
-                concat(lost.load(), " of ", total, " kernels did not stay in ", cache.folder()),
-                "The folder must be writable, KERNPACK_CACHE_SIZE large enough, and nvJitLink must "
-                "know the device.");
+    throw Error(
+        ErrorCode::system,
+        concat(lost.load(), " of ", total, " kernels did not stay in ", cache.folder()),
+        "The directory must be writable, KERNPACK_CACHE_SIZE large enough, and nvJitLink must "
+        "know the device.");
   }
   print(concat(counted(total, "kernel"), " ready in ", cache.folder(), "; ", linked.load(),
                " newly linked\n"));

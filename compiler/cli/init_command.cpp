@@ -145,7 +145,7 @@ void init_command(const Arguments& arguments) {
       (fs::is_regular_file(arguments.output, unknown) && !arguments.output.starts_with("/dev/")))
     throw UsageError(
         concat("'", arguments.output, "' is there already; remove it, or choose another name"));
-  const bool is_triton = language_of(arguments.file) == Language::numba;
+  const bool is_triton = language_of(arguments.file) == Language::python;
   if (!fs::is_regular_file(arguments.file) ||
       (!is_triton && language_of(arguments.file) != Language::cuda))
     throw UsageError(

@@ -81,7 +81,7 @@ class CommandLine {
         ->delimiter(',');
     list(app, "--forms", arguments_.forms, "Some of lto,ptx,cubin,native (default: the manifest's)")
         ->delimiter(',');
-    list(app, "-I", arguments_.include_dirs, "A folder of the include path");
+    list(app, "-I", arguments_.include_dirs, "A directory of the include path");
     app.add_option("--nvcc", arguments_.nvcc, "The nvcc to use (default: CUDACXX, or the PATH's)");
   }
 
@@ -119,7 +119,7 @@ class CommandLine {
   }
   CLI::Option* recordings(CLI::App& app) {
     return list(app, "--recording", arguments_.recordings,
-                "A folder that KERNPACK_RECORD has filled");
+                "A directory that KERNPACK_RECORD has filled");
   }
 
   void add_manifest_commands() {
@@ -196,7 +196,7 @@ class CommandLine {
     auto& extract = add(app_, "extract", extract_command, "Write the images as standard fatbins",
                         "extract search.kernpack -o images");
     file(extract, "FILE");
-    output(extract, "The folder to write");
+    output(extract, "The directory to write");
 
     auto& strip = add(app_, "strip", strip_command, "Make a package for fewer devices",
                       "strip search.kernpack --arch 90 -o hopper.kernpack");
@@ -246,7 +246,7 @@ class CommandLine {
     auto& cache =
         *app_.add_subcommand("cache", "Show, clear or fill the disk cache")->require_subcommand(1);
     names_.emplace_back("cache");
-    add(cache, "info", cache_info_command, "Show its folder and size", "cache info");
+    add(cache, "info", cache_info_command, "Show its directory and size", "cache info");
     add(cache, "clear", cache_clear_command, "Remove every linked kernel", "cache clear");
     auto& warm = add(cache, "warm", cache_warm_command,
                      "Link kernels into it. An axis without a value or default takes every value",

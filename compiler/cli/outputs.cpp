@@ -31,7 +31,7 @@ void write_if_changed(const std::string& path, std::string_view bytes) {
 void refuse_overwriting(std::string_view flag, const std::string& output,
                         const std::string& input) {
   if (output.empty()) return;
-  if (fs::is_directory(output)) throw UsageError(concat(flag, " names a folder"));
+  if (fs::is_directory(output)) throw UsageError(concat(flag, " names a directory"));
   if (std::error_code missing; fs::equivalent(output, input, missing)) {
     throw UsageError(concat(flag, " names '", input, "', which is an input"));
   }

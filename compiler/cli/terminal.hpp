@@ -23,7 +23,7 @@ std::string grouped(std::uint64_t number);
 /// As "1 unit" or "4 units".
 std::string counted(std::uint64_t number, std::string_view noun);
 
-/// One line that is rewritten as work ends, and erased at the end. Thread-safe.
+/// One line that is rewritten as work begins, and erased at the end. Thread-safe.
 class Progress {
  public:
   /// With `logs`, what is no terminal gets a line now and then.

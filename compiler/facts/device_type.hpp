@@ -58,6 +58,9 @@ using Records = std::map<std::string, Record, std::less<>>;
 /// As "float(Point*, int)".
 std::string describe(const DeviceType& type);
 
+/// Neither `signed char` nor `unsigned char`.
+inline bool is_plain_char(const DeviceType& type) { return type.size == 1 && type.name == "char"; }
+
 /// Adds the records that a type names, without looking inside them.
 void add_records_named(const DeviceType& type, std::set<std::string>& names);
 /// Adds every record that those in `names` hold or point to, directly or not.

@@ -159,4 +159,17 @@ Listing read_listing(std::string text, const Locate& locate) {
   return listing;
 }
 
+std::vector<DeviceType*> plain_chars_of(Listing& listing) {
+  std::vector<DeviceType*> types;
+  for (auto& [name, symbol] : listing.symbols) types.push_back(&symbol.type);
+  for (auto& [name, record] : listing.records) {
+    for (Field& field : record.fields) types.push_back(&field.type);
+  }
+  for (size_t i = 0; i < types.size(); ++i) {
+    for (DeviceType& part : types[i]->parts) types.push_back(&part);
+  }
+  std::erase_if(types, [](const DeviceType* type) { return !is_plain_char(*type); });
+  return types;
+}
+
 }  // namespace kernpack::compiler

@@ -76,4 +76,8 @@ bool is_listing(std::string_view text);
 /// skipped.
 Listing read_listing(std::string text, const std::function<SourceFile(std::string_view)>& locate);
 
+/// Each use of plain `char` in a symbol or a record. The listing does not say what sign that has,
+/// and they are read as signed.
+std::vector<DeviceType*> plain_chars_of(Listing& listing);
+
 }  // namespace kernpack::compiler

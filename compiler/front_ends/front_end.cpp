@@ -15,7 +15,7 @@ struct ForeignLanguage {
   std::optional<Language> takes = {};
 };
 
-constexpr ForeignLanguage foreign_languages[] = {{Language::numba, compile_numba, Language::ir},
+constexpr ForeignLanguage foreign_languages[] = {{Language::python, compile_numba, Language::ir},
                                                  {Language::ir, compile_ir},
                                                  {Language::ready_made, read_ready_made}};
 

@@ -5,7 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/system.hpp"
+#include "facts/c_tokens.hpp"
 #include "front_ends/front_end.hpp"
+#include "front_ends/nvcc_command.hpp"
 #include "generate/unit_source.hpp"
 
 namespace kernpack::compiler {
@@ -45,6 +47,22 @@ std::string absolute_python_path() {
   return "PYTHONPATH=" + join(folders, ":");
 }
 
+/// Numba reads plain `char` as signed, so it is told where nvcc does not.
+std::string with_signs_of_chars(Workspace& workspace, const std::string& signature) {
+  std::string text;
+  const auto tokens = c_tokens_of(signature);
+  const char* copied = signature.data();
+  for (size_t i = 0; i < tokens.size(); ++i) {
+    const auto has_sign = [&](size_t at) {
+      return at < tokens.size() && (tokens[at] == "signed" || tokens[at] == "unsigned");
+    };
+    if (tokens[i] != "char" || has_sign(i - 1) || has_sign(i + 1)) continue;
+    text.append(copied, tokens[i].begin()).append("unsigned ");
+    copied = tokens[i].begin();
+  }
+  return text.empty() || !char_is_unsigned(workspace) ? signature : text + copied;
+}
+
 Command ir_command(Workspace& workspace, const std::vector<Text>& sources,
                    const List& own_arguments) {
   const UnitSpec& unit = workspace.unit;
@@ -52,15 +70,21 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources,
   fs::path tool = fs::path(workspace.settings.program).parent_path() / "kernpack-ir";
   if (!fs::exists(tool)) tool = find_program("kernpack-ir");
   if (tool.empty()) {
-    workspace.fail(sources[0].at,
-                   concat("'", sources[0].value,
-                          "' needs kernpack-ir, and this kernpack was built without it. ",
-                          "Install LLVM 19 or later with its headers (Debian: llvm-22-dev; conda: "
-                          "llvmdev), and rebuild kernpack"));
+    workspace.fail(
+        sources[0].at,
+        concat("'", sources[0].value,
+               "' needs kernpack-ir, and this kernpack was built without it. ",
+               "Install LLVM 19 or later with its headers (Debian: llvm-22-dev; conda: "
+               "llvmdev), build kernpack from source, and put its kernpack-ir on the PATH"));
   }
   workspace.dependencies.insert(tool);
   const fs::path nvvm = workspace.toolkit.library("libnvvm.so.4");
-  if (nvvm.empty()) workspace.fail(sources[0].at, "IR needs libNVVM, which is not beside nvcc");
+  const fs::path libdevice = workspace.toolkit.library("libdevice.10.bc");
+  if (nvvm.empty() || libdevice.empty()) {
+    workspace.fail(sources[0].at,
+                   "IR needs libNVVM and libdevice. Install them beside nvcc (conda: cuda-nvvm; "
+                   "pip: nvidia-nvvm)");
+  }
   const auto bit = [](std::optional<bool> on) { return *on ? "1" : "0"; };
   Command command{{tool,
                    "--arch",
@@ -68,7 +92,7 @@ Command ir_command(Workspace& workspace, const std::vector<Text>& sources,
                    "--nvvm",
                    nvvm,
                    "--libdevice",
-                   workspace.toolkit.library("libdevice.10.bc"),
+                   libdevice,
                    "--ptx",
                    "ir.ptx",
                    "--describe",
@@ -159,7 +183,8 @@ std::vector<Compiled> compile_numba(const Job& job) {
                          : !only.functions.empty() ? only.functions[0].signature
                                                    : Text();
   List arguments;
-  if (!signature.value.empty()) arguments = {"--signature", signature.value};
+  if (!signature.value.empty())
+    arguments = {"--signature", with_signs_of_chars(job.workspace, signature.value)};
   if (const std::string& python = job.workspace.settings.python; !python.empty())
     arguments.insert(arguments.end(), {"--python", python});
   return run_kernpack_ir(job, arguments);

@@ -139,19 +139,24 @@ class NvccRunner {
   fs::path kept_ = workspace_.folder / "kept";
 };
 
-Listing listing_of(const Workspace& workspace, std::string text) {
+Listing listing_of(Workspace& workspace, std::string text) {
   if (!is_listing(text)) {
     workspace.fail(workspace.unit.title.at,
                    concat("nvcc wrote no listing of the device code of ",
                           workspace.unit.title.value, ", so it cannot be checked"));
   }
   const std::string unit_source = fs::weakly_canonical(workspace.folder / "unit.cu");
-  return read_listing(std::move(text), [&](std::string_view name) {
+  Listing listing = read_listing(std::move(text), [&](std::string_view name) {
     std::error_code ignored;
     const std::string path = fs::weakly_canonical(workspace.folder / name, ignored);
     return SourceFile{path, workspace.is_own(path), path == unit_source,
                       workspace.is_in_system_dir(path)};
   });
+  const std::vector<DeviceType*> chars = plain_chars_of(listing);
+  if (!chars.empty() && char_is_unsigned(workspace)) {
+    for (DeviceType* type : chars) type->kind = DeviceType::Kind::unsigned_integer;
+  }
+  return listing;
 }
 
 }  // namespace

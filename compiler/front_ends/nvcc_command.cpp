@@ -110,6 +110,13 @@ Command preprocessor_command(Workspace& workspace, const List& outputs) {
   return command;
 }
 
+bool char_is_unsigned(Workspace& workspace) {
+  const Outcome planned = run(preprocessor_command(workspace, {"-ptx", "--dryrun"}));
+  if (!planned.succeeded)
+    workspace.fail(workspace.unit.title.at, "nvcc cannot list its steps", planned.output);
+  return contains(planned.output, "--unsigned_chars");
+}
+
 bool is_toolkit_header(const Toolkit& toolkit, const fs::path& real, const std::string& given) {
   return std::ranges::any_of(toolkit.include_dirs(),
                              [&](const fs::path& folder) { return real == folder / given; });

@@ -30,6 +30,10 @@ Command nvcc_command(Workspace& workspace, Product product, const List& outputs,
 /// The same for the preprocessor alone, which `outputs` say how to run.
 Command preprocessor_command(Workspace& workspace, const List& outputs);
 
+/// Whether plain `char` is, in device code. nvcc goes by the processor that its host compiler
+/// builds for, and ignores -funsigned-char.
+bool char_is_unsigned(Workspace& workspace);
+
 /// Whether `real` is the toolkit's header of the name `given`.
 bool is_toolkit_header(const Toolkit& toolkit, const std::filesystem::path& real,
                        const std::string& given);

@@ -118,7 +118,7 @@ Json run_triton(const std::string& python, const fs::path& folder, const Json& j
 
 Json compile_triton(Workspace& workspace, const Compiled& cpp) {
   const UnitSpec& unit = workspace.unit;
-  const Text source = sources_in(unit, Language::numba).at(0);
+  const Text source = sources_in(unit, Language::python).at(0);
   Json result = run_triton(workspace.settings.python_for_triton(), workspace.folder,
                            job_for(workspace, cpp, source));
   const std::string output = result["output"];

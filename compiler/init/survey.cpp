@@ -7,6 +7,7 @@
 #include "code/symbol_names.hpp"
 #include "facts/c_tokens.hpp"
 #include "facts/footprint.hpp"
+#include "facts/layout.hpp"
 #include "front_ends/nvcc.hpp"
 #include "manifest/signature.hpp"
 #include "step/parameters.hpp"
@@ -109,12 +110,7 @@ void add_host_includes(Workspace& workspace, const Sources& sources, Survey& sur
   for (const std::string_view token : c_tokens_of(all)) {
     const auto file = declared.find(token);
     // The host compiler knows CUDA's vector types only from this header.
-    const bool is_vector =
-        token == "dim3" ||
-        (is_digit(token.back()) &&
-         contains(" char uchar short ushort int uint long ulong longlong ulonglong float double ",
-                  concat(' ', token.substr(0, token.size() - 1), ' ')));
-    if (is_vector) headers.insert("vector_types.h");
+    if (find_record(std::string(token), {})) headers.insert("vector_types.h");
     if (file == declared.end() || !is_identifier(token)) continue;
     if (file->second.ends_with(".cu") || contains(sources.at(file->second), "__global__")) {
       only_in_source.insert(token);

@@ -13,7 +13,7 @@
 namespace kernpack::ir {
 
 [[nodiscard]] inline std::string read_file(const std::string& path) {
-  if (std::filesystem::is_directory(path)) throw Error(path, "cannot read it: it is a folder");
+  if (std::filesystem::is_directory(path)) throw Error(path, "cannot read it: it is a directory");
   const std::ifstream file(path, std::ios::binary);
   if (!file) throw Error(path, std::string("cannot read it: ") + std::strerror(errno));
   std::ostringstream bytes;

@@ -17,7 +17,7 @@ class ScratchFolder {
  public:
   explicit ScratchFolder(const std::string& source) {
     if (const std::error_code code = sys::fs::createUniqueDirectory("kernpack-ir", path_)) {
-      throw Error(source, "cannot make a temporary folder: " + code.message());
+      throw Error(source, "cannot make a temporary directory: " + code.message());
     }
   }
   ~ScratchFolder() { [[maybe_unused]] const auto ignored = sys::fs::remove_directories(path_); }

@@ -1,4 +1,5 @@
-// Passes values between the compiler's own steps, as CBOR. Nothing written here outlives a build.
+// Passes values between the compiler's own steps, as CBOR. Digests of it reach symbols and
+// tuning results, so a change to the encoding voids those.
 #pragma once
 
 #include <optional>

@@ -16,7 +16,7 @@ constexpr LanguageTraits languages[] = {
      ".c .cc .cp .cxx .c++ .C .CC .CPP .CU .cup .H .HPP .hh .hp .hxx .h++ .hcu .cuhpp .inl .cuinl "
      ".inc .icc .ii .ipp .ixx .tcc .tpp .txx .def"},
     {Language::ir, "LLVM IR", ".ll .bc"},
-    {.language = Language::numba,
+    {.language = Language::python,
      .name = "Python",
      .extensions = ".py",
      .typed_by_signature = true},

@@ -7,7 +7,7 @@
 
 namespace kernpack::compiler {
 
-enum class Language { cuda, ir, numba, ready_made };
+enum class Language { cuda, ir, python, ready_made };
 
 struct LanguageTraits {
   Language language;

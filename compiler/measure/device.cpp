@@ -1,7 +1,7 @@
 #include "measure/device.hpp"
 
 #include "base/text.hpp"
-#include "measure/helper_kernels.hpp"
+#include "measure/measuring_kernels.hpp"
 #include "nvidia/function_table.hpp"
 
 namespace kernpack::compiler {
@@ -64,11 +64,12 @@ std::string DeviceBuffer::read(std::uint64_t start, std::uint64_t length) const 
 
 void wait_for_device() { check(driver().stream_synchronize(nullptr), "run the kernel"); }
 
-void launch_helper(const char* name, unsigned blocks, unsigned threads,
-                   std::initializer_list<const void*> arguments) {
+void launch_measuring_kernel(const char* name, unsigned blocks, unsigned threads,
+                             std::initializer_list<const void*> arguments) {
   static CUlibrary library = nullptr;
   if (library == nullptr) {
-    check(driver().library_load(&library, helper_kernels, nullptr, nullptr, 0, nullptr, nullptr, 0),
+    check(driver().library_load(&library, measuring_kernels, nullptr, nullptr, 0, nullptr, nullptr,
+                                0),
           "load the kernels that measure");
   }
   CUkernel kernel = nullptr;

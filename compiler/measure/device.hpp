@@ -51,8 +51,8 @@ class DeviceBuffer {
 
 void wait_for_device();
 
-/// One of helper_kernels.hpp.
-void launch_helper(const char* name, unsigned blocks, unsigned threads,
-                   std::initializer_list<const void*> arguments);
+/// One of measuring_kernels.hpp.
+void launch_measuring_kernel(const char* name, unsigned blocks, unsigned threads,
+                             std::initializer_list<const void*> arguments);
 
 }  // namespace kernpack::compiler

@@ -84,9 +84,10 @@ std::vector<std::optional<std::uint64_t>> GuardedArrays::compare(
     const CUdeviceptr like = each.like->address() + each.start;
     const CUdeviceptr values = each.array->values.address();
     const std::uint64_t count = (each.end - each.start) / each.width;
-    launch_helper("kernpack_compare", std::min<std::uint64_t>(count / threads + 1, 8192), threads,
-                  {&live, &like, &count, &each.width, &values, &each.tolerance, &each.array->scale,
-                   &position});
+    launch_measuring_kernel("kernpack_compare", std::min<std::uint64_t>(count / threads + 1, 8192),
+                            threads,
+                            {&live, &like, &count, &each.width, &values, &each.tolerance,
+                             &each.array->scale, &position});
     position += sizeof(std::uint64_t);
   }
   const std::string found = positions_.read(0, positions_.size());
@@ -163,11 +164,15 @@ void GuardedArrays::report(const Comparison& comparison, std::uint64_t byte) {
   const std::string wanted = comparison.like->read(byte, comparison.width);
   if (comparison.like == &array.expected) {
     const auto value = [&](const std::string& bytes) {
-      return shortest_decimal(value_of_bits(bits_at(bytes, 0, bytes.size()), array.setup.element));
+      return value_of_bits(bits_at(bytes, 0, bytes.size()), array.setup.element);
+    };
+    const bool look_alike = rounded_decimal(value(found)) == rounded_decimal(value(wanted));
+    const auto text = [&](const std::string& bytes) {
+      return look_alike ? decimal_as(value(bytes)) : rounded_decimal(value(bytes));
     };
     throw CandidateFault(
-        "wrong", concat(name, '[', (byte - array.start) / comparison.width, "] is ", value(found),
-                        " where the default gives ", value(wanted)));
+        "wrong", concat(name, '[', (byte - array.start) / comparison.width, "] is ", text(found),
+                        " where the default gives ", text(wanted)));
   }
   byte += std::ranges::mismatch(found, wanted).in1 - found.begin();
   const std::uint64_t end = array.start + array.setup.bytes;

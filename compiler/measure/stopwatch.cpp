@@ -19,8 +19,8 @@ Stopwatch::Stopwatch()
 void Stopwatch::queue_gate(const Signals::Passed& passed) const {
   const volatile std::uint64_t* const open = &signals_->open;
   const Signals::Passed* const into = &passed;
-  launch_helper("kernpack_gate", 1, 1,
-                {static_cast<const void*>(&open), static_cast<const void*>(&into)});
+  launch_measuring_kernel("kernpack_gate", 1, 1,
+                          {static_cast<const void*>(&open), static_cast<const void*>(&into)});
 }
 
 Batch Stopwatch::time(size_t count, bool cold_l2, const std::function<void()>& prepare,

@@ -30,6 +30,7 @@ class Stopwatch {
 
   void queue_gate(const Signals::Passed& passed) const;
 
+  /// These two are never freed: a worker has one stopwatch, and ends with it.
   Signals* signals_ = nullptr;
   std::vector<CUevent> events_;
   DeviceBuffer as_large_as_l2_;

@@ -28,6 +28,10 @@ class TypeWriter {
     if (type.kind == Kind::floating) table.kind = TypeKind::floating;
     if (type.kind == Kind::signed_integer || type.kind == Kind::unsigned_integer)
       table.kind = TypeKind::integer;
+    if (is_plain_char(type)) {
+      table.kind = type.kind == Kind::signed_integer ? TypeKind::char_with_sign
+                                                     : TypeKind::char_without_sign;
+    }
     if (type.kind == Kind::pointer || type.kind == Kind::array) {
       table.kind = type.kind == Kind::pointer ? TypeKind::pointer : TypeKind::array;
       table.parts = {add(type.parts[0])};
@@ -105,7 +109,9 @@ class TypeWriter {
 bool includes_own_header(const Manifest& manifest, const Toolkit& toolkit) {
   return std::ranges::any_of(manifest.host_includes, [&](const Text& header) {
     return contains(header.value, ".") &&
-           !std::filesystem::exists(concat(toolkit.root(), "/include/", header.value));
+           std::ranges::none_of(toolkit.include_dirs(), [&](const auto& folder) {
+             return std::filesystem::exists(folder / header.value);
+           });
   });
 }
 

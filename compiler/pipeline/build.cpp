@@ -58,6 +58,7 @@ std::string build(const Build& request) {
   const Plan plan = plan_with_flags(request, diagnostics);
   request.events.warn(diagnostics.render());
   std::ranges::for_each(diagnostics.paths(), request.events.read);
+  request.events.read(request.toolkit.nvcc());
   const ScratchFolder scratch;
   const std::vector<Step> steps = steps_of(plan);
   run_steps(request, steps, scratch.path());

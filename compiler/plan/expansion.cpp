@@ -157,8 +157,9 @@ class Expander {
     for (Text& path : paths) {
       path.value = reader_.diagnostics().from_manifest(path, true);
       if (language_of(path.value)) continue;
-      reader_.error(path.at, concat("'", path.value, "' is of no known kind. A source ends in ",
-                                    list_extensions()));
+      reader_.error(path.at,
+                    concat("'", path.value, "' has an unknown extension. A source ends in ",
+                           list_extensions()));
     }
     return paths;
   }

@@ -1,5 +1,5 @@
 // The plan of a package: which units to build, and how requests find their variants. It depends
-// only on the manifest, the architectures and the forms.
+// only on the manifest and the PlanSettings.
 #pragma once
 
 #include <map>

@@ -10,7 +10,7 @@ using namespace detail;
 
 namespace {
 
-bool is_python(const Text& source) { return language_of(source.value) == Language::numba; }
+bool is_python(const Text& source) { return language_of(source.value) == Language::python; }
 
 bool has_variables(const Text& text) { return contains(text.value, "$"); }
 

@@ -90,13 +90,17 @@ def match(kernel: Kernel, variant: dict[str, Any], values: dict[str, Any]) -> li
         name = each["name"] or own.name
         if not each["type"]:
             raise refuse(f"Triton has no type like that of '{name}'")
-        annotated = own.annotation_type.replace("*k", "*").replace("i1", "u1")
-        if annotated and annotated != each["type"].replace("i1", "u1"):
+        annotated = one_name_for_bool(own.annotation_type.replace("*k", "*"))
+        if annotated and annotated != one_name_for_bool(each["type"]):
             raise refuse(f"'{own.name}' is {own.annotation_type} there, not {each['type']}")
         optional = spec["arrays"].get(name, {}).get("optional", False)
         fields = {key: each[key] for key in ("type", "size", "element_size", "is_const")}
         parameters.append(Parameter(position, name, own.name, optional=optional, **fields))
     return parameters
+
+
+def one_name_for_bool(name: str) -> str:
+    return name.removesuffix("i1") + "u1" if name.endswith("i1") else name
 
 
 def stated_shapes(spec: dict[str, Any]) -> dict[str, dict[str, Any]]:

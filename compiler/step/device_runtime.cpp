@@ -50,8 +50,10 @@ void DeviceRuntime::read() {
   const std::string path = workspace_.toolkit.library(library_name);
   const Text& title = workspace_.unit.title;
   if (path.empty()) {
-    workspace_.fail(title.at, concat(title.value, " uses the device runtime, and ", library_name,
-                                     " is not beside nvcc"));
+    workspace_.fail(
+        title.at,
+        concat(title.value, " uses the device runtime, and ", library_name,
+               " is not beside nvcc (conda: cuda-cudart-static; pip: nvidia-cuda-runtime)"));
   }
   workspace_.dependencies.insert(path);
   const std::string bytes = read_file(path);

@@ -150,11 +150,14 @@ Outcome run(const Command& command) {
 }
 
 fs::path find_program(const std::string& name) {
-  if (contains(name, "/")) return access(name.c_str(), X_OK) == 0 ? fs::absolute(name) : fs::path();
+  const auto runs = [](const fs::path& path) {
+    return access(path.c_str(), X_OK) == 0 && !fs::is_directory(path);
+  };
+  if (contains(name, "/")) return runs(name) ? fs::absolute(name) : fs::path();
   const std::string folders = environment("PATH");
   for (const std::string_view folder : split(folders, ':')) {
     const fs::path path = fs::path(folder) / name;
-    if (access(path.c_str(), X_OK) == 0) return fs::absolute(path);
+    if (runs(path)) return fs::absolute(path);
   }
   return {};
 }
@@ -204,7 +207,7 @@ void report_crashes() {
     sleep(3);
     _exit(1);
   };
-  for (const int number : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL})
+  for (const int number : {SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL, SIGTRAP})
     sigaction(number, &action, nullptr);
 }
 

@@ -12,6 +12,15 @@
 #include "manifest/diagnostics.hpp"
 #include "manifest/nvcc_grammar.hpp"
 
+// What the toolkit and Debian call this processor. CUDA 12 for Jetson has aarch64-linux instead.
+#ifdef __aarch64__
+#define KERNPACK_CUDA_TARGET "sbsa-linux"
+#define KERNPACK_MULTIARCH "aarch64-linux-gnu"
+#else
+#define KERNPACK_CUDA_TARGET "x86_64-linux"
+#define KERNPACK_MULTIARCH "x86_64-linux-gnu"
+#endif
+
 namespace kernpack::compiler {
 
 using namespace detail;
@@ -27,14 +36,33 @@ std::string name_of_nvcc(const std::string& given) {
   return given.empty() && !command.empty() ? command[0] : given;
 }
 
-fs::path find_nvcc(const std::string& named) {
-  if (!named.empty()) return find_program(named);
-  for (const std::string& name :
-       {std::string("nvcc"), environment("CUDA_HOME") + "/bin/nvcc",
-        environment("CUDA_PATH") + "/bin/nvcc", std::string("/usr/local/cuda/bin/nvcc")}) {
-    if (fs::path path = find_program(name); !path.empty()) return path;
+std::optional<CudaVersion> version_of(const fs::path& nvcc) {
+  const std::string banner = run({{nvcc, "--version"}}).output;
+  const size_t release = banner.find("release ");
+  const std::string number = release == std::string::npos ? "" : banner.substr(release + 8);
+  return CudaVersion::parse(number.substr(0, number.find(',')));
+}
+
+/// NVIDIA's wheel puts nvcc in site-packages/nvidia/cu13/bin, and kernpack's puts this program in
+/// site-packages/kernpack/bin.
+fs::path nvcc_from_pip() {
+  for (const std::string& program : {program_path_as_started(), program_path()}) {
+    const fs::path prefix = fs::path(program).parent_path().parent_path();
+    const fs::path nvcc = find_program(prefix.parent_path() / "nvidia/cu13/bin/nvcc");
+    if (prefix.filename() == "kernpack" && !nvcc.empty()) return nvcc;
   }
   return {};
+}
+
+fs::path find_nvcc(const std::string& named) {
+  if (!named.empty()) return find_program(named);
+  fs::path from_pip = nvcc_from_pip();
+  for (const std::string& name : {std::string("nvcc"), environment("CUDA_HOME") + "/bin/nvcc",
+                                  environment("CUDA_PATH") + "/bin/nvcc"}) {
+    fs::path path = find_program(name);
+    if (!path.empty() && (from_pip.empty() || version_of(path) >= oldest_toolkit)) return path;
+  }
+  return from_pip.empty() ? find_program("/usr/local/cuda/bin/nvcc") : from_pip;
 }
 
 [[noreturn]] void fail(const std::string& message) {
@@ -76,16 +104,15 @@ Toolkit::Toolkit(const std::string& nvcc, const std::string& host_compiler,
   if (nvcc_.empty()) {
     const std::string named = name_of_nvcc(nvcc);
     fail(named.empty()
-             ? "nvcc was not found. Put it on the PATH, or name it with --nvcc or CUDACXX."
+             ? "nvcc was not found. Put it on the PATH, or name it with --nvcc or CUDACXX. With "
+               "kernpack's wheel, the extra [cu13] brings one; NVIDIA's wheels for CUDA 12 have "
+               "none."
              : concat("there is no nvcc at '", named, "'",
                       nvcc.empty() ? ", which CUDACXX names" : ""));
   }
   // nvcc finds its own parts from the path that it is called by, so links to it do not work.
   if (fs::canonical(nvcc_).filename() == "nvcc") nvcc_ = fs::canonical(nvcc_);
-  const std::string banner = run({{nvcc_, "--version"}}).output;
-  const size_t release = banner.find("release ");
-  const std::string number = release == std::string::npos ? "" : banner.substr(release + 8);
-  const auto version = CudaVersion::parse(number.substr(0, number.find(',')));
+  const auto version = version_of(nvcc_);
   if (!version) fail(concat("'", nvcc_.string(), "' is no nvcc"));
   version_ = *version;
   if (version_ < oldest_toolkit) {
@@ -136,7 +163,7 @@ Outcome Toolkit::ptxas(const std::vector<std::string>& flags, const std::string&
 std::vector<fs::path> Toolkit::include_dirs() const {
   std::vector<fs::path> folders;
   for (const char* name :
-       {"targets/x86_64-linux/include", "targets/sbsa-linux/include", "include"}) {
+       {"targets/" KERNPACK_CUDA_TARGET "/include", "targets/aarch64-linux/include", "include"}) {
     if (!fs::exists(root_ / name / "cuda_runtime.h")) continue;
     folders.push_back(fs::canonical(root_ / name));
     if (fs::exists(folders[0] / "cccl")) folders.push_back(folders[0] / "cccl");
@@ -149,8 +176,8 @@ fs::path Toolkit::library(const std::string& name) const {
   // Debian keeps the libraries under the prefix of the script that starts nvcc.
   for (const fs::path& prefix : {root_, nvcc_.parent_path().parent_path()}) {
     for (const char* folder :
-         {"lib64", "lib", "nvvm/lib64", "nvvm/libdevice", "lib/x86_64-linux-gnu",
-          "targets/x86_64-linux/lib", "targets/sbsa-linux/lib"}) {
+         {"lib64", "lib", "nvvm/lib64", "nvvm/libdevice", "lib/" KERNPACK_MULTIARCH,
+          "targets/" KERNPACK_CUDA_TARGET "/lib", "targets/aarch64-linux/lib"}) {
       if (fs::exists(prefix / folder / name)) return prefix / folder / name;
     }
   }

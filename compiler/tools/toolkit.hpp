@@ -13,8 +13,8 @@ namespace kernpack::compiler {
 
 class Toolkit {
  public:
-  /// Empty means CUDACXX, else the PATH, else CUDA_HOME, CUDA_PATH and /usr/local/cuda. Throws a
-  /// Failure if there is no nvcc, or one that is too old.
+  /// Empty means CUDACXX, else the PATH, else CUDA_HOME and CUDA_PATH, else pip's beside this
+  /// program, else /usr/local/cuda. Throws a Failure if there is no nvcc, or one that is too old.
   explicit Toolkit(const std::string& nvcc, const std::string& host_compiler = {},
                    const std::vector<std::string>& launcher = {});
   /// Nothing if there is no nvcc to be found.

@@ -13,7 +13,7 @@ std::string decimal_as(double value, Format... format) {
   return {text.data(), std::to_chars(text.begin(), text.end(), value, format...).ptr};
 }
 
-inline std::string shortest_decimal(double value) {
+inline std::string rounded_decimal(double value) {
   return decimal_as(value, std::chars_format::general, 6);
 }
 

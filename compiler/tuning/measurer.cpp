@@ -57,7 +57,7 @@ Json Measurer::ask(const Json& request, std::optional<double> seconds) {
   if (seconds && !channel.wait(std::chrono::duration<double>(*seconds))) {
     worker_.reset();
     throw CandidateFault("timeout",
-                         concat("it ran for more than ", shortest_decimal(time_limit_), " s"));
+                         concat("it ran for more than ", rounded_decimal(time_limit_), " s"));
   }
   const auto bytes = channel.receive();
   if (!bytes) {

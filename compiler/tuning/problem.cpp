@@ -221,7 +221,7 @@ class ProblemMaker {
       if (array.is_written && !array.is_scratch) tolerances.insert(array.tolerance);
     }
     return concat("l2=", setup.cold_l2 ? "cold" : "warm",
-                  " tolerance=", join(tolerances, ",", shortest_decimal), rest);
+                  " tolerance=", join(tolerances, ",", rounded_decimal), rest);
   }
 
   const Space& space_;

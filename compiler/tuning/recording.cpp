@@ -49,7 +49,7 @@ Recording read_recording(const PackageFile& file, const std::vector<std::string>
   Recording recording;
   for (const std::string& folder : folders) {
     if (const auto status = file_status(folder); !status || !status->folder)
-      throw_error(ErrorCode::invalid_argument, concat("'", folder, "' is no folder"));
+      throw_error(ErrorCode::invalid_argument, concat("'", folder, "' is not a directory"));
     for (const std::string& name : folder_entries(folder)) {
       if (ending_of(name) != ".call" && ending_of(name) != ".kernel") continue;
       const std::string path = concat(folder, folder.ends_with('/') ? "" : "/", name);
@@ -64,7 +64,7 @@ Recording read_recording(const PackageFile& file, const std::vector<std::string>
     throw_error(
         ErrorCode::invalid_argument,
         concat("'", join(folders, "', '"), "' has no record of package '", file.name(), "'"),
-        "Run the program with KERNPACK_RECORD set to that folder.");
+        "Run the program with KERNPACK_RECORD set to that directory.");
   }
   return recording;
 }

@@ -65,7 +65,7 @@ std::vector<size_t> Tuner::to_screen(const Problem& problem) const {
 
 std::string Tuner::conditions_of(const Problem& problem) const {
   return concat(problem.method.substr(problem.method.find(' ') + 1),
-                " limit=", shortest_decimal(run_.method.time_limit),
+                " limit=", rounded_decimal(run_.method.time_limit),
                 " default=", name_of_variant(space_.id(problem.usable[0])));
 }
 

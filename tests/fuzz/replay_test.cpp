@@ -65,7 +65,7 @@ TEST(Fuzz, ChangedInputsOfEachTargetAreReadOrRefused) {
       // A package's tables are at its start.
       const size_t reach = std::min<size_t>(bytes.size(), 6000);
       for (int i = 0; i < round % 4; ++i)
-        bytes[random() % reach] = static_cast<char>(random() % 128);
+        bytes[random() % reach] = static_cast<char>(random() % (round % 3 == 0 ? 256 : 128));
       if (round % 10 == 9) bytes.resize(random() % bytes.size());
       EXPECT_NO_THROW(feed(target, bytes)) << path << ' ' << round;
     }

@@ -45,7 +45,7 @@ TEST(Manifest, EachMistakeHasItsPlaceAndItsCause) {
       {std::string("\xff\xfep\0a\0", 6), "save it as UTF-8"},
       {head + "kernels: {class: {sources: k.cu}}", "it is a C++ keyword"},
       {head + "kernels: {k: {}}", "kernel 'k' needs `sources`"},
-      {head + "kernels: {k: {sources: k.txt}}", "'k.txt' is of no known kind"},
+      {head + "kernels: {k: {sources: k.txt}}", "'k.txt' has an unknown extension"},
       {kernel("entry: k", "forms: [lto, sass]"), "5:14: error: unknown form 'sass'"},
       {kernel("entry: k", "sources: a.ll"), "must be .cu, .cuh, .cpp, .h or .hpp"},
       {kernel("entry: k", "architectures: 101"), "CUDA 13 renamed sm_101 to sm_110"},

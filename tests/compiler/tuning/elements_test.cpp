@@ -8,7 +8,7 @@
 #include <kernpack/linker.hpp>
 
 #include "measure/elements.hpp"
-#include "measure/helper_kernels.hpp"
+#include "measure/measuring_kernels.hpp"
 
 namespace {
 
@@ -55,7 +55,7 @@ TEST(Elements, AreMadeUpWithinTheStatedRanges) {
 
 TEST(HelperKernels, Assemble) {
   kernpack::Linker linker({.architecture = kernpack::Architecture{90}});
-  linker.add(kernpack::InputKind::ptx, helper_kernels, "helpers");
+  linker.add(kernpack::InputKind::ptx, measuring_kernels, "helpers");
   EXPECT_THAT(linker.cubin(), testing::HasSubstr("kernpack_gate"));
 }
 

@@ -95,7 +95,7 @@ def test_a_size_that_does_not_fit_the_device_leaves_the_others_tuned(either):
         ("in_place --dtype values=half", 2, "unknown type 'half'"),
         ("in_place --scratch note", 2, "did you mean 'notes'?"),
         ("", 1, "there is nothing to tune"),
-        ("--recording nowhere", 1, "'nowhere' is no folder"),
+        ("--recording nowhere", 1, "'nowhere' is not a directory"),
         ("--recording .", 1, "has no record of package 'tuning'"),
         ("shift --chart t.tuning", 2, "name the same file"),
     ],

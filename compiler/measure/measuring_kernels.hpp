@@ -3,7 +3,7 @@
 
 namespace kernpack::compiler {
 
-inline constexpr const char* helper_kernels = R"(
+inline constexpr const char* measuring_kernels = R"(
 .version 7.0
 .target sm_52
 .address_size 64
