@@ -59,7 +59,7 @@ function(_kernpack_find_toolkit)
     set(check "")
     if(from_pip AND NOT CUDAToolkit_BIN_DIR AND NOT CUDAToolkit_ROOT
        AND NOT DEFINED ENV{CUDAToolkit_ROOT})
-      set(check VALIDATOR _kernpack_nvcc_is_new_enough)
+      set(check VALIDATOR _kernpack_nvcc_is_new_enough NO_CMAKE_SYSTEM_PATH)
     endif()
     find_program(KERNPACK_NVCC nvcc DOC "${purpose}" PATH_SUFFIXES bin ${check}
                  HINTS ${CUDAToolkit_BIN_DIR} ${CUDAToolkit_ROOT} ENV CUDAToolkit_ROOT

@@ -65,7 +65,7 @@ add_library(kernpack_core OBJECT ${core_sources})
 target_link_libraries(kernpack_core PUBLIC kernpack_core_headers Threads::Threads ${CMAKE_DL_LIBS})
 _kernpack_compile_by_folder(kernpack_core)
 
-add_library(kernpack_runtime STATIC ${own_sources} $<TARGET_OBJECTS:kernpack_core>)
+add_library(kernpack_runtime STATIC ${own_sources} older_libstdcxx.cpp $<TARGET_OBJECTS:kernpack_core>)
 add_library(kernpack::runtime ALIAS kernpack_runtime)
 set_target_properties(kernpack_runtime PROPERTIES EXPORT_NAME runtime)
 target_compile_features(kernpack_runtime INTERFACE cxx_std_17)

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -77,40 +76,49 @@ void kill_descendants() {
   _exit(128 + signal);
 }
 
-}  // namespace
+bool redirect(int from, int to) { return dup2(from, to) >= 0 && fcntl(to, F_SETFD, 0) == 0; }
 
-pid_t start(const Command& command, int output, int input) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  if (input < 0) {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  } else {
-    posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+/// Runs between vfork and exec, so it makes only system calls. It returns if one of them fails.
+void become(const Command& command, int output, int input, char** arguments, char** settings) {
+  if (!redirect(input < 0 ? open("/dev/null", O_RDONLY | O_CLOEXEC) : input, STDIN_FILENO) ||
+      !redirect(output, STDOUT_FILENO) || !redirect(output, STDERR_FILENO)) {
+    return;
   }
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+  constexpr int anew = O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC;
   if (!command.output_file.empty()) {
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command.output_file.c_str(),
-                                     O_WRONLY | O_CREAT | O_TRUNC | O_APPEND, 0666);
+    const int file = open(command.output_file.c_str(), anew, 0666);
+    if (file < 0 || !redirect(file, STDOUT_FILENO)) return;
   }
-  if (!command.folder.empty())
-    posix_spawn_file_actions_addchdir_np(&actions, command.folder.c_str());
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
+  if (!command.folder.empty() && chdir(command.folder.c_str()) != 0) return;
   sigset_t no_signals;
   sigemptyset(&no_signals);
-  posix_spawnattr_setsigmask(&attributes, &no_signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  sigprocmask(SIG_SETMASK, &no_signals, nullptr);
+  execvpe(arguments[0], arguments, settings);
+}
 
+}  // namespace
+
+// posix_spawn can change the directory only from glibc 2.29 on, and fork would wait for the links
+// of other threads.
+pid_t start(const Command& command, int output, int input) {
   auto arguments = command.arguments;
   auto settings = environment_with(command.environment);
-  pid_t child = 0;
+  auto argument_pointers = pointers_to(arguments);
+  auto setting_pointers = pointers_to(settings);
   const std::scoped_lock lock(start_mutex);
-  errno = posix_spawnp(&child, arguments[0].c_str(), &actions, &attributes,
-                       pointers_to(arguments).data(), pointers_to(settings).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  return errno == 0 ? child : -1;
+  volatile int failure = 0;
+  // NOLINTBEGIN(bugprone-unsafe-functions)
+  const pid_t child = vfork();
+  if (child == 0) {
+    become(command, output, input, argument_pointers.data(), setting_pointers.data());
+    failure = errno;
+    _exit(127);
+  }
+  // NOLINTEND(bugprone-unsafe-functions)
+  if (failure == 0) return child;
+  waitpid(child, nullptr, 0);
+  errno = failure;
+  return -1;
 }
 
 std::optional<int> wait_for(pid_t child) {

@@ -60,8 +60,8 @@ CudaVersion version_of_nvrtc(const std::string& path, int major) {
   constexpr std::string_view prefix = "libnvrtc-builtins.so.";
   CudaVersion newest{major, 0};
   for (const std::string& name : folder_entries(folder_of(real_path(path)))) {
-    const auto version =
-        name.starts_with(prefix) ? CudaVersion::parse(name.substr(prefix.size())) : std::nullopt;
+    if (!name.starts_with(prefix)) continue;
+    const auto version = CudaVersion::parse(name.substr(prefix.size()));
     if (version && version->major == major) newest = std::max(newest, *version);
   }
   return newest;
