@@ -49,22 +49,25 @@ std::optional<Record> find_record(const std::string& name, const Records& record
   return found != records.end() ? found->second : vector_record(name);
 }
 
-std::optional<Extent> extent_of(const DeviceType& type, const Records& records) {
+std::optional<Extent> extent_of(const DeviceType& type, const Records& records, int depth) {
   using Kind = DeviceType::Kind;
   if (type.kind == Kind::pointer) return Extent{8, 8};
   if (type.kind == Kind::array) {
-    const auto element = extent_of(type.parts[0], records);
+    const auto element = extent_of(type.parts[0], records, depth);
     if (!element || type.size == 0) return std::nullopt;
     return Extent{element->size * type.size, element->alignment};
   }
   if (type.kind != Kind::record)
     return type.size == 0 ? std::nullopt : std::optional(Extent{type.size, type.size});
   const auto record = find_record(type.name, records);
-  const auto layout = record ? layout_of(*record, records) : std::nullopt;
+  const auto layout = record ? layout_of(*record, records, depth) : std::nullopt;
   return layout ? std::optional(layout->extent) : std::nullopt;
 }
 
-std::optional<Layout> layout_of(const Record& record, const Records& records) {
+std::optional<Layout> layout_of(const Record& record, const Records& records, int depth) {
+  // In a damaged listing a record may hold itself.
+  constexpr int deepest = 1000;
+  if (depth > deepest) return std::nullopt;
   if (record.kind == Record::Kind::enumeration) {
     // An enumerator that is negative is written in parentheses, and the next as a sum.
     const auto is_small = [](const Field& each) {
@@ -77,7 +80,7 @@ std::optional<Layout> layout_of(const Record& record, const Records& records) {
   }
   Layout layout{{0, std::max<std::uint64_t>(record.alignment, 1)}, {}};
   for (const Field& field : record.fields) {
-    const auto extent = extent_of(field.type, records);
+    const auto extent = extent_of(field.type, records, depth + 1);
     if (!extent || !field.value.empty() || (record.packing != 0 && field.alignment != 0))
       return std::nullopt;
     std::uint64_t alignment = std::max(extent->alignment, field.alignment);

@@ -21,8 +21,9 @@ struct Layout {
 /// Also finds CUDA's vector types, such as float4, which nvcc does not list.
 std::optional<Record> find_record(const std::string& name, const Records& records);
 
-/// These give nothing if the rules do not settle it, as for bit-fields.
-std::optional<Extent> extent_of(const DeviceType& type, const Records& records);
-std::optional<Layout> layout_of(const Record& record, const Records& records);
+/// These give nothing if the rules do not settle it, as for bit-fields. `depth` counts the records
+/// around it.
+std::optional<Extent> extent_of(const DeviceType& type, const Records& records, int depth = 0);
+std::optional<Layout> layout_of(const Record& record, const Records& records, int depth = 0);
 
 }  // namespace kernpack::compiler

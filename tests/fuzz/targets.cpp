@@ -13,25 +13,32 @@
 #include "code/registers.hpp"
 #include "code/slot_source.hpp"
 #include "code/symbol_names.hpp"
+#include "compare/machine_code.hpp"
 #include "facts/architecture_tests.hpp"
 #include "facts/definitions.hpp"
 #include "facts/footprint.hpp"
+#include "facts/layout.hpp"
 #include "facts/namespaces.hpp"
 #include "front_ends/containers.hpp"
 #include "generate/header.hpp"
 #include "generate/names.hpp"
 #include "generate/unit_source.hpp"
 #include "init/draft.hpp"
+#include "link/clashes.hpp"
 #include "link/disk_cache.hpp"
 #include "link/routes.hpp"
 #include "manifest/nvcc_flags.hpp"
 #include "manifest/signature.hpp"
+#include "nvidia/library_search.hpp"
+#include "nvidia/standard_headers.hpp"
 #include "pack/call_tables.hpp"
 #include "pack/index.hpp"
 #include "pack/package_writer.hpp"
 #include "pack/strip.hpp"
+#include "step/chunks.hpp"
 #include "tools/process.hpp"
 #include "tuning/fit.hpp"
+#include "tuning/recording.hpp"
 
 namespace {
 
@@ -180,6 +187,8 @@ void feed_package(std::string bytes) {
       unless_refused([&] { look_up_request(file, request); });
     }
   }
+  for (std::uint32_t i = 0; i < std::min(prelink_count(index), 16U); ++i)
+    unless_refused([&] { return file.image(prelink_at(index, i)); });
   unless_refused([&] { generate_header(index); });
   std::vector<std::string> orphans;
   strip_package(file, {{9, 0}}, orphans);
@@ -226,14 +235,38 @@ void feed_tuning(const std::string& bytes) {
   }
 }
 
+/// The bytes are the record of a kernel, and that of a call.
+void feed_recording(const std::string& bytes) {
+  static const PackageFile file(KERNPACK_SOURCE "/tests/compatibility/tuned.kernpack");
+  static const ScratchFolder scratch;
+  for (const char* name : {"record.kernel", "record.call"}) {
+    write_file(scratch.path() / name, bytes);
+    unless_refused([&] { read_recording(file, {scratch.path()}); });
+    remove_file(scratch.path() / name);
+  }
+}
+
+/// The search for nvJitLink reads any file of that name.
+void feed_library(const std::string& bytes) {
+  static const ScratchFolder scratch;
+  write_file(scratch.path() / "library", bytes);
+  describe_nvjitlink(scratch.path() / "library");
+}
+
 void feed_cubin(const std::string& bytes) {
   if (is_cubin(bytes)) {
-    read_cubin(bytes);
-    std::string renamed = bytes;
-    restore_kernel_name(renamed, "__nv_static_1__a_fill");
+    for (const CubinSymbol& symbol : read_cubin(bytes).symbols) {
+      if (symbol.kind == CubinSymbol::Kind::kernel)
+        unless_refused([&] { read_machine_code(bytes, symbol.name); });
+    }
+    unless_refused([&] { chunks_of(bytes); });
+    std::string edited = bytes;
+    lower_virtual_architecture(edited, {75});
+    restore_kernel_name(edited, "__nv_static_1__a_fill");
     return;
   }
   const auto entries = read_fatbin(bytes);
+  chunks_of(renumbered_for(bytes, {110, Architecture::Kind::specific}));
   for (const Form form : {Form::lto, Form::ptx, Form::cubin}) {
     const auto entry = best_entry(entries, form, {90, Architecture::Kind::specific});
     if (entry) read_fatbin(entry->as_fatbin());
@@ -263,6 +296,7 @@ void feed_flags(const std::string& bytes) {
 void feed_source(const std::string& bytes) {
   without_integer_typedefs(bytes);
   surroundings_of({{bytes, bytes}}, "", true);
+  with_standard_headers({.text = bytes});
   namespaces_with(bytes, "scan");
   template_parameter_names(bytes, "scan");
   std::vector<KernelInstance> instances;
@@ -281,14 +315,20 @@ void feed_ptx(const std::string& bytes) {
   const Names kept = module.reach(roots);
   is_leaf(module, kept);
   for (const PtxItem& item : module.items()) register_budget(item);
+  for (const PtxItem& item : module.items()) {
+    if (item.kind == PtxItem::Kind::function) normal_code(module, item.name);
+  }
+  unless_refused([&] { chunks_of(bytes); });
   FootprintReader(module, nullptr, "").of(kept);
   for (const std::string_view name : kept) source_name(name);
   cut(module, {.kept = kept, .renamed = {{kept.empty() ? "none" : *kept.begin(), "other"}}});
 }
 
 void feed_listing(const std::string& bytes) {
-  const Listing listing = read_listing(
+  Listing listing = read_listing(
       bytes, [](std::string_view name) { return SourceFile{std::string(name), true}; });
+  plain_chars_of(listing);
+  for (const auto& [name, record] : listing.records) layout_of(record, listing.records);
   Names roots;
   for (const auto& [name, symbol] : listing.symbols) roots.insert(name);
   Definitions definitions;
@@ -303,11 +343,19 @@ void feed_listing(const std::string& bytes) {
 
 void feed(std::string_view target, const std::string& bytes) {
   static const std::map<std::string_view, std::function<void(const std::string&)>> targets = {
-      {"manifest", feed_manifest}, {"signature", feed_signature},
-      {"package", feed_package},   {"cache", feed_cache},
-      {"ptx", feed_ptx},           {"cubin", feed_cubin},
-      {"listing", feed_listing},   {"objects", feed_objects},
-      {"flags", feed_flags},       {"source", feed_source},
-      {"tuning", feed_tuning},     {"expression", feed_expression}};
+      {"manifest", feed_manifest},
+      {"signature", feed_signature},
+      {"package", feed_package},
+      {"cache", feed_cache},
+      {"ptx", feed_ptx},
+      {"cubin", feed_cubin},
+      {"listing", feed_listing},
+      {"objects", feed_objects},
+      {"flags", feed_flags},
+      {"source", feed_source},
+      {"tuning", feed_tuning},
+      {"expression", feed_expression},
+      {"recording", feed_recording},
+      {"library", feed_library}};
   unless_refused([&] { targets.at(target)(bytes); });
 }
