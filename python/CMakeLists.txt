@@ -19,6 +19,8 @@ set_target_properties(kernpack_python PROPERTIES OUTPUT_NAME _native UNITY_BUILD
 
 if(SKBUILD)
   install(TARGETS kernpack_python LIBRARY DESTINATION . COMPONENT python)
+  install(FILES kernpack-config.cmake "${PROJECT_BINARY_DIR}/kernpack-config-version.cmake"
+          DESTINATION "${SKBUILD_DATA_DIR}/share/cmake/kernpack" COMPONENT python)
   return()
 endif()
 
