@@ -47,3 +47,27 @@ add_custom_command(
   DEPENDS kernpack "${package}"
   VERBATIM)
 target_sources(compatibility_tests PRIVATE calling_test.cpp calling.cpp)
+
+set(package "${CMAKE_CURRENT_SOURCE_DIR}/release2/everything.kernpack")
+add_custom_command(
+  OUTPUT everything.cpp everything/kernels.hpp everything.cmake
+  COMMAND kernpack cmake-step import "${package}" --include . --output everything.cmake
+  COMMAND kernpack cmake-step import "${package}" --source everything.cpp
+  DEPENDS kernpack "${package}"
+  VERBATIM)
+add_library(compatibility_surface2 OBJECT release2/surface.cpp everything.cpp)
+set_target_properties(compatibility_surface2 PROPERTIES CXX_STANDARD 17)
+target_compile_options(compatibility_surface2 PRIVATE -O0)
+target_include_directories(compatibility_surface2 SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}" release2)
+target_link_libraries(compatibility_surface2 PRIVATE kernpack_runtime)
+target_link_libraries(compatibility_tests PRIVATE compatibility_surface2)
+target_sources(compatibility_tests PRIVATE release2/everything_test.cpp)
+
+add_executable(compatibility_program2 release2/program.c)
+target_link_libraries(compatibility_program2 PRIVATE kernpack_c)
+add_test(NAME compatibility.c2
+         COMMAND compatibility_program2 "${CMAKE_CURRENT_SOURCE_DIR}/release2/both.kernpack")
+
+foreach(case project2 commands2)
+  add_consumer_test(compatibility.${case} "${CMAKE_CURRENT_SOURCE_DIR}/${case}")
+endforeach()

@@ -36,34 +36,82 @@ class Damage : public Project {
   std::string bytes = read_file(KERNPACK_SOURCE "/tests/compatibility/version1.kernpack");
 };
 
-TEST_F(Damage, EveryTruncationIsRefused) {
+class StoredDamage : public Damage, public testing::WithParamInterface<const char*> {
+ protected:
+  StoredDamage() {
+    bytes = read_file(concat(KERNPACK_SOURCE "/tests/compatibility/", GetParam(), ".kernpack"));
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(, StoredDamage,
+                         testing::Values("version1", "version2", "release2/everything"),
+                         [](const auto& each) {
+                           return std::filesystem::path(each.param).filename().string();
+                         });
+
+TEST_P(StoredDamage, EveryTruncationIsRefused) {
   for (size_t size = 0; size < bytes.size(); ++size) {
     ASSERT_FALSE(contents(bytes.substr(0, size))) << size;
   }
 }
 
-TEST_F(Damage, EveryFlippedBitIsRefusedOrIsPadding) {
+TEST_P(StoredDamage, EveryFlippedBitIsRefusedOrIsPadding) {
   const std::string whole = contents(bytes).value();
-  size_t refused = 0;
+  const PackageHeader header = PackageFile(bytes, "test").header();
+  const bool is_compressed = header.version > 1;
+  const size_t data_start = sizeof header + header.index_size;
+  const bool all_bits = !environment("KERNPACK_TEST_ALL_BITS").empty();
+  size_t refused = 0, passed_over = 0;
   for (size_t bit = 0; bit < bytes.size() * 8; ++bit) {
+    // Unpacking is slow, so of each byte after the index one bit is flipped, unless all are asked
+    // for.
+    if (is_compressed && bit / 8 > data_start && bit % 8 != bit / 8 % 8 && !all_bits) {
+      ++passed_over;
+      continue;
+    }
     std::string damaged = bytes;
     damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ 1 << bit % 8);
     const auto result = contents(damaged);
     ASSERT_TRUE(!result || *result == whole) << bit;
     refused += result ? 0 : 1;
   }
-  EXPECT_GE(refused, whole.size() * 8);
+  // Format 2 has no padding but in its header.
+  EXPECT_GE(refused + passed_over,
+            (is_compressed ? bytes.size() - sizeof(PackageHeader) : whole.size()) * 8);
 }
 
-TEST_F(Damage, AFlippedBitInFormat2IsRefusedOrIsUnusedInTheHeader) {
+TEST_F(Damage, NoGroupOrImageMayAskForMoreThanTheLimit) {
   bytes = read_file(KERNPACK_SOURCE "/tests/compatibility/version2.kernpack");
-  const std::string whole = contents(bytes).value();
-  for (size_t at = 0; at < bytes.size(); at += at < sizeof(PackageHeader) ? 1 : 7) {
-    std::string damaged = bytes;
-    damaged[at] = static_cast<char>(damaged[at] ^ 1 << at % 8);
-    const auto result = contents(damaged);
-    ASSERT_TRUE(!result || (at < sizeof(PackageHeader) && *result == whole)) << at;
+  const auto first_prelink_after = [&](const std::function<void(format::IndexT&)>& edit) {
+    const PackageFile sound(bytes, "test");
+    format::IndexT index;
+    sound.index().UnPackTo(&index);
+    edit(index);
+    const std::string edited = package_bytes(
+        serialise(index), bytes.substr(sizeof(PackageHeader) + sound.header().index_size));
+    const PackageFile file(edited, "test");
+    return file.image(prelink_at(file.index(), 0));
+  };
+  const auto is_too_large = fails_with(ErrorCode::bad_package, "more than 256 MiB");
+  EXPECT_THAT(first_prelink_after([](format::IndexT&) {}), HasSubstr("ELF"));
+  for (const std::uint32_t size : {(256U << 20U) + 1, UINT32_MAX}) {
+    const auto enlarge = [&](format::IndexT& index) {
+      for (format::Group& group : index.groups) group.mutate_unpacked_size(size);
+    };
+    EXPECT_THAT([&] { first_prelink_after(enlarge); }, is_too_large);
   }
+  const auto repeat = [](format::IndexT& index) {
+    auto& runs = index.prelinks[0]->runs;
+    runs.resize(most_unpacked_bytes / runs[0].size() + 10, format::Run(runs[0]));
+  };
+  EXPECT_THAT([&] { first_prelink_after(repeat); }, is_too_large);
+}
+
+TEST_F(Damage, TheBuildRefusesAnImageThatTheRuntimeWould) {
+  write("k.cu",
+        "__device__ int table[65 << 20] = {1};\n__global__ void k(int* i) { *i = table[*i]++; }");
+  EXPECT_THAT(build_error("kernels: {k: {sources: k.cu}}", "--forms native --arch 90-real"),
+              HasSubstr("a package holds at most 256 MiB"));
 }
 
 TEST_F(Damage, ExtractStaysInItsFolderWhateverTheNames) {

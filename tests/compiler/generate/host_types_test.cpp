@@ -58,6 +58,20 @@ TEST_F(HostTypes, ThatDifferFromTheDevicesStopTheCallersBuild) {
   output_of(compile("#include \"p.hpp\"\n", {"-c"}), true);
 }
 
+TEST_F(HostTypes, PlainCharMustHaveTheDevicesSign) {
+  // This is what nvcc passes on for an aarch64 host.
+  set("NVCC_APPEND_FLAGS", "-Xcicc=--unsigned_chars");
+  for (const std::string types : {"using P = char;", "struct P { int a; char name[3]; };"}) {
+    build_for(types, "P*");
+    EXPECT_THAT(output_of(compile(launching, {"-c", "-fsigned-char"}), false),
+                HasSubstr("and with -funsigned-char"));
+    output_of(compile(launching, {"-c", "-funsigned-char"}), true);
+  }
+  build_for("struct P { signed char a; unsigned char b; bool c; };", "P*");
+  for (const char* flag : {"-fsigned-char", "-funsigned-char"})
+    output_of(compile(launching, {"-c", flag}), true);
+}
+
 TEST_F(HostTypes, ThatAgreePassHoweverTheyAreLaidOut) {
   build_for(R"(struct Empty {};
 struct Base { int b; private: char hidden; };

@@ -161,3 +161,11 @@ def test_a_stored_triton_kernel_needs_no_triton(root, driver, monkeypatch):
     stored = root / "tests/compatibility"
     user = runpy.run_path(str(stored / "specialized_user.py"))
     user["use"](stored / "specialized.kernpack", driver, Array)
+
+
+def test_the_rest_of_release_2s_interface_still_works(root, driver, tmp_path):
+    user = runpy.run_path(str(root / "tests/compatibility/release2/user.py"))
+    user["use_calls"](driver, Array)
+    user["use_kernels"](driver, Array, tmp_path)
+    user["use_errors"]()
+    user["use_tools"](tmp_path)
