@@ -22,11 +22,12 @@ function(_kernpack_adopt_compiler version)
   if(NOT TARGET kernpack::compiler)
     add_executable(kernpack::compiler IMPORTED GLOBAL)
   endif()
-  set_target_properties(kernpack::compiler PROPERTIES
-                        IMPORTED_LOCATION "${_kernpack_program}" IMPORTED_CONFIGURATIONS "")
-  foreach(configuration IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES ITEMS NOCONFIG)
-    string(TOUPPER "${configuration}" configuration)
-    set_property(TARGET kernpack::compiler PROPERTY IMPORTED_LOCATION_${configuration})
+  set_property(TARGET kernpack::compiler PROPERTY IMPORTED_LOCATION "${_kernpack_program}")
+  # The list stays as it is: if it is empty, CMake 4.4.3 crashes on reading the target's LOCATION.
+  get_property(configurations TARGET kernpack::compiler PROPERTY IMPORTED_CONFIGURATIONS)
+  foreach(configuration IN LISTS configurations)
+    set_property(TARGET kernpack::compiler PROPERTY IMPORTED_LOCATION_${configuration}
+                 "${_kernpack_program}")
   endforeach()
 endfunction()
 
