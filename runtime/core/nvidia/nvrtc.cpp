@@ -96,7 +96,8 @@ Nvrtc::Nvrtc(std::string path) : path_(std::move(path)) {
     // NVRTC opens its builtins by name alone, which fails outside the loader's own folders.
     CudaVersion version;
     table.version(&version.major, &version.minor);
-    const auto builtins = concat(folder_of(path_), "/libnvrtc-builtins.so.", version.name());
+    const auto builtins =
+        concat(folder_of(real_path(path_)), "/libnvrtc-builtins.so.", version.name());
     if (file_status(builtins)) open_library(builtins);
     return table;
   });

@@ -20,6 +20,9 @@ target_compile_definitions(runtime_tests PRIVATE KERNPACK_SOURCE="${root}"
                            KERNPACK_FIXTURE="${fixture}" KERNPACK_PROGRAM="${EMULATED_PROGRAM}")
 target_link_libraries(runtime_tests PRIVATE kernpack::runtime GTest::gmock_main)
 target_precompile_headers(runtime_tests PRIVATE <gmock/gmock.h> <filesystem>)
+# One of its kernels takes a plain char, which was signed where the package was built.
+set_source_files_properties("${root}/tests/runtime/kernel/call_test.cpp" PROPERTIES
+                            COMPILE_OPTIONS -fsigned-char SKIP_PRECOMPILE_HEADERS ON)
 
 enable_testing()
 include(GoogleTest)

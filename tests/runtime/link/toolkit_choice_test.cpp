@@ -29,8 +29,12 @@ TEST_F(ToolkitChoice, IsTheNewestThatTheDriverRuns) {
 
 TEST_F(ToolkitChoice, FollowsTheLinkerWhereTheDriverRunsBoth) {
   const std::string older = KERNPACK_SOURCE "/.deps/nvjitlink-12.9/lib/libnvJitLink.so.12";
-  if (!detail::file_status(older) || detail::own_toolkit().major != 13)
-    GTEST_SKIP() << "this needs nvJitLink 12.9 and 13";
+  try {
+    detail::describe_nvjitlink(older);
+  } catch (const Error& error) {
+    GTEST_SKIP() << "this needs nvJitLink 12.9: " << error.cause();
+  }
+  if (detail::own_toolkit().major != 13) GTEST_SKIP() << "this needs CUDA 13";
   EXPECT_EQ(major_with_driver(12090), 12);
   set("KERNPACK_NVJITLINK", detail::find_nvjitlink({13, 0}, "").value().path);
   EXPECT_EQ(major_with_driver(13000), 13);
