@@ -56,6 +56,10 @@ def the_readme_gives_a_kernel():
     head = "cmake_minimum_required(VERSION 3.25)\nproject(app CXX)\nadd_executable(app main.cpp)\n"
     write("CMakeLists.txt", head + blocks("README.md", "cmake")[0])
     shell("cmake -B build && cmake --build build && build/app")
+    # The others need a wheel or a GPU.
+    lines = "".join(blocks("README.md", "sh")).splitlines()
+    tried = [line for line in lines if line.startswith(("kernpack build", "kernpack compare"))]
+    assert len(tried) == 2 and "saxpy" in shell("\n".join(tried))
     commands = re.findall(r"\./dev (\w+)", (ROOT / "README.md").read_text())
     assert set(commands) <= set(re.findall(r"^  (\w+)", run(ROOT / "dev", "help"), re.MULTILINE))
 

@@ -1,10 +1,33 @@
 """The benchmark's results as a table, JSON and a chart."""
 
 import json
-import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from xml.sax.saxutils import escape
+
+from chart import draw
+
+# Each bar of the chart has a label and a measure, and the rival whose figure it shows, if any.
+PANELS = {
+    "CPU time to build 2,592 kernels": [
+        ("Plain templates (estimated)", "Build CPU, `FORMS lto`", "plain"),
+        ("Hand-written JIT-LTO", "Build CPU, `FORMS lto`", "baseline"),
+        ("kernpack", "Build CPU, default forms", ""),
+    ],
+    "Size of their code": [
+        ("Plain templates (estimated)", "Package, `FORMS lto`", "plain"),
+        ("Hand-written JIT-LTO", "Package, `FORMS lto`", "baseline"),
+        ("kernpack", "Package, default forms", ""),
+    ],
+    "Time to run 20 of them": [
+        ("Plain templates", "Kernel time, sum of 20 combinations", "plain"),
+        ("kernpack", "Kernel time, sum of 20 combinations", ""),
+    ],
+    "Pause at a kernel's first use": [
+        ("Hand-written JIT-LTO", "First use, LTO route", "baseline"),
+        ("kernpack", "First use, LTO route", ""),
+        ("kernpack, in later runs", "First use in a new process, cached", ""),
+    ],
+}
 
 
 @dataclass
@@ -16,7 +39,9 @@ class Row:
     unit: str
     target: str
     met: bool | None
-    charted: bool
+
+    def is_of(self, measure: str, rival: str) -> bool:
+        return self.measure == measure and self.rival.startswith(rival)
 
 
 def shown(value: float, unit: str) -> str:
@@ -47,7 +72,7 @@ class Report:
             target, met = f"at most {at_most_times:g}x", ours / theirs <= at_most_times
         if under:
             target, met = f"under {shown(under, unit)}", ours < under
-        self.rows.append(Row(measure, ours, rival, theirs, unit, target, met, rival == "baseline"))
+        self.rows.append(Row(measure, ours, rival, theirs, unit, target, met))
 
     def table(self) -> str:
         lines = [
@@ -70,30 +95,20 @@ class Report:
             )
         return "\n".join(lines) + "\n"
 
-    def chart(self) -> str:
-        gains = [
-            (row.measure.replace("`", ""), row.theirs / row.ours)
-            for row in self.rows
-            if row.charted and row.theirs
-        ]
-        height, axis = 60 + 26 * len(gains), 400
-        parts = [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{height}" font-family="sans-serif" font-size="13">',
-            '<rect width="100%" height="100%" fill="white"/>',
-            '<text x="10" y="22" font-weight="bold">The baseline\'s cost divided by kernpack\'s (log scale; longer is better)</text>',
-        ]
-        for i, (measure, gain) in enumerate(gains):
-            top, length = 42 + 26 * i, 120 * math.log10(gain)
-            parts += [
-                f'<text x="10" y="{top + 14}">{escape(measure)}</text>',
-                f'<rect x="{axis + min(length, 0):.0f}" y="{top}" width="{abs(length):.0f}" height="18" fill="{"#2a7" if gain >= 1 else "#c63"}"/>',
-                f'<text x="{axis + max(length, 0) + 6:.0f}" y="{top + 14}">{gain:.3g}x</text>',
+    def panels(self) -> dict[str, list[tuple[str, float, str]]]:
+        """What PANELS asks for, as far as it was measured."""
+        return {
+            title: [
+                (label, value, shown(value, row.unit))
+                for label, measure, rival in bars
+                for row in [each for each in self.rows if each.is_of(measure, rival)][:1]
+                if (value := row.theirs if rival else row.ours)
             ]
-        parts.append(f'<path d="M{axis} 36V{height - 14}" stroke="black"/></svg>')
-        return "\n".join(parts) + "\n"
+            for title, bars in PANELS.items()
+        }
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "performance.md").write_text(self.table())
         (folder / "performance.json").write_text(json.dumps(asdict(self), indent=2) + "\n")
-        (folder / "performance.svg").write_text(self.chart())
+        (folder / "performance.svg").write_text(draw(self.panels()))
