@@ -14,7 +14,12 @@ function(_kernpack_add_library name external)
   if(NOT CMAKE_CXX_COMPILER_LOADED)
     message(FATAL_ERROR "${name} is a C++ library. Add CXX to the project's LANGUAGES.")
   endif()
-  add_library(${name} STATIC)
+  # Callers must wait for the header of device types, which packing writes. Under policy CMP0154 they
+  # would wait only for a file set, and no installed one may depend on the configuration.
+  block(SCOPE_FOR POLICIES)
+    cmake_policy(VERSION 3.25)
+    add_library(${name} STATIC)
+  endblock()
   target_link_libraries(${name} PUBLIC kernpack::runtime ${ARGN})
   set(plain_names ${ARGN})
   list(FILTER plain_names INCLUDE REGEX "^[A-Za-z0-9_][A-Za-z0-9_.:+-]*$")

@@ -51,9 +51,9 @@ class NvccRunner {
     if (cached.outcome.succeeded) return cached;
     NvccRun direct = attempt(false);
     if (direct.outcome.succeeded) {
-      workspace_.warn(
-          workspace_.unit.title.at,
-          "sccache could not run nvcc, so nothing was cached. Use sccache 0.16 or later");
+      workspace_.warn(workspace_.unit.title.at,
+                      "sccache could not run nvcc, so nothing was cached. Use sccache 0.16 or "
+                      "later, and one that knows this CUDA version");
     }
     return direct;
   }

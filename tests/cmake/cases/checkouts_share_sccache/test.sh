@@ -5,6 +5,7 @@ needs sccache
 export SCCACHE_DIR=$scratch/cache SCCACHE_SERVER_UDS=$scratch/socket SCCACHE_IDLE_TIMEOUT=120
 logged sccache --start-server
 trap 'sccache --stop-server >/dev/null 2>&1 || true' EXIT
+logged sccache "$CUDACXX" -c fill.cu || skip "this sccache cannot run this nvcc at all"
 counted() { sccache --show-stats | sed -nE "s/^$1 +([0-9]+)$/\1/p"; }
 
 sed -i 's/^forms:.*/forms: [lto, ptx, cubin]/' demo.yaml

@@ -22,7 +22,8 @@ finding=("-DCMAKE_PREFIX_PATH=$site/kernpack")
 configure
 grep -qF "KERNPACK_NVCC:FILEPATH=$site/nvidia/cu13/bin/nvcc" "$out/CMakeCache.txt"
 build
-runs app
 
-CUDA_HOME=${real%/bin/nvcc} logged "$site/kernpack/bin/kernpack" doctor
+export CUDA_HOME=${real%/bin/nvcc}
+runs app
+logged "$site/kernpack/bin/kernpack" doctor
 said "at $real"
