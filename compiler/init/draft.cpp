@@ -51,12 +51,16 @@ bool is_plain_value(const std::string& text) {
 
 /// Puts `${name}` for each whole occurrence of the value.
 std::string with_variable(std::string text, const std::string& value, const std::string& name) {
+  if (value.empty()) return text;
+  const std::string variable = concat("${", name, '}');
   for (size_t at = text.find(value); at != std::string::npos; at = text.find(value, at + 1)) {
     const size_t end = at + value.size();
     const bool in_word =
         (at > 0 && (is_word_character(text[at - 1]) || contains(":{", text.substr(at - 1, 1)))) ||
         (end < text.size() && is_word_character(text[end]));
-    if (!in_word) text.replace(at, value.size(), concat("${", name, '}'));
+    if (in_word) continue;
+    text.replace(at, value.size(), variable);
+    at += variable.size() - 1;
   }
   return text;
 }
