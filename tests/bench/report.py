@@ -22,9 +22,10 @@ PANELS = {
         ("Plain templates", "Kernel time, sum of 20 combinations", "plain"),
         ("kernpack", "Kernel time, sum of 20 combinations", ""),
     ],
-    "Pause at a kernel's first use": [
+    "Pause to link a kernel at its first use (templates have none)": [
         ("Hand-written JIT-LTO", "First use, LTO route", "baseline"),
         ("kernpack", "First use, LTO route", ""),
+        ("JIT-LTO, in later runs", "First use in a new process, cached", "baseline"),
         ("kernpack, in later runs", "First use in a new process, cached", ""),
     ],
 }
