@@ -24,13 +24,16 @@ bool NormalText::follows_type() const {
 }
 
 void NormalText::add(std::string_view token, int depth) {
-  constexpr int deepest = 256;
+  // In a damaged listing typedefs may name each other without end.
+  constexpr int most_expansions = 1024;
+  if (depth == 0) expansions_ = 0;
   if (token == "const") return;
   const bool member = before_ == "." || before_ == "->";
   const bool tag = before_ == "struct" || before_ == "union" || before_ == "enum";
   const auto alias = member || tag ? listing_.typedefs.end() : listing_.typedefs.find(token);
   if (alias != listing_.typedefs.end() && depth == 0 && follows_type()) locals_.insert(token);
-  if (alias != listing_.typedefs.end() && !locals_.contains(token) && depth < deepest) {
+  if (alias != listing_.typedefs.end() && !locals_.contains(token) &&
+      ++expansions_ < most_expansions) {
     for (const std::string_view part : alias->second.tokens) add(part, depth + 1);
     return;
   }

@@ -24,6 +24,8 @@ class NormalText {
   const Listing& listing_;
   std::string_view before_;
   bool is_tag_ = false;
+  /// The typedefs that the definition's current token has led to.
+  int expansions_ = 0;
   detail::Names locals_;
   std::map<std::string_view, size_t> numbers_;
 };
