@@ -14,7 +14,7 @@ function(_kernpack_add_library name external)
   if(NOT CMAKE_CXX_COMPILER_LOADED)
     message(FATAL_ERROR "${name} is a C++ library. Add CXX to the project's LANGUAGES.")
   endif()
-  # Callers must wait for the header of device types, which packing writes. Under policy CMP0154 they
+  # Callers must wait for the header of device types, which packing writes. Under CMP0154 they
   # would wait only for a file set, and no installed one may depend on the configuration.
   block(SCOPE_FOR POLICIES)
     cmake_policy(VERSION 3.25)

@@ -1,4 +1,4 @@
-# Builds the examples but for `wheel`, against an installed or built kernpack. Each also builds alone.
+# Builds each example but `wheel`, against an installed or built kernpack. Each also builds alone.
 cmake_minimum_required(VERSION 3.25)
 project(kernpack_examples LANGUAGES CXX)
 

@@ -124,6 +124,11 @@ bool names_own_record(const DeviceType& type, const Records& records) {
   });
 }
 
+/// Its sign depends on the host's processor.
+bool names_plain_char(const DeviceType& type) {
+  return is_plain_char(type) || std::ranges::any_of(type.parts, names_plain_char);
+}
+
 }  // namespace
 
 void add_parameter_types(Assembly& assembly, const Toolkit& toolkit, Diagnostics& diagnostics) {
@@ -140,10 +145,12 @@ void add_parameter_types(Assembly& assembly, const Toolkit& toolkit, Diagnostics
       return member.facts->kernel_types[entry];
     };
     const auto is_listed = [&](const Member& each) { return type_of(each).kind == Kind::function; };
-    const auto is_own = [&](const Member& each) {
-      return own_headers || names_own_record(type_of(each), each.unit_facts->definitions.records);
+    const auto may_differ = [&](const Member& each) {
+      return own_headers || names_plain_char(type_of(each)) ||
+             names_own_record(type_of(each), each.unit_facts->definitions.records);
     };
-    if (!std::ranges::all_of(members, is_listed) || std::ranges::none_of(members, is_own)) continue;
+    if (!std::ranges::all_of(members, is_listed) || std::ranges::none_of(members, may_differ))
+      continue;
 
     std::set<std::uint32_t> types;
     std::map<std::string, std::uint32_t> by_signature;

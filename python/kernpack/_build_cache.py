@@ -73,6 +73,12 @@ def _run(command: list[str], progress: Callable[[int, int, str], object] | None)
     return read
 
 
+def _may_name_relative_paths(command: list[str]) -> bool:
+    entries = [each for name in _VARIABLES for each in os.environ.get(name, "/").split(":")]
+    has_flags = any(word.startswith("--nvcc") for word in command)
+    return has_flags or not all(map(os.path.isabs, entries))
+
+
 def cached_build(
     command: list[str],
     nvcc: str | os.PathLike[str] | None,
@@ -86,8 +92,8 @@ def cached_build(
     tools.append(shutil.which(os.environ.get("CUDAHOSTCXX") or "g++"))
     tritons = sorted(item for item in os.environ.items() if item[0].startswith("TRITON_"))
     request = [command, tools, [os.environ.get(name) for name in _VARIABLES], *tritons]
-    # Flags and variables may hold relative paths.
-    request.append(os.getcwd())
+    if _may_name_relative_paths(command):
+        request.append(os.getcwd())
     name = hashlib.sha256(json.dumps(request).encode()).hexdigest()[:32]
     Path(cache).mkdir(mode=0o700, parents=True, exist_ok=True)
     folder = Path(cache, f"builds-{os.getuid()}")

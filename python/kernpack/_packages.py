@@ -13,7 +13,7 @@ from kernpack._signatures import python_name
 
 Values: TypeAlias = Mapping[str, int | str]
 
-# A kernel of one of these names gets an underscore. The set is fixed, so that no release renames one.
+# A kernel of one of these names gets an underscore. The set is fixed, so no release renames one.
 _RESERVED = frozenset({"axes", "call", "check", "kernel", "kernels", "name", "path"})
 
 

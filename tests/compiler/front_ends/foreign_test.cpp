@@ -238,6 +238,15 @@ TEST_F(Ir, PythonsPathStartsWhereTheBuildDoes) {
   EXPECT_THAT(ptx_of("k"), HasSubstr("9009"));
 }
 
+TEST_F(Ir, PythonReadsPlainCharWithNvccsSign) {
+  if (!fs::exists(KERNPACK_PYTHON)) GTEST_SKIP() << "there is no Python with numba-cuda";
+  write("k.py", "def k(plain, other, out):\n    out[0] = plain[0]\n    out[1] = other[0]\n");
+  set("NVCC_APPEND_FLAGS", "-Xcicc=--unsigned_chars");
+  build("kernels: {k: {sources: k.py, signature: 'void(const char*, signed char*, int*)'}}",
+        "--python " KERNPACK_PYTHON);
+  EXPECT_THAT(ptx_of("k"), AllOf(HasSubstr(".u8"), HasSubstr(".s8")));
+}
+
 TEST_F(Ir, APythonKernelCallsACppSlot) {
   if (!fs::exists(KERNPACK_PYTHON)) GTEST_SKIP() << "there is no Python with numba-cuda";
   write("k.py",

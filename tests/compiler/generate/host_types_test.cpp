@@ -72,6 +72,15 @@ TEST_F(HostTypes, PlainCharMustHaveTheDevicesSign) {
     output_of(compile(launching, {"-c", flag}), true);
 }
 
+TEST_F(HostTypes, PlainCharIsComparedWithoutAnyHeaderOfTheProject) {
+  write("k.cu", "__global__ void k(const char*) {}");
+  build("kernels: {k: {sources: k.cu, signature: void(const char*)}}",
+        "--forms lto --header p.hpp");
+  const bool is_signed = std::is_signed_v<char>;
+  output_of(compile(launching, {"-c", "-fsigned-char"}), is_signed);
+  output_of(compile(launching, {"-c", "-funsigned-char"}), !is_signed);
+}
+
 TEST_F(HostTypes, ThatAgreePassHoweverTheyAreLaidOut) {
   build_for(R"(struct Empty {};
 struct Base { int b; private: char hidden; };

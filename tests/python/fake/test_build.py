@@ -50,6 +50,17 @@ def test_build_is_cached_until_an_input_or_an_option_changes(manifest, driver):
     assert block(0) == (64, built)
 
 
+def test_a_relative_path_in_a_flag_is_read_from_each_directory(manifest, monkeypatch, driver):
+    for more in (1, 2):
+        folder = manifest.parent / str(more)
+        folder.mkdir()
+        (folder / "more.h").write_text(f"#define MORE {more}\n")
+        monkeypatch.chdir(folder)
+        own = kernpack.build(manifest, nvcc_flags=["-I.", "-include", "more.h"], progress=False)
+        own.first(in_=Array(3, dtype="int32"))
+        assert driver.last.block == 32 + more
+
+
 def test_a_failed_build_raises_with_the_manifests_line(manifest, capsys):
     with pytest.raises(kernpack.Error, match=r'own.yaml:8:\d+: error: .*"MORE" is undefined'):
         kernpack.build(manifest)

@@ -52,6 +52,10 @@ def uneven(out, n, SIZE: tl.constexpr):
 @triton.jit
 def particular(out, n, SIZE: tl.constexpr):
     tl.static_assert(n.type == tl.int32 and out.type.element_ty == tl.int32)
+
+@triton.jit
+def narrow(out, n: tl.int16, SIZE: tl.constexpr):
+    tl.store(out + places(SIZE), n)
 """
 KERNEL = {
     "sources": "k.py",
@@ -103,6 +107,11 @@ def build(folder, **options):
         ({"signature": "void(void* out, int n)"}, "signature", "no type like that of 'out'"),
         ({"signature": "void(const int*, int)"}, "entry", "k.py:14: .*store to a constant pointer"),
         ({"entry": "tuned", "signature": "void(int*, long)"}, "signature", "'n' is i32 there"),
+        (
+            {"entry": "narrow", "signature": "void(int*, unsigned short)"},
+            "signature",
+            "is i16 there",
+        ),
         ({"constexpr": None}, "entry", "`constexpr` lacks 'SIZE'"),
         ({"constexpr": {"SIZ": 64}}, "SIZ", "no parameter .* are: SIZE, WRONG"),
         ({"constexpr": {"SIZE": "LIMIT"}}, "LIMIT", r"write \(LIMIT\) for the source's value"),

@@ -1,4 +1,4 @@
-"""Threads and processes make tuned calls on one tiny cache, while processes are killed at random."""
+"""Threads and processes make tuned calls on one tiny cache, while some are killed at random."""
 
 import ctypes
 import multiprocessing

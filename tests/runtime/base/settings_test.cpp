@@ -3,6 +3,7 @@
 
 #include <kernpack/kernpack.h>
 
+#include "base/log.hpp"
 #include "runtime/fake_driver.hpp"
 
 namespace {
@@ -68,6 +69,14 @@ TEST_F(Configuration, ARelativeXdgCacheHomeIsIgnored) {
   EXPECT_EQ(current_settings().cache_dir, "/home/user/.cache/kernpack");
   set("XDG_CACHE_HOME", "/absolute");
   EXPECT_EQ(current_settings().cache_dir, "/absolute/kernpack");
+}
+
+TEST(Log, AProgramCanTurnItOff) {
+  configure_by_name("KERNPACK_LOG", "off");
+  testing::internal::CaptureStderr();
+  log(LogLevel::warning, "unheard");
+  EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
+  configure({});
 }
 
 }  // namespace
