@@ -161,6 +161,7 @@ Listing read_listing(std::string text, const Locate& locate) {
 
 std::vector<DeviceType*> plain_chars_of(Listing& listing) {
   std::vector<DeviceType*> types;
+  types.reserve(listing.symbols.size());
   for (auto& [name, symbol] : listing.symbols) types.push_back(&symbol.type);
   for (auto& [name, record] : listing.records) {
     for (Field& field : record.fields) types.push_back(&field.type);
