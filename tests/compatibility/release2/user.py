@@ -113,4 +113,4 @@ def use_tools(folder):
     assert version.split() == ["kernpack", kernpack.__version__]
     for flag in ("-o", "--output"):
         subprocess.check_call([*module, "kernpack.stubs", built.path, flag, folder / "both.pyi"])
-    assert "def copy(" in (folder / "both.pyi").read_text()
+    assert "\ncopy: " in (folder / "both.pyi").read_text()
