@@ -120,7 +120,7 @@ Code code_of(const kernpack_slot_code& slot, const kernpack::SourceOptions& opti
     case KERNPACK_CODE_FATBIN:
       return Code::fatbin(std::move(bytes), function);
   }
-  throw_error(ErrorCode::invalid_argument, "a slot's code has an unknown extension");
+  throw_error(ErrorCode::invalid_argument, "a slot's code is of no known kind");
 }
 
 std::vector<kernpack::AxisValue> values_of(const kernpack_axis_value* values, size_t count) {
