@@ -43,12 +43,6 @@ CallChoice Call::choice_for(const ArgumentList& arguments) const {
   return choice_of(instance_, checked_binding(*instance_, arguments), arguments.addresses);
 }
 
-const CallBinding& detail::checked_binding(Instance& instance, const ArgumentList& arguments) {
-  const CallBinding& call = instance.bind_call(current_device());
-  check_arguments(instance, call.expected, arguments);
-  return call;
-}
-
 CallChoice detail::choice_of(const std::shared_ptr<Instance>& instance, const CallBinding& call,
                              Addresses arguments) {
   const auto [chosen, config] = decide(*instance, call, arguments);

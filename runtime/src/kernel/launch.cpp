@@ -33,8 +33,7 @@ void Kernel::launch_on(Stream stream, const LaunchConfig& config, const void* co
 void Call::launch_on(Stream stream, const ArgumentList& arguments) const {
   if (!instance_) [[unlikely]]
     refuse_empty("Call");
-  const CallBinding& call = instance_->bind_call(current_device());
-  check_arguments(*instance_, call.expected, arguments);
+  const CallBinding& call = checked_binding(*instance_, arguments);
   call.plan.check_arrays(arguments.addresses);
   launch_call(*instance_, call, stream, arguments.addresses, arguments.count);
 }

@@ -31,7 +31,11 @@ inline Decision decide(Instance& instance, const CallBinding& call, Addresses ar
 }
 
 /// The call on the calling thread's device. Throws unless the arguments fit it.
-const CallBinding& checked_binding(Instance& instance, const ArgumentList& arguments);
+inline const CallBinding& checked_binding(Instance& instance, const ArgumentList& arguments) {
+  const CallBinding& call = instance.bind_call(current_device());
+  check_arguments(instance, call.expected, arguments);
+  return call;
+}
 
 /// For both, the arguments have been checked. Their `count` may include sizes that no launch needs.
 void launch_call(Instance& instance, const CallBinding& call, Stream stream, Addresses arguments,
